@@ -1,0 +1,3 @@
+//! The configuration file and the host profiles.
+
+pub mod engines;

@@ -1,0 +1,48 @@
+//! Engines turn evicted entries into bullets: the built-in ranking, or a model whose reply is never trusted.
+
+use std::time::Duration;
+
+use crate::config::engines::ModelSettings;
+use crate::rank;
+use crate::summary::{Brief, Draft};
+
+pub const BUILTIN: &str = "builtin";
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Engine {
+    Builtin,
+    Model { name: String, settings: Box<ModelSettings> },
+}
+
+/// Why an engine gave no draft. Each text is one sentence: the cause and what to do.
+#[derive(Debug)]
+pub enum Failure {
+    /// The reply was cut off, empty, a refusal or not grounded, or the service refused this input for good.
+    Rejected(String),
+    /// The reply, as given, was longer than `Brief::longest_reply_bytes`.
+    NotSmaller { reply_bytes: usize },
+    /// Network, credentials, quota, time-out or the daily cap: no other file would fare better.
+    Unavailable { detail: String, retry_after: Option<Duration> },
+}
+
+/// The caller's view of a model's calls, for the daily cap, the log and progress.
+pub trait Meter {
+    /// Asked before every call, retries included. `false` means that the daily cap is spent.
+    fn may_call(&mut self) -> bool;
+    fn used(&mut self, input_tokens: u64, output_tokens: u64);
+    fn progress(&mut self, chunks_done: usize, chunks: usize);
+}
+
+impl Engine {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Builtin => BUILTIN,
+            Self::Model { name, .. } => name,
+        }
+    }
+
+    /// Blocks until done, so it must not be called from an async task.
+    pub fn summarise(&self, brief: &Brief, _meter: &mut dyn Meter) -> Result<Draft, Failure> {
+        Ok(Draft { bullets: rank::summarise(brief, Vec::new()), pins: Vec::new() })
+    }
+}

@@ -1,0 +1,7 @@
+//! Keeps AI agents' markdown memory files within budget, and loses nothing.
+
+mod config;
+mod engine;
+mod rank;
+mod summary;
+mod text;

@@ -1,0 +1,7 @@
+//! Pure helpers for text of any kind: decoding, measuring, dates, and showing it safely.
+
+pub mod date;
+pub mod decode;
+pub mod display;
+pub mod size;
+pub mod tokens;

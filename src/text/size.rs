@@ -1,0 +1,198 @@
+//! Sizes and budgets, in each unit that a host may count in.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::{display::grouped, tokens};
+
+/// What a size counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Unit {
+    /// Bytes on disk.
+    Bytes,
+    /// Unicode code points.
+    Chars,
+    /// UTF-16 code units, which is what hosts written in JavaScript call characters.
+    Utf16,
+    /// Tokens in o200k_base.
+    Tokens,
+    /// Lines.
+    Lines,
+}
+
+impl Unit {
+    pub(crate) fn measure(self, text: &str) -> usize {
+        match self {
+            Self::Bytes => text.len(),
+            Self::Chars => text.chars().count(),
+            Self::Utf16 => text.chars().count() + text.bytes().filter(|&byte| byte >= 0xF0).count(),
+            Self::Tokens => tokens::count(text),
+            Self::Lines => {
+                let unfinished = !text.is_empty() && !text.ends_with('\n');
+                memchr::memchr_iter(b'\n', text.as_bytes()).count() + usize::from(unfinished)
+            }
+        }
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Bytes => "bytes",
+            Self::Chars => "chars",
+            Self::Utf16 => "utf16",
+            Self::Tokens => "tokens",
+            Self::Lines => "lines",
+        }
+    }
+}
+
+/// An amount of text. It parses from `25000`, `32KiB`, `20000 chars`, `25000 utf16` or `8000 tokens`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Size {
+    /// How many.
+    pub amount: usize,
+    /// Of what.
+    pub unit: Unit,
+}
+
+impl Size {
+    pub(crate) const fn bytes(amount: usize) -> Self {
+        Self { amount, unit: Unit::Bytes }
+    }
+
+    pub(crate) const fn lines(amount: usize) -> Self {
+        Self { amount, unit: Unit::Lines }
+    }
+
+    pub(crate) fn holds(self, text: &str) -> bool {
+        // No unit counts more than one a byte, which spares small files the tokenizer.
+        text.len() <= self.amount || self.unit.measure(text) <= self.amount
+    }
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", grouped(self.amount), self.unit.name())
+    }
+}
+
+/// Text that does not spell a [`Size`].
+#[derive(Debug, thiserror::Error)]
+#[error("{text:?} is not a size: {problem}; write one like 25000, 32KiB, \"20000 chars\" or \"8000 tokens\"")]
+pub struct SizeError {
+    text: String,
+    problem: &'static str,
+}
+
+/// Far above any real budget, and low enough that percentages of it cannot overflow.
+const LARGEST_AMOUNT: f64 = (usize::MAX >> 16) as f64;
+
+impl FromStr for Size {
+    type Err = SizeError;
+
+    fn from_str(text: &str) -> Result<Self, SizeError> {
+        let error = |problem| SizeError { text: text.to_owned(), problem };
+        let lower = text.trim().to_lowercase();
+        let number_end = lower.find(|c: char| !c.is_ascii_digit() && !".,_".contains(c)).unwrap_or(lower.len());
+        let (number, suffix) = lower.split_at(number_end);
+        let (scale, unit) = scale_and_unit(suffix.trim()).ok_or_else(|| error("its unit is unknown"))?;
+        if number.split(',').skip(1).any(|group| group.len() != 3) || (scale == 1.0 && number.contains('.')) {
+            return Err(error("its separator could be read two ways"));
+        }
+        let number: f64 = number.replace([',', '_'], "").parse().map_err(|_| error("it has no number"))?;
+        match number * scale {
+            amount if amount < 1.0 => Err(error("it must be above zero")),
+            amount if amount > LARGEST_AMOUNT => Err(error("it is too large")),
+            amount => Ok(Self { amount: amount as usize, unit }),
+        }
+    }
+}
+
+fn scale_and_unit(suffix: &str) -> Option<(f64, Unit)> {
+    const SCALES: [(&str, f64); 7] =
+        [("", 1.0), ("ki", 1024.0), ("mi", 1_048_576.0), ("gi", 1_073_741_824.0), ("k", 1e3), ("m", 1e6), ("g", 1e9)];
+    SCALES.iter().find_map(|&(prefix, scale)| {
+        let unit = match suffix.strip_prefix(prefix)?.trim_start() {
+            "" | "b" | "byte" | "bytes" => Unit::Bytes,
+            "char" | "chars" | "character" | "characters" => Unit::Chars,
+            "utf16" | "utf-16" => Unit::Utf16,
+            "token" | "tokens" => Unit::Tokens,
+            "line" | "lines" => Unit::Lines,
+            _ => return None,
+        };
+        Some((scale, unit))
+    })
+}
+
+impl<'de> serde::Deserialize<'de> for Size {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(serde::Deserialize)]
+        #[serde(untagged, expecting = "expected a size like 25000, \"32KiB\" or \"8000 tokens\"")]
+        enum Written {
+            Number(i64),
+            Text(String),
+        }
+        match Written::deserialize(deserializer)? {
+            Written::Number(number) => number.to_string().parse(),
+            Written::Text(text) => text.parse(),
+        }
+        .map_err(serde::de::Error::custom)
+    }
+}
+
+/// The limits that one file must meet, all at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Budget {
+    pub size: Size,
+    pub max_lines: Option<usize>,
+}
+
+impl Budget {
+    pub fn limits(self) -> impl Iterator<Item = Size> {
+        std::iter::once(self.size).chain(self.max_lines.map(Size::lines))
+    }
+
+    pub fn holds(self, text: &str) -> bool {
+        self.limits().all(|limit| limit.holds(text))
+    }
+}
+
+impl fmt::Display for Budget {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.size)?;
+        self.max_lines.map_or(Ok(()), |lines| write!(f, " and {}", Size::lines(lines)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings() {
+        for (text, amount, unit) in [
+            ("25000", 25_000, Unit::Bytes),
+            ("25,000 B", 25_000, Unit::Bytes),
+            ("32KiB", 32_768, Unit::Bytes),
+            ("1.5 mb", 1_500_000, Unit::Bytes),
+            ("20000 chars", 20_000, Unit::Chars),
+            ("8k Tokens", 8000, Unit::Tokens),
+            ("25_000 utf16", 25_000, Unit::Utf16),
+        ] {
+            assert_eq!(text.parse::<Size>().unwrap(), Size { amount, unit }, "{text}");
+        }
+    }
+
+    #[test]
+    fn nonsense_and_ambiguity_are_refused() {
+        for text in ["", "0", "-5", "KiB", "12 parsecs", "25.000", "1,5 MB", "99999999999999999999"] {
+            assert!(text.parse::<Size>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn units_count_differently() {
+        let counts = [Unit::Bytes, Unit::Chars, Unit::Utf16, Unit::Lines].map(|unit| unit.measure("é😀\nx"));
+        assert_eq!(counts, [8, 4, 5, 2]);
+    }
+}
