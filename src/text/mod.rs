@@ -3,5 +3,6 @@
 pub mod date;
 pub mod decode;
 pub mod display;
+pub mod secrets;
 pub mod size;
 pub mod tokens;
