@@ -47,8 +47,8 @@ fn wide_encoding(bytes: &[u8]) -> Option<&'static str> {
     match bytes {
         [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => Some("UTF-32"),
         [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => Some("UTF-16"),
-        [1.., 0, 1.., 0, 1.., 0, ..] => Some("UTF-16LE"),
-        [0, 1.., 0, 1.., 0, 1.., ..] => Some("UTF-16BE"),
+        [1..=255, 0, 1..=255, 0, 1..=255, 0, ..] => Some("UTF-16LE"),
+        [0, 1..=255, 0, 1..=255, 0, 1..=255, ..] => Some("UTF-16BE"),
         _ => None,
     }
 }
