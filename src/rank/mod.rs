@@ -1,26 +1,47 @@
 //! Choosing what matters in text, with no model. Pure.
 
-use crate::summary::{self, Brief, Bullet, Passage};
+mod blocks;
+mod context;
+mod facts;
+mod label;
+mod lexicon;
+mod read;
+mod select;
+mod sentences;
+mod supersede;
+mod terms;
+mod topics;
+mod worth;
+
+pub use topics::topics;
+
+use crate::summary::{Brief, Bullet, Passage};
+use facts::{Facts, Origin};
 
 /// The best summary that fits the room, best first, from the earlier bullets and the passages' own sentences.
 ///
 /// `given` are new bullets that a model wrote. They compete with the earlier bullets, and what they leave unsaid
-/// fills the rest of the room.
+/// fills the rest of the room. The `position` of each is that of its passage, counted on from the earlier bullets.
 pub fn summarise(brief: &Brief, given: Vec<Bullet>) -> Vec<Bullet> {
-    let mut bullets = given;
-    bullets.extend(brief.earlier.iter().cloned());
-    for (index, passage) in brief.passages.iter().enumerate().rev() {
-        if let Some(line) = passage.text.lines().find_map(|line| line.strip_prefix("- ")) {
-            bullets.push(Bullet { date: passage.date, text: line.to_owned(), position: brief.earlier.len() + index });
-        }
+    let mut facts = Facts::new();
+    let mut earlier: Vec<&Bullet> = brief.earlier.iter().collect();
+    earlier.sort_by_key(|bullet| bullet.position);
+    let first_passage = earlier.len() as u32;
+    let first_kept = first_passage + brief.passages.len() as u32 + 1;
+    for (entry, bullet) in (0..).zip(earlier) {
+        read::bullet(&mut facts, bullet, Origin::Earlier, entry);
     }
-    summary::fit(&mut bullets, |some| brief.room.holds(&summary::render(some, brief.room.line_end)));
-    bullets
-}
-
-/// A few words for what the passages are about, best first, for the line that points to the archive.
-///
-/// `earlier` are the topics that the line named before.
-pub fn topics(_passages: &[Passage], earlier: &[&str]) -> Vec<String> {
-    earlier.iter().map(|&topic| topic.to_owned()).collect()
+    for (entry, passage) in (first_passage..).zip(&brief.passages) {
+        read::passage(&mut facts, passage, Origin::Passage, entry);
+    }
+    for bullet in &given {
+        let entry = u32::try_from(bullet.position).unwrap_or(u32::MAX).clamp(first_passage, first_kept - 1);
+        read::bullet(&mut facts, bullet, Origin::Given, entry);
+    }
+    brief.kept.iter().fold(first_kept, |entry, text| {
+        read::passage(&mut facts, &Passage { date: None, title: "", text }, Origin::Kept, entry) + 1
+    });
+    let rarities = facts.vocabulary.rarities();
+    supersede::resolve(&mut facts, &rarities);
+    select::best(&facts, worth::Worth::new(&facts, &rarities), brief.room)
 }

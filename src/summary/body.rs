@@ -1,32 +1,148 @@
-//! Bullets as markdown, and back.
+//! Bullets as markdown, and back. This is a stored format:
+//!
+//! ```text
+//! - 2026-03-01: [Subject] A fact alone under its date.
+//! - 2026-03-02:
+//!   * A lasting fact: a lesson, a decision or a rule.
+//!   - [Subject]
+//!     - Two facts that share the date above
+//!     - and this subject.
+//! ```
+
+use std::borrow::Cow;
+use std::fmt::Write;
 
 use super::Bullet;
-use crate::text::date::{self, Date, DayOrder};
+use crate::text::date::Date;
 
 /// Whole lines, each ending in `line_end`; empty for no bullets. The first line is never blank.
 pub fn render(bullets: &[Bullet], line_end: &str) -> String {
-    let mut ordered: Vec<&Bullet> = bullets.iter().collect();
+    let mut ordered: Vec<&Bullet> = bullets.iter().filter(|bullet| !bullet.text.trim().is_empty()).collect();
     ordered.sort_by_key(|bullet| bullet.position);
-    let line = |bullet: &&Bullet| match bullet.date {
-        Some(date) => format!("- {date}: {}{line_end}", bullet.text),
-        None => format!("- {}{line_end}", bullet.text),
-    };
-    ordered.iter().map(line).collect()
+    let mut body = Body { text: String::new(), line_end };
+    for day in ordered.chunk_by(|a, b| a.date == b.date) {
+        let (mut date, mut depth) = (day[0].date, 0);
+        let runs = || day.chunk_by(|a, b| !a.subject.is_empty() && a.subject == b.subject);
+        if date.is_some() && runs().nth(1).is_some() {
+            body.line(0, date.take(), "", None);
+            depth = 1;
+        }
+        for run in runs() {
+            if let [only] = run {
+                body.line(depth, date, &only.subject, Some(only));
+            } else {
+                body.line(depth, date, &run[0].subject, None);
+                run.iter().for_each(|bullet| body.line(depth + 1, None, "", Some(bullet)));
+            }
+        }
+    }
+    body.text
+}
+
+struct Body<'a> {
+    text: String,
+    line_end: &'a str,
+}
+
+impl Body<'_> {
+    fn line(&mut self, depth: usize, date: Option<Date>, subject: &str, bullet: Option<&Bullet>) {
+        self.text.extend(std::iter::repeat_n("  ", depth));
+        self.text.push(if bullet.is_some_and(|bullet| bullet.lasting) { '*' } else { '-' });
+        if let Some(date) = date {
+            let _ = write!(self.text, " {date}:");
+        }
+        if !subject.is_empty() {
+            let _ = write!(self.text, " [{}]", one_line(subject).replace('[', "(").replace(']', ")"));
+        }
+        if let Some(bullet) = bullet {
+            let text = one_line(&bullet.text);
+            self.text.push_str(if needs_escape(&text) { " \\" } else { " " });
+            self.text.push_str(&text);
+        }
+        self.text.push_str(self.line_end);
+    }
+}
+
+const COMMENT: &str = "<!--";
+const ESCAPED_COMMENT: &str = "<\\!--";
+
+fn one_line(text: &str) -> Cow<'_, str> {
+    let text = text.trim();
+    if text.contains(['\n', '\r']) || text.contains(COMMENT) {
+        return text.replace(['\n', '\r'], " ").replace(COMMENT, ESCAPED_COMMENT).into();
+    }
+    text.into()
+}
+
+/// Whether the text would be read as a markdown block of its own, a date or a subject.
+fn needs_escape(text: &str) -> bool {
+    let text = text.trim_start_matches('\\');
+    let after_hashes = text.trim_start_matches('#');
+    (after_hashes.len() < text.len() && (after_hashes.is_empty() || after_hashes.starts_with([' ', '\t'])))
+        || text.starts_with(['>', '<', '§'])
+        || ["```", "~~~", "- ", "* ", "+ "].iter().any(|opener| text.starts_with(opener))
+        || text.chars().all(|c| matches!(c, '-' | '*' | '+' | '_' | ' ' | '\t'))
+        || split_date(text).is_some()
+        || split_subject(text).is_some()
 }
 
 /// The bullets of a body that `render` wrote, and that its owner may have edited since.
 pub fn parse(body: &str) -> Vec<Bullet> {
-    let lines = body.lines().map(|line| line.trim().trim_start_matches("- ")).filter(|line| !line.is_empty());
-    let bullet = |(position, line)| {
-        let (date, text) = split_date(line);
-        Bullet { date, text: text.to_owned(), position }
-    };
-    lines.enumerate().map(bullet).collect()
+    let mut bullets: Vec<Bullet> = Vec::new();
+    let mut parents: Vec<(usize, Option<Date>, &str)> = Vec::new();
+    let mut may_continue = false;
+    for line in body.lines() {
+        let content = line.trim();
+        let indent = line.len() - line.trim_start().len();
+        let item = ["- ", "* ", "+ "].iter().find_map(|marker| content.strip_prefix(marker));
+        if content.is_empty() || matches!(content, "-" | "*" | "+") {
+            may_continue = false;
+            continue;
+        }
+        // An editor or a formatter has wrapped the line before.
+        if let Some(last) = bullets.last_mut().filter(|_| may_continue && item.is_none() && indent > 0) {
+            last.text.push(' ');
+            last.text.push_str(content);
+            continue;
+        }
+        parents.truncate(parents.partition_point(|parent| parent.0 < indent));
+        let (_, date, subject) = parents.last().copied().unwrap_or_default();
+        let rest = item.unwrap_or(content).trim_start();
+        let (date, rest) = split_date(rest).map_or((date, rest), |(date, rest)| (Some(date), rest));
+        let (subject, rest) = split_subject(rest).unwrap_or((subject, rest));
+        parents.push((indent, date, subject));
+        may_continue = !rest.is_empty();
+        if may_continue {
+            let text = rest.strip_prefix('\\').filter(|text| needs_escape(text)).unwrap_or(rest);
+            bullets.push(Bullet {
+                date,
+                subject: subject.replace(ESCAPED_COMMENT, COMMENT),
+                text: text.replace(ESCAPED_COMMENT, COMMENT),
+                lasting: content.starts_with("* "),
+                position: bullets.len(),
+            });
+        }
+    }
+    bullets
 }
 
-fn split_date(line: &str) -> (Option<Date>, &str) {
-    let found = date::find(line, DayOrder::Unknown).filter(|found| found.span.start == 0);
-    found.and_then(|f| Some((f.stamp.known_date(), line[f.span.end..].strip_prefix(": ")?))).unwrap_or((None, line))
+/// `2026-03-01: rest`, `2026-03: rest` or `2026: rest`.
+fn split_date(line: &str) -> Option<(Date, &str)> {
+    let colon = line.bytes().take(11).position(|byte| byte == b':')?;
+    let mut parts = line[..colon].split('-');
+    let year = parts.next()?.parse().ok()?;
+    let mut part = || parts.next().map_or(Some(0), |part| part.parse().ok());
+    let date = Date { year, month: part()?, day: part()? };
+    (year >= 1000 && date.to_string() == line[..colon]).then_some((date, after_gap(&line[colon + 1..])?))
+}
+
+fn split_subject(line: &str) -> Option<(&str, &str)> {
+    let (subject, rest) = line.strip_prefix('[')?.split_once(']')?;
+    (!subject.trim().is_empty() && !subject.contains('[')).then_some((subject, after_gap(rest)?))
+}
+
+fn after_gap(rest: &str) -> Option<&str> {
+    (rest.is_empty() || rest.starts_with(' ')).then(|| rest.trim_start())
 }
 
 /// Drops whole bullets from the end of a best-first list until `fits` accepts the rest.
@@ -44,4 +160,73 @@ pub fn fit(bullets: &mut Vec<Bullet>, mut fits: impl FnMut(&[Bullet]) -> bool) {
         }
     }
     bullets.truncate(fitting);
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+    use pulldown_cmark::{Event, Parser, Tag};
+
+    use super::*;
+
+    const STORED: &str = "\
+- An undated fact.
+- 2026-03-01: [Billing] A fact alone.
+- 2026-03-02:
+  * A lesson.
+  - [Importer]
+    - One.
+    * Two.
+- 2026-04: [Mailer]
+  - Three.
+  - Four.
+";
+
+    #[test]
+    fn the_stored_format_is_read_and_written() {
+        let bullets = parse(STORED);
+        let day = Some(Date { year: 2026, month: 3, day: 2 });
+        let two = Bullet { date: day, subject: "Importer".into(), text: "Two.".into(), lasting: true, position: 4 };
+        assert_eq!((bullets.len(), &bullets[4]), (7, &two));
+        assert_eq!(render(&bullets, "\n"), STORED);
+        assert_eq!(parse(&render(&bullets, "\r\n")), bullets);
+    }
+
+    #[test]
+    fn an_owners_edits_are_read() {
+        let bullets = parse("- 2026-03-02:\n\n\t+ A line that\n\t  was wrapped.\n-\nA bare line.\n- 2026-03-03:\n");
+        let read: Vec<_> = bullets.iter().map(|bullet| (bullet.date.is_some(), bullet.text.as_str())).collect();
+        assert_eq!(read, [(true, "A line that was wrapped."), (false, "A bare line.")]);
+    }
+
+    fn bullets() -> impl Strategy<Value = Vec<Bullet>> {
+        let text = "(# |> |---|```|<!--|<p>|§|\\\\|\\[a\\]|\\[|2026-01-02:|- |\\*|:| |word|語){1,4}";
+        let one = (0..3u8, "(|||Queue|a: b|<!--)", text, any::<bool>());
+        prop::collection::vec(one, 0..8).prop_map(|all| {
+            let bullet = |(position, (day, subject, text, lasting)): (usize, (u8, String, String, bool))| {
+                let date = (day > 0).then_some(Date { year: 2026, month: 1, day: day - day.min(1) });
+                Bullet { date, subject, text: text.trim().to_owned(), lasting, position }
+            };
+            all.into_iter().filter(|one| !one.2.trim().is_empty()).enumerate().map(bullet).collect()
+        })
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn any_text_comes_back_and_stays_a_list(bullets in bullets()) {
+            let body = render(&bullets, "\n");
+            prop_assert_eq!(parse(&body), bullets);
+            prop_assert!(!body.contains(COMMENT));
+            for event in Parser::new(&body) {
+                let block = matches!(
+                    event,
+                    Event::Rule | Event::Start(Tag::Heading { .. } | Tag::CodeBlock(_) | Tag::BlockQuote(_) | Tag::HtmlBlock)
+                );
+                prop_assert!(!block, "{event:?} in {body}");
+            }
+        }
+    }
 }

@@ -20,8 +20,12 @@ pub struct Passage<'a> {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Bullet {
     pub date: Option<Date>,
+    /// Who said it or what it is about, where the text cannot stand without that. Often empty; no square brackets.
+    pub subject: String,
     /// Without a list marker.
     pub text: String,
+    /// A lesson, decision or rule. The mark is stored, so that later passes rank it as the first one did.
+    pub lasting: bool,
     /// Where it stands when written: lower comes first.
     pub position: usize,
 }

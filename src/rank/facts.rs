@@ -1,0 +1,117 @@
+//! The sentences that compete for a place, each with what it needs in order to stand alone.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::label::Role;
+use super::terms::{Shape, Term, Vocabulary};
+use crate::text::date::Date;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Origin {
+    /// A bullet of the summary so far.
+    Earlier,
+    #[default]
+    Passage,
+    /// A bullet that a model has just written.
+    Given,
+    /// Text that stays in the file, and so is never chosen.
+    Kept,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Fact {
+    pub text: Range<usize>,
+    pub terms: Range<usize>,
+    pub shape: Shape,
+    pub origin: Origin,
+    pub date: Option<Date>,
+    /// Facts of one entry share it, and a later entry's is higher.
+    pub entry: u32,
+    /// An index into `Facts::subjects`; 0 for none.
+    pub subject: u32,
+    pub role: Role,
+    /// The first sentence under its label.
+    pub is_lead: bool,
+    pub is_title: bool,
+    /// The fact that it makes no sense without.
+    pub leans_on: Option<u32>,
+    /// It leans on something that cannot be kept with it, or is cut short.
+    pub is_fragment: bool,
+    /// For an action, the lesson that it goes with.
+    pub lesson: Option<u32>,
+    /// A later fact that may overrule it, without which it is not kept.
+    pub sequel: Option<u32>,
+    /// How many other entries say the same.
+    pub repeats: u16,
+    /// Repeated or overruled elsewhere.
+    pub is_dropped: bool,
+}
+
+impl Fact {
+    pub fn is_lesson(&self) -> bool {
+        self.role == Role::Lesson && self.is_lead
+    }
+}
+
+#[derive(Default)]
+pub struct Subject {
+    pub text: String,
+    pub terms: Vec<Term>,
+}
+
+pub struct Facts {
+    pub all: Vec<Fact>,
+    pub subjects: Vec<Subject>,
+    pub vocabulary: Vocabulary,
+    text: String,
+    terms: Vec<Term>,
+    subject_ids: FxHashMap<String, u32>,
+}
+
+/// No more of a sentence is read.
+pub const LONGEST_BYTES: usize = 1200;
+
+impl Facts {
+    pub fn new() -> Self {
+        Self {
+            all: Vec::new(),
+            subjects: vec![Subject::default()],
+            vocabulary: Vocabulary::default(),
+            text: String::new(),
+            terms: Vec::new(),
+            subject_ids: FxHashMap::from_iter([(String::new(), 0)]),
+        }
+    }
+
+    pub fn text(&self, fact: &Fact) -> &str {
+        &self.text[fact.text.clone()]
+    }
+
+    pub fn terms(&self, fact: &Fact) -> &[Term] {
+        &self.terms[fact.terms.clone()]
+    }
+
+    /// A fact with its text, terms and shape, which is not yet one of `all`.
+    pub fn scan(&mut self, parts: &[&str], entry: u32) -> Fact {
+        let (text, terms) = (self.text.len(), self.terms.len());
+        self.text.extend(parts.iter().copied());
+        let whole = &self.text[text..];
+        let shape =
+            self.vocabulary.scan(&whole[..whole.floor_char_boundary(4 * LONGEST_BYTES)], entry, &mut self.terms);
+        Fact { text: text..self.text.len(), terms: terms..self.terms.len(), shape, entry, ..Fact::default() }
+    }
+
+    pub fn subject(&mut self, text: &str, entry: u32) -> u32 {
+        if let Some(&id) = self.subject_ids.get(text) {
+            return id;
+        }
+        let mut terms = Vec::new();
+        self.vocabulary.scan(&text[..text.floor_char_boundary(LONGEST_BYTES)], entry, &mut terms);
+        let id = self.subjects.len() as u32;
+        self.subjects.push(Subject { text: text.to_owned(), terms });
+        self.subject_ids.insert(text.to_owned(), id);
+        id
+    }
+}

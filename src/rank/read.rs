@@ -1,0 +1,381 @@
+//! From entries and bullets to facts: each sentence gets its role and its subject from the labels above it.
+
+use super::blocks::{Blocks, Kind};
+use super::context::{self, Leaning};
+use super::facts::{Fact, Facts, LONGEST_BYTES, Origin};
+use super::label::{self, Label, Role};
+use super::lexicon::Cues;
+use super::sentences;
+use super::terms::is_unspaced;
+use crate::summary::{Bullet, Passage};
+use crate::text::date::Date;
+
+/// A heading, a label or a list item, for the blocks that stand under it.
+#[derive(Default)]
+struct Frame {
+    depth: usize,
+    label: Label,
+    subject: String,
+    date: Option<Date>,
+    /// A label with nothing after it also covers the blocks of its own depth that follow at once.
+    covers_siblings: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    Prose,
+    /// After a speaker's name.
+    Speech,
+    /// After a semicolon in a long sentence.
+    Clause,
+}
+
+const PARAGRAPH_DEPTH: usize = 10;
+const LONGEST_SUBJECT: usize = 130;
+/// Deeper lists are read as flat, so that looking up through the frames stays cheap.
+const DEEPEST_INDENT: usize = 16;
+
+pub fn bullet(facts: &mut Facts, bullet: &Bullet, origin: Origin, entry: u32) {
+    let shown = label::split(&bullet.text).map_or(bullet.subject.as_str(), |(label, _)| label);
+    let role = match label::classify(&shown[..shown.floor_char_boundary(LONGEST_SUBJECT)]).role {
+        _ if bullet.lasting || origin == Origin::Given => Role::Lesson,
+        Some(Role::Lesson) => Role::Advice,
+        Some(Role::Byline) | None => Role::Plain,
+        Some(role) => role,
+    };
+    let subject = facts.subject(&bullet.subject, entry);
+    let fact = Fact { origin, date: bullet.date, subject, role, is_lead: true, ..facts.scan(&[&bullet.text], entry) };
+    facts.all.push(fact);
+}
+
+/// Returns the number of the last entry: text that is kept may hold several.
+pub fn passage(facts: &mut Facts, passage: &Passage, origin: Origin, entry: u32) -> u32 {
+    let first = facts.all.len();
+    let mut reader = Reader { facts, origin, entry, frames: Vec::new(), last_lesson: None, is_withdrawn: false };
+    reader.title(passage);
+    let (mut blocks, mut text) = (Blocks::new(passage.text), String::new());
+    while let Some(kind) = blocks.next(&mut text) {
+        match kind {
+            Kind::Break => reader.frames.retain(|frame| frame.depth < PARAGRAPH_DEPTH),
+            Kind::Heading(level) => reader.heading(level, &text),
+            Kind::Paragraph => reader.block(PARAGRAPH_DEPTH, &text, false),
+            Kind::Item(indent) => reader.block(PARAGRAPH_DEPTH + 1 + indent.min(DEEPEST_INDENT), &text, false),
+            Kind::Row => reader.block(PARAGRAPH_DEPTH + 1, &text, true),
+        }
+    }
+    let Reader { is_withdrawn, entry, .. } = reader;
+    if origin == Origin::Passage {
+        weigh_title(facts, first);
+        facts.all[first..].iter_mut().for_each(|fact| fact.is_dropped |= is_withdrawn);
+    }
+    entry
+}
+
+/// The title of an entry that holds a lesson is often the lesson in short.
+fn weigh_title(facts: &mut Facts, first: usize) {
+    let Some(lesson) = facts.all[first..].iter().find(|fact| fact.is_lesson()).filter(|_| facts.all[first].is_title)
+    else {
+        return;
+    };
+    if facts.text(lesson) == facts.text(&facts.all[first]) {
+        // Under that subject, a detail would say the lesson a second time.
+        let title = facts.text(lesson).to_owned();
+        for fact in &mut facts.all[first..] {
+            fact.is_fragment |= facts.subjects[fact.subject as usize].text.starts_with(&title);
+        }
+    }
+    let title = &mut facts.all[first];
+    title.role = title.role.max(Role::Advice);
+    title.is_dropped &= title.shape.words < 6;
+}
+
+struct Reader<'a> {
+    facts: &'a mut Facts,
+    origin: Origin,
+    entry: u32,
+    frames: Vec<Frame>,
+    last_lesson: Option<u32>,
+    /// Its status says that it no longer holds.
+    is_withdrawn: bool,
+}
+
+impl Reader<'_> {
+    fn title(&mut self, passage: &Passage) {
+        let mut frame = heading_frame(0, &sentences::bare_title(passage.title));
+        if matches!(passage.title, "user" | "assistant") {
+            frame.label.is_binding = true;
+        }
+        self.frames.push(Frame { date: passage.date, ..frame });
+    }
+
+    fn heading(&mut self, level: usize, text: &str) {
+        self.frames.retain(|frame| frame.depth < level);
+        self.last_lesson = None;
+        self.entry += u32::from(self.origin == Origin::Kept);
+        let title = sentences::bare_title(text);
+        let frame = heading_frame(level, &title);
+        let is_own = self.frames.len() == 1 && self.frames[0].subject == frame.subject;
+        if is_own {
+            self.frames[0].label = Label { is_generic: frame.label.is_generic, ..Label::default() };
+        }
+        if !frame.label.is_generic && title.len() >= 20 {
+            let (label, rest) =
+                label::split(&title).map_or((Label::default(), ""), |(label, rest)| (label::classify(label), rest));
+            let mut fact = self.facts.scan(&[if label.is_silent { rest } else { &title }], self.entry);
+            let shape = fact.shape;
+            fact.role = label.role.filter(|&role| role != Role::Byline).unwrap_or_default();
+            // A heading that only names a topic is of use as a subject, not as a fact.
+            let is_statement =
+                shape.cues.any(Cues::VERB | Cues::RULE | Cues::NEGATION) || shape.opening.any(Cues::ORDER);
+            fact.is_dropped =
+                !(fact.role == Role::Lesson || (is_statement && shape.words >= 5) || (is_own && shape.words >= 8));
+            if let Some(subject) = self.subject(false, "").filter(|_| shape.terms >= 3) {
+                self.push(Fact { subject, is_title: true, is_lead: true, ..fact });
+            }
+        }
+        self.frames.push(frame);
+    }
+
+    fn block(&mut self, depth: usize, text: &str, is_row: bool) {
+        if text.len() < 4 {
+            return;
+        }
+        let text = sentences::undecorated(text);
+        let (date, text) = sentences::split_stamp(text).unwrap_or((None, text));
+        let to_do = text.strip_prefix("[ ] ").map(|task| ("To do", task));
+        let text = sentences::undecorated(text.strip_prefix("[x] ").or(text.strip_prefix("[X] ")).unwrap_or(text));
+        let (name, body) = to_do.or_else(|| label::split(text).filter(|_| !is_row)).unwrap_or(("", text));
+        let (name, mut body) = (sentences::bare_title(name), sentences::plain(sentences::undecorated(body)));
+        let mut label = if name.is_empty() { Label::default() } else { label::classify(&name) };
+        if to_do.is_some() {
+            label = label::classify("todo");
+        }
+        if label.is_silent {
+            sentences::capitalise(&mut body);
+        }
+        self.leave_frames(depth, !name.is_empty());
+        if label.role == Some(Role::Byline) {
+            if body.len() < 80 && !body.ends_with(['.', '。']) && name != "Agent" {
+                return;
+            }
+            label = Label::default();
+        }
+        if name.eq_ignore_ascii_case("status") {
+            let word = body.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()).unwrap_or("");
+            self.is_withdrawn |= ["superseded", "withdrawn", "obsolete", "reversed"].contains(&&*word.to_lowercase());
+        }
+        let speaker = name.split(" (").next().filter(|name| label.role.is_none() && context::is_name(name));
+        let (is_speaker, name) = (speaker.is_some(), speaker.map_or_else(|| name.clone(), str::to_owned));
+        let role = self.role(label, depth);
+        // Context is how things stood before, which must not pass for how they stand.
+        let is_subject =
+            is_speaker || (label.is_binding && label.is_generic) || (name == "Context" && !body.is_empty());
+        let own = Label { role: Some(role), is_binding: is_subject, ..label };
+        self.frames.push(Frame { depth, label: own, date, covers_siblings: body.is_empty(), ..Frame::default() });
+        let top = self.frames.len() - 1;
+        let shown = if label.is_silent { "" } else { name.as_str() };
+        if is_subject {
+            self.frames[top].subject = name.clone();
+        }
+
+        // A field such as `Why:` may lean on the lesson before it.
+        let continues =
+            label.is_generic && self.facts.all.last().is_some_and(|last| last.entry == self.entry && last.is_lesson());
+        let (mut before, mut last) = (continues.then(|| self.facts.all.len() - 1), "");
+        for (index, sentence) in sentences::split(&body).enumerate() {
+            let is_lead = index == 0;
+            let prefix = if is_lead && !is_subject { shown } else { "" };
+            let like = Fact { role, is_lead, is_fragment: is_row, ..Fact::default() };
+            let is_clause = !is_lead && !sentences::is_finished(last);
+            before = self.sentence(
+                prefix,
+                sentence,
+                like,
+                before,
+                if is_clause {
+                    Place::Clause
+                } else if is_speaker {
+                    Place::Speech
+                } else {
+                    Place::Prose
+                },
+            );
+            if is_lead && !label.is_generic {
+                self.frames[top].subject = name.clone();
+                self.frames[top].label.is_binding |= label.is_binding && name.len() < 40;
+            }
+            if is_lead && before.is_some() && label.is_generic && role >= Role::Advice {
+                self.pair(&name);
+            }
+            last = sentence;
+        }
+        self.open_for_children(label, &name, last);
+    }
+
+    /// Sets what the newest frame means for the blocks under it. `last` is its own last sentence.
+    fn open_for_children(&mut self, label: Label, name: &str, last: &str) {
+        let Some(frame) = self.frames.last_mut() else { return };
+        let lead_in = last.strip_suffix([':', '：']);
+        if last.is_empty() {
+            frame.label.is_binding = label.is_binding;
+            frame.subject = name.to_owned();
+        } else if let Some(lead_in) = lead_in.filter(|_| !frame.label.is_binding) {
+            let start = lead_in.ceil_char_boundary(lead_in.len().saturating_sub(LONGEST_BYTES));
+            frame.subject = lead_in[start..].to_owned();
+            frame.label.is_generic = false;
+            frame.label.is_binding = label::classify(&frame.subject).is_binding;
+        } else if frame.subject.is_empty() && frame.depth > PARAGRAPH_DEPTH && last.len() <= LONGEST_SUBJECT {
+            let own = if last.len() < 40 { label::classify(last) } else { Label::default() };
+            let role = own.role.filter(|&role| own.is_generic && role != Role::Byline).or(frame.label.role);
+            frame.label = Label { role, is_binding: own.is_binding && !sentences::is_finished(last), ..own };
+            frame.subject = last.trim_end_matches('.').to_owned();
+            return;
+        }
+        if !last.is_empty() && frame.label.role == Some(Role::Lesson) {
+            frame.label.role = Some(Role::Advice);
+        }
+    }
+
+    fn leave_frames(&mut self, depth: usize, is_labelled: bool) {
+        while let Some(top) = self.frames.last_mut() {
+            if top.depth < depth {
+                top.covers_siblings = false;
+                break;
+            }
+            if top.depth == depth && top.covers_siblings && !is_labelled && top.label.is_generic {
+                break;
+            }
+            self.frames.pop();
+        }
+    }
+
+    fn role(&self, own: Label, depth: usize) -> Role {
+        let mut above = self.frames.iter().rev().enumerate();
+        let inherited = match above.find_map(|(distance, frame)| Some((distance, frame.label.role?))) {
+            Some((1.., Role::Lesson)) => Role::Advice,
+            Some((_, Role::Byline)) | None => Role::Plain,
+            Some((_, role)) => role,
+        };
+        match own.role {
+            Some(Role::Aside) if own.is_generic => Role::Aside,
+            Some(_) if inherited == Role::Aside => Role::Aside,
+            Some(role) if !own.is_generic => role.max(inherited),
+            Some(Role::Advice | Role::Plain) if depth > PARAGRAPH_DEPTH && inherited == Role::Lesson => inherited,
+            role => role.unwrap_or(inherited),
+        }
+    }
+
+    /// Ties an action to the lesson before it.
+    fn pair(&mut self, name: &str) {
+        let index = self.facts.all.len() - 1;
+        let is_action =
+            ["action", "appl", "prevention", "fix", "solution"].iter().any(|a| name.to_lowercase().starts_with(a));
+        let lesson = std::mem::replace(&mut self.last_lesson, (!is_action).then_some(index as u32));
+        self.facts.all[index].lesson = lesson.filter(|_| is_action);
+    }
+
+    /// Adds a sentence, if it says anything, and returns its index. `before` is the fact that it may lean on.
+    fn sentence(
+        &mut self,
+        label: &str,
+        sentence: &str,
+        like: Fact,
+        before: Option<usize>,
+        place: Place,
+    ) -> Option<usize> {
+        let text = sentence.trim_end_matches([':', '：']);
+        let is_lead_in = text.len() < sentence.len();
+        let (text, ellipsis) = match text.len() {
+            0..=LONGEST_BYTES => (text, ""),
+            _ => (
+                text[..text.floor_char_boundary(LONGEST_BYTES / 4)]
+                    .trim_end_matches(|c: char| c.is_ascii_alphanumeric()),
+                "…",
+            ),
+        };
+        let mut fact = self.facts.scan(&[label, if label.is_empty() { "" } else { ": " }, text, ellipsis], self.entry);
+        let shape = fact.shape;
+        if shape.terms < 2 && !(shape.terms == 1 && shape.words >= 3 && shape.cues.any(Cues::RULE | Cues::SPEAKER)) {
+            return None;
+        }
+        let leaning = context::leaning(text).or((place == Place::Clause).then_some(Leaning::OnPrevious));
+        let is_personal = shape.cues.any(Cues::SPEAKER | Cues::LISTENER);
+        let is_weak = !is_personal && (like.is_fragment || context::needs_subject(&shape, like.role));
+        let continues = is_weak && !like.is_lead && place == Place::Prose && shape.prose_words < 10;
+        fact.leans_on =
+            before.and_then(|before| self.antecedent(before, leaning.or(continues.then_some(Leaning::OnPrevious))?));
+        fact.subject = match fact.leans_on {
+            Some(antecedent) => self.facts.all[antecedent as usize].subject,
+            None => self.subject(is_weak || leaning.is_some(), text)?,
+        };
+        let is_lost = leaning.is_some() && fact.leans_on.is_none();
+        let is_bare = fact.subject == 0 && fact.leans_on.is_none();
+        fact.is_fragment = like.is_fragment
+            || is_lost
+            || (is_lead_in && like.role != Role::Lesson)
+            || (is_bare && shape.prose_words < 4)
+            || !ellipsis.is_empty()
+            || shape.cues.any(Cues::POINTS);
+        fact.is_dropped = (is_lead_in && context::is_cut_short(text, &shape))
+            || (is_bare && (is_lost && !like.is_lead || shape.prose_words < 2));
+        self.push(Fact { role: like.role, is_lead: like.is_lead, ..fact });
+        Some(self.facts.all.len() - 1)
+    }
+
+    /// A chain of more than three sentences costs more than its last link is worth.
+    fn antecedent(&self, before: usize, leaning: Leaning) -> Option<u32> {
+        let all = &self.facts.all;
+        let chain = std::iter::successors(Some(before as u32), |&index| all[index as usize].leans_on);
+        let (length, first) = chain.enumerate().last()?;
+        let antecedent = match leaning {
+            Leaning::OnPerson => first,
+            Leaning::OnPrevious if length < 2 => before as u32,
+            Leaning::OnPrevious => return None,
+        };
+        (!all[antecedent as usize].is_dropped).then_some(antecedent)
+    }
+
+    fn push(&mut self, fact: Fact) {
+        let date = self.frames.iter().rev().find_map(|frame| frame.date);
+        self.facts.all.push(Fact { date, origin: self.origin, ..fact });
+    }
+
+    /// The binding labels above, and for a weak sentence enough of the others. `None` if that is too long to show.
+    fn subject(&mut self, is_weak: bool, sentence: &str) -> Option<u32> {
+        if self.origin == Origin::Kept && !self.frames.iter().any(|frame| frame.label.is_binding) {
+            return Some(0);
+        }
+        let mut parts: Vec<&str> = Vec::new();
+        let mut wanted: usize = if is_weak { 2 } else { 0 };
+        for frame in self.frames.iter().rev().filter(|frame| !frame.subject.is_empty()) {
+            let may_tell = wanted > 0 && !frame.label.is_generic && frame.subject.len() <= LONGEST_SUBJECT;
+            let told = if may_tell { context::telling_words(&frame.subject) } else { 0 };
+            let is_said = told > 0
+                && !frame.label.is_binding
+                && sentence.contains(&frame.subject[..frame.subject.floor_char_boundary(24)]);
+            if is_said {
+                wanted = 0;
+            } else if (frame.label.is_binding || told > 0) && parts.last() != Some(&frame.subject.as_str()) {
+                parts.push(&frame.subject);
+                wanted = wanted.saturating_sub(told);
+            }
+        }
+        parts.reverse();
+        let subject = parts.join(": ").replace('[', "(").replace(']', ")");
+        (subject.len() <= 2 * LONGEST_SUBJECT).then(|| self.facts.subject(&subject, self.entry))
+    }
+}
+
+fn heading_frame(depth: usize, title: &str) -> Frame {
+    let mut label = if title.is_empty() { Label::default() } else { label::classify(title) };
+    // A title that states something, with a "not" or an "old" in it, does not turn its entry around.
+    let words = title.split(' ').count().max(title.chars().filter(|&c| is_unspaced(c)).count() / 2);
+    if !label.is_generic
+        && words > 4
+        && !["Option", "Alternative", "Rejected"].iter().any(|word| title.starts_with(word))
+    {
+        label.is_binding = false;
+        label.role = label.role.filter(|&role| role >= Role::Advice).map(|_| Role::Plain);
+    }
+    Frame { depth, label, subject: title.to_owned(), ..Frame::default() }
+}

@@ -1,0 +1,267 @@
+//! Markdown text as plain sentences.
+
+use super::lexicon::{self, Cues};
+use super::terms::is_unspaced;
+use crate::text::date::{self, Date, DayOrder};
+
+/// Text without emphasis, struck-out words, web addresses behind links and runs of spaces. Code spans stay as they are.
+pub fn plain(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    let mut rest = text;
+    while let Some(at) = rest.bytes().position(|byte| matches!(byte, b'`' | b'*' | b'~' | b'[' | b'<')) {
+        push_spaced(&mut out, &rest[..at]);
+        rest = &rest[at..];
+        // Looking only so far ahead keeps a line of openers linear.
+        let near = &rest[..rest.floor_char_boundary(400)];
+        let used = match rest.as_bytes() {
+            [b'`', ..] => {
+                let length = near[1..].find('`').map_or(1, |end| end + 2);
+                out.push_str(&rest[..length]);
+                length
+            }
+            [b'*', b'*', after @ ..] if is_emphasis(&out, after.first()) => 2,
+            [b'~', b'~', ..] => near[2..].find("~~").map_or(rest.len(), |end| end + 4),
+            [b'<', b'!', b'-', b'-', ..] => rest.find("-->").map_or(rest.len(), |end| end + 3),
+            [b'[', ..] => {
+                let (kept, length) = link(near).unwrap_or(("[", 1));
+                out.push_str(kept);
+                length
+            }
+            _ => {
+                out.push_str(&rest[..1]);
+                1
+            }
+        };
+        rest = &rest[used..];
+    }
+    push_spaced(&mut out, rest);
+    out.truncate(out.trim_end().len());
+    out
+}
+
+/// Not the stars of `src/**/*.rs` or `2 ** 8`.
+fn is_emphasis(before: &str, after: Option<&u8>) -> bool {
+    let is_operator = before.ends_with(' ') && after == Some(&b' ');
+    !is_operator && !before.ends_with('/') && after != Some(&b'/')
+}
+
+/// What to keep of the link that `text` starts with, and its length. A link to another note stays a link.
+fn link(text: &str) -> Option<(&str, usize)> {
+    let close = memchr::memchr2(b']', b'[', &text.as_bytes()[1..])? + 1;
+    let (target, _) = text[close..].strip_prefix("](")?.split_once(')')?;
+    let (words, length) = (&text[1..close], close + target.len() + 3);
+    let is_needless = target.contains("://")
+        || target.starts_with('#')
+        || target.contains(words.trim_matches('`')) && words.contains('.');
+    Some((if is_needless { words } else { &text[..length] }, length))
+}
+
+fn push_spaced(out: &mut String, text: &str) {
+    if !text.contains("  ")
+        && !text.contains('\t')
+        && !(text.starts_with(' ') && (out.is_empty() || out.ends_with(' ')))
+    {
+        return out.push_str(text);
+    }
+    for c in text.chars() {
+        if !matches!(c, ' ' | '\t') {
+            out.push(c);
+        } else if !out.is_empty() && !out.ends_with(' ') {
+            out.push(' ');
+        }
+    }
+}
+
+/// Without the ticks, pins and other pictures in front. Those that mean "no" or "careful" stay.
+pub fn undecorated(text: &str) -> &str {
+    text.trim_start_matches(|c: char| {
+        let is_picture = matches!(c, '\u{2600}'..='\u{27bf}' | '\u{2b00}'..='\u{2bff}' | '\u{1f300}'..='\u{1faff}');
+        (is_picture && !matches!(c, '❌' | '🚫' | '✗' | '⛔' | '⚠')) || matches!(c, ' ' | '\u{fe0f}' | '\u{200d}' | '•')
+    })
+}
+
+const AROUND_DATES: [char; 15] = [' ', '[', ']', '(', ')', '*', ':', '-', '–', '—', '|', ',', '：', '（', '）'];
+
+/// The date or time of day that a line starts with, and the rest. `2026-03-01 was a holiday` is left whole.
+pub fn split_stamp(text: &str) -> Option<(Option<Date>, &str)> {
+    let inner = text.trim_start_matches(['[', '(', '*']);
+    if !inner.starts_with(|c: char| c.is_ascii_digit()) {
+        return None;
+    }
+    let found = date::find(inner, DayOrder::Unknown).filter(|found| found.span.start == 0);
+    let is_clock =
+        inner.bytes().take(3).any(|byte| byte == b':') && inner.as_bytes().get(3).is_some_and(u8::is_ascii_digit);
+    let rest = match &found {
+        Some(found) => &inner[found.span.end..],
+        None if is_clock => inner,
+        None => return None,
+    };
+    let rest = after_clock(rest);
+    let after = rest.trim_start_matches([' ', ']', ')', ':', '-', '–', '—', '|', '：']);
+    let is_bold = text.starts_with("**");
+    if is_bold && !after.starts_with("**") {
+        return None;
+    }
+    let after = if is_bold { after[2..].trim_start_matches([' ', ':', '-', '–', '—', '：']) } else { after };
+    let has_time = found.as_ref().is_some_and(|found| found.stamp.seconds.is_some());
+    let runs_on =
+        rest.len() - after.len() <= 1 && !has_time && !after.is_empty() && !after.starts_with(char::is_uppercase);
+    (!runs_on).then(|| (found.and_then(|found| found.stamp.known_date()), after))
+}
+
+/// Skips what is left of a time and its zone.
+fn after_clock(text: &str) -> &str {
+    let text = text.trim_start_matches(|c: char| c.is_ascii_digit() || matches!(c, ':' | '+' | '.' | '-'));
+    let ends_word = |rest: &&str| !rest.starts_with(char::is_alphanumeric);
+    let zones =
+        ["Z", " UTC", " GMT", " AM", " PM", " am", " pm", " PST", " PDT", " EST", " EDT", " CET", " JST", " CST"];
+    zones.iter().find_map(|zone| text.strip_prefix(zone).filter(ends_word)).unwrap_or(text)
+}
+
+/// A heading without its date, its number in a series and its decoration.
+pub fn bare_title(heading: &str) -> String {
+    let mut title = plain(&heading[..heading.floor_char_boundary(400)]);
+    if let Some(found) = date::find(&title, DayOrder::Unknown) {
+        let before = title[..found.span.start].trim_end_matches([' ', '[', '(', '（', '-', '–', '—', ',', ':']);
+        let after = after_clock(&title[found.span.end..]).trim_start_matches(AROUND_DATES);
+        let gap = if before.is_empty() || after.is_empty() { "" } else { ": " };
+        title = format!("{before}{gap}{after}");
+    }
+    let title = undecorated(&title);
+    let number = title.split_once(". ").filter(|(number, _)| number.bytes().all(|byte| byte.is_ascii_digit()));
+    number.map_or(title, |(_, rest)| rest).trim_end_matches([' ', ':', '：', '#', '✅', '✓']).to_owned()
+}
+
+/// A longer sentence is also cut at semicolons.
+const LONG_BYTES: usize = 360;
+
+/// The sentences of a paragraph. No cut falls inside code, brackets or quotation marks that close soon after.
+pub fn split(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let (sentence, tail) = rest.split_at(first_length(rest));
+        rest = tail.trim_start();
+        (!sentence.is_empty()).then(|| sentence.trim_end_matches([' ', ';', '；']))
+    })
+}
+
+fn first_length(text: &str) -> usize {
+    let bytes = text.as_bytes();
+    let (mut at, mut semicolon) = (0, None);
+    while let Some(&byte) = bytes.get(at) {
+        at += 1;
+        match byte {
+            b'`' | b'(' | b'"' => {
+                let near = &bytes[at..bytes.len().min(at + 240)];
+                let length = memchr::memchr(if byte == b'(' { b')' } else { byte }, near).map_or(0, |end| end + 1);
+                at += length;
+                let ends_inside = byte != b'`' && length > 1 && matches!(bytes[at - 2], b'.' | b'!' | b'?');
+                if ends_inside && starts_sentence(&text[at..]) && !text[at + 1..].starts_with(char::is_lowercase) {
+                    return at;
+                }
+            }
+            b'.' | b'!' | b'?' if starts_sentence(&text[at..]) && !runs_on(&text[..at - 1], byte, &text[at + 1..]) => {
+                return at;
+            }
+            b';' if at > 80 && bytes.get(at) == Some(&b' ') && !qualifies(&text[at + 1..]) => {
+                semicolon.get_or_insert(at);
+            }
+            0xe3 | 0xef if text[at - 1..].starts_with(['。', '！', '？']) => {
+                let after = &text[at + 2..];
+                if !after.starts_with(['」', '）', '”', '』', ')']) && !qualifies(after) {
+                    return at + 2;
+                }
+            }
+            _ => {}
+        }
+        if let Some(cut) = semicolon.filter(|_| at > LONG_BYTES) {
+            return cut;
+        }
+    }
+    bytes.len()
+}
+
+fn starts_sentence(after: &str) -> bool {
+    let Some(next) = after.strip_prefix(' ') else { return false };
+    !next.starts_with(['(', '-', '—', '–', '=', ':', '|', ')', '→']) && !qualifies(next)
+}
+
+/// An exception stays with its rule.
+fn qualifies(next: &str) -> bool {
+    let starts = |word: &&str| next.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
+    ["except", "unless ", "but not ", "but only ", "only if ", "wrong", "that was wrong", "ただし", "除非"]
+        .iter()
+        .any(starts)
+}
+
+/// Whether the mark belongs to an abbreviation or to code.
+fn runs_on(before: &str, mark: u8, after: &str) -> bool {
+    let last_word = before.bytes().rev().take(4).take_while(|byte| byte.is_ascii_alphanumeric()).count();
+    let is_doubtful = before.ends_with(' ')
+        || (after.starts_with(char::is_lowercase) && last_word < 4 && !before.ends_with(['`', ')']));
+    is_doubtful || (mark == b'.' && is_abbreviation(before))
+}
+
+fn is_abbreviation(before: &str) -> bool {
+    let start = before.bytes().rev().take(8).take_while(|byte| byte.is_ascii_alphabetic() || *byte == b'.').count();
+    let (head, word) = before.split_at(before.len() - start);
+    let is_initial = word.len() == 1 && word != "I" && head.ends_with(' ') && word.as_bytes()[0].is_ascii_uppercase();
+    let near = &head[head.ceil_char_boundary(head.len().saturating_sub(40))..];
+    let follows_name = || near.trim_end().rsplit(' ').next().is_some_and(|name| name.starts_with(char::is_uppercase));
+    let known =
+        ["e.g", "i.e", "vs", "cf", "Mr", "Mrs", "Ms", "Dr", "St", "Prof", "No", "approx", "incl", "U.S", "E.g", "z.B"];
+    known.contains(&word) || word.ends_with("..") || (is_initial && follows_name() && !head.ends_with("Option "))
+}
+
+/// Joins a wrapped line to the one before. Chinese and Japanese take no space.
+pub fn join(text: &mut String, more: &str) {
+    let is_wide = |c: char| is_unspaced(c) || matches!(c, '。' | '，' | '、' | '！' | '？');
+    if !text.is_empty() && !(text.ends_with(is_wide) && more.starts_with(is_wide)) {
+        text.push(' ');
+    }
+    text.push_str(more);
+}
+
+/// Only an everyday word gets a capital: `npm` must stay as it is typed.
+pub fn capitalise(text: &mut str) {
+    let word = text.split(' ').next().filter(|word| word.len() < 12).unwrap_or("");
+    if lexicon::cues(lexicon::hash(word)).any(Cues::EMPTY | Cues::RULE) && word != "make" && text.is_char_boundary(1) {
+        text[..1].make_ascii_uppercase();
+    }
+}
+
+pub fn is_finished(text: &str) -> bool {
+    text.trim_end_matches([')', '"', '*', '”']).ends_with(['.', '!', '?', ':', '。', '！', '？', '：', '…'])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markup_goes_and_code_stays() {
+        let text = "**Use**  `a ** b` on src/**/x, ~~not this~~ see [docs](https://example.com) <!-- c --> [n](n.md)";
+        assert_eq!(plain(text), "Use `a ** b` on src/**/x, see docs [n](n.md)");
+    }
+
+    #[test]
+    fn sentences_end_where_a_reader_would_stop() {
+        let whole = [
+            "Dr. Vet uses v1.2, e.g. Friday (see `a. B`).",
+            "She said \"Stop. Now.\"",
+            "Retry twice. Unless it is a write.",
+            "row_count is cached!",
+            "先备份。",
+            "再升级",
+        ];
+        assert_eq!(split(&whole.join(" ")).collect::<Vec<_>>(), whole);
+    }
+
+    #[test]
+    fn stamps_are_taken_off() {
+        for text in ["[2026-03-01 10:15] rest", "**2026-03-01:** rest", "2026-03-01T10:15:00Z - rest", "10:15 - rest"] {
+            assert_eq!(split_stamp(text).map(|(_, rest)| rest), Some("rest"), "{text}");
+        }
+        assert_eq!(split_stamp("2026-03-01 was a holiday"), None);
+        assert_eq!(["[2026-03-01-101500] Cache", "📌 Cache (2026-03-01)", "2. Cache"].map(bare_title), ["Cache"; 3]);
+    }
+}

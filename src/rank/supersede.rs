@@ -1,0 +1,203 @@
+//! Drops what is said twice or overruled later, and ties a claim to a later one that may overrule it.
+//!
+//! Facts are taken newest first. Each is compared only with the few newer ones that share one of its rarest terms.
+
+use super::facts::{Fact, Facts, Origin};
+use super::label::Role;
+use super::lexicon::Cues;
+use super::terms::{Kind, Term};
+
+const NONE: u32 = u32::MAX;
+const SLOTS: usize = 4;
+const KEYS: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Relation {
+    MayOverrule,
+    Repeats,
+    Overrules,
+}
+
+/// How much two facts have in common, by the rarity of their terms.
+struct Overlap {
+    shared_terms: usize,
+    of_older: f32,
+    of_newer: f32,
+    shares_name: bool,
+    /// The number of facts that hold the rarest shared term.
+    rarest: u32,
+    lost_names: usize,
+    lost_numbers: usize,
+}
+
+pub fn resolve(facts: &mut Facts, rarities: &[f32]) {
+    let mut order: Vec<u32> = (0..facts.all.len() as u32).collect();
+    order.sort_by_key(|&index| facts.all[index as usize].entry);
+    let mut newer_by_term = vec![[NONE; SLOTS]; rarities.len()];
+    let mut marks = vec![NONE; rarities.len()];
+    let (mut keys, mut others, mut reversed_entries) = (Vec::new(), Vec::new(), Vec::new());
+    for &index in order.iter().rev() {
+        let fact = &facts.all[index as usize];
+        if fact.is_dropped {
+            continue;
+        }
+        rarest_shared(facts, fact, &mut keys);
+        if fact.origin != Origin::Kept {
+            others.clear();
+            others.extend(
+                keys.iter().take(2 * KEYS).flat_map(|key| newer_by_term[key.1 as usize]).filter(|&other| other != NONE),
+            );
+            others.sort_unstable();
+            others.dedup();
+            facts.terms(fact).iter().for_each(|&term| marks[term as usize] = index);
+            let related = others.iter().filter_map(|&other| {
+                let newer = &facts.all[other as usize];
+                let overlap = overlap(facts, fact, newer, rarities, |term| marks[term as usize] == index)?;
+                Some((relation(fact, newer, &overlap)?, newer.origin != Origin::Kept, other))
+            });
+            let related: Vec<_> = related.collect();
+            // What stays in the file has no order, so two of its lines are not played off against each other.
+            let is_kept = related.iter().any(|found| matches!(found, (Relation::Repeats, false, _)));
+            let counts = |found: &(Relation, bool, u32)| !is_kept || found.1 || found.0 == Relation::Repeats;
+            let rank = |found: &(Relation, bool, u32)| (found.0, found.1 == (found.0 == Relation::Overrules));
+            if let Some((relation, _, newer)) = related.into_iter().filter(counts).max_by_key(rank) {
+                if relation == Relation::Overrules && states_its_entry(facts, index as usize) {
+                    reversed_entries.push(fact.entry);
+                }
+                settle(&mut facts.all, index as usize, newer as usize, relation);
+                if facts.all[index as usize].is_dropped && !(is_kept && relation == Relation::Repeats) {
+                    continue;
+                }
+            }
+        }
+        let corrects = facts.all[index as usize].shape.cues.any(Cues::CORRECTION | Cues::CHANGE);
+        for key in keys.iter().take(if corrects { 2 * KEYS } else { KEYS }) {
+            let slots = &mut newer_by_term[key.1 as usize];
+            // The last slot is for corrections alone, which a busy term would otherwise push out.
+            let end = if facts.all[index as usize].shape.cues.any(Cues::CORRECTION) { SLOTS } else { SLOTS - 1 };
+            slots[..SLOTS - 1].rotate_right(1);
+            slots[if end == SLOTS && slots[SLOTS - 1] == NONE { SLOTS - 1 } else { 0 }] = index;
+        }
+    }
+    reversed_entries.sort_unstable();
+    for fact in facts.all.iter_mut().filter(|fact| fact.origin == Origin::Passage) {
+        fact.is_dropped |= reversed_entries.binary_search(&fact.entry).is_ok();
+    }
+}
+
+/// The fact's terms that occur elsewhere too, rarest first.
+fn rarest_shared(facts: &Facts, fact: &Fact, keys: &mut Vec<(u32, Term)>) {
+    keys.clear();
+    let counted = facts.terms(fact).iter().map(|&term| {
+        let usage = facts.vocabulary.usage[term as usize];
+        (usage.sentences, term)
+    });
+    keys.extend(counted.filter(|key| key.0 > 1));
+    keys.sort_unstable();
+}
+
+fn overlap(
+    facts: &Facts,
+    older: &Fact,
+    newer: &Fact,
+    rarities: &[f32],
+    in_older: impl Fn(Term) -> bool,
+) -> Option<Overlap> {
+    let shared = || facts.terms(newer).iter().filter(|&&term| in_older(term));
+    let shared_terms = shared().count();
+    if shared_terms < 2 || shared_terms * 2 < facts.terms(older).len().min(facts.terms(newer).len()) {
+        return None;
+    }
+    let weight = |term: &Term| rarities[*term as usize];
+    let usage = |term: &Term| facts.vocabulary.usage[*term as usize];
+    let count = |kind| shared().filter(|term| usage(term).kind == kind).count();
+    let (common, names) = (shared().map(weight).sum::<f32>(), count(Kind::Name));
+    Some(Overlap {
+        shared_terms,
+        of_older: common / facts.terms(older).iter().map(weight).sum::<f32>(),
+        of_newer: common / facts.terms(newer).iter().map(weight).sum::<f32>(),
+        shares_name: names > 0,
+        rarest: shared().map(|term| usage(term).sentences).min()?,
+        lost_names: usize::from(older.shape.names).saturating_sub(names),
+        lost_numbers: usize::from(older.shape.numbers).saturating_sub(count(Kind::Number)),
+    })
+}
+
+fn relation(older: &Fact, newer: &Fact, overlap: &Overlap) -> Option<Relation> {
+    let &Overlap { shared_terms, of_older, of_newer, shares_name, rarest, lost_names, lost_numbers } = overlap;
+    let is_aside = |fact: &Fact| fact.role == Role::Aside;
+    if older.subject != newer.subject
+        && ((older.subject != 0 && newer.subject != 0) || is_aside(older) || is_aside(newer))
+    {
+        return None;
+    }
+    let denies = older.shape.negated != newer.shape.negated;
+    if of_older >= 0.85
+        && (of_newer >= 0.6 || newer.origin == Origin::Kept)
+        && lost_names + lost_numbers == 0
+        && !denies
+    {
+        return Some(Relation::Repeats);
+    }
+    if older.entry == newer.entry || newer.role <= Role::Aside || newer.is_fragment {
+        return None;
+    }
+    // Lines made from one template differ in a name or a number, and are all true.
+    let is_one_matter = rarest <= 6 || (shares_name && lost_names == 0);
+    let corrects = newer.shape.cues.any(Cues::CORRECTION);
+    let changes = newer.shape.cues.any(Cues::CHANGE);
+    if corrects
+        && is_one_matter
+        && ((of_older >= 0.5 && shared_terms >= 3) || (of_newer >= 0.55 && shares_name && of_older >= 0.2))
+    {
+        return Some(Relation::Overrules);
+    }
+    let differs = denies || (lost_numbers == 1 && newer.shape.numbers > 0);
+    let is_later = newer.origin != Origin::Kept || changes || !older.shape.cues.any(Cues::CORRECTION | Cues::CHANGE);
+    if differs && is_later && is_one_matter && lost_names == 0 && shared_terms >= 3 && of_older.min(of_newer) >= 0.7 {
+        return Some(Relation::Overrules);
+    }
+    let decides = |fact: &Fact| fact.is_lesson() || fact.shape.cues.any(Cues::RULE | Cues::DECISION);
+    let is_rival = (changes && of_older >= 0.55 && shared_terms >= 3)
+        || (decides(older) && decides(newer) && of_older.min(of_newer) >= 0.55);
+    (is_rival && is_one_matter && lost_names <= 1).then_some(Relation::MayOverrule)
+}
+
+/// Whether the fact is the title of an entry that records one decision, so that the rest falls with it.
+fn states_its_entry(facts: &Facts, index: usize) -> bool {
+    let fact = &facts.all[index];
+    let lessons =
+        facts.all[index..].iter().take(64).take_while(|next| next.entry == fact.entry).filter(|next| next.is_lesson());
+    fact.is_title && fact.origin == Origin::Passage && (1..=2).contains(&lessons.count())
+}
+
+fn settle(facts: &mut [Fact], older: usize, newer: usize, relation: Relation) {
+    if relation == Relation::MayOverrule {
+        facts[older].sequel = Some(newer as u32);
+        return;
+    }
+    let standing = |fact: &Fact| {
+        (
+            fact.origin == Origin::Kept,
+            fact.origin == Origin::Given,
+            fact.leans_on.is_none() && !fact.is_fragment,
+            fact.is_lesson(),
+        )
+    };
+    let keeps_older =
+        relation == Relation::Repeats && !facts[newer].is_dropped && standing(&facts[older]) > standing(&facts[newer]);
+    let (winner, loser) = if keeps_older { (older, newer) } else { (newer, older) };
+    facts[loser].is_dropped = true;
+    let lost = facts[loser].clone();
+    let winner = &mut facts[winner];
+    if lost.is_lesson() {
+        (winner.role, winner.is_lead) = (Role::Lesson, true);
+    }
+    if relation == Relation::Repeats {
+        winner.repeats =
+            winner.repeats.saturating_add(lost.repeats).saturating_add(u16::from(lost.entry != winner.entry));
+        winner.sequel = winner.sequel.or(lost.sequel);
+    } else {
+        winner.shape.cues |= Cues::CORRECTION;
+    }
+}
