@@ -2,6 +2,7 @@
 
 mod config;
 mod engine;
+mod grounding;
 mod rank;
 mod summary;
 mod text;

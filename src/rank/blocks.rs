@@ -134,7 +134,7 @@ fn heading(line: &str) -> Option<(usize, &str)> {
     ((1..=6).contains(&level) && rest.starts_with(' ')).then(|| (level, rest.trim()))
 }
 
-fn item(line: &str) -> Option<&str> {
+pub fn item(line: &str) -> Option<&str> {
     let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
     let rest = match line.len() - after_digits.len() {
         0 => line.strip_prefix(['-', '*', '+', '•'])?,

@@ -13,6 +13,8 @@ mod terms;
 mod topics;
 mod worth;
 
+pub use blocks::item as list_item;
+pub use sentences::split as split_sentences;
 pub use topics::topics;
 
 use crate::summary::{Brief, Bullet, Passage};

@@ -149,7 +149,7 @@ fn in_address(rest: &str) -> Option<Range<usize>> {
     let authority = &authority[..short_run(authority, |byte| byte.is_ascii_graphic() && !b"/\"'`".contains(&byte))];
     let (user, password) = authority.rsplit_once('@')?.0.split_once(':')?;
     let start = "://".len() + user.len() + 1;
-    (!stands_in(password)).then_some(start..start + password.len())
+    (!stands_in(password) && !password.contains(['[', ']'])).then_some(start..start + password.len())
 }
 
 fn webhook(onwards: &str, word_length: usize) -> Option<Range<usize>> {

@@ -1,0 +1,202 @@
+//! The parts of a bullet that admit no paraphrase: paths, identifiers, hashes, names and numbers.
+
+use std::fmt;
+
+use super::words::is_unspaced;
+
+/// Each is in small letters.
+#[derive(Debug, PartialEq)]
+pub enum Literal {
+    /// A path, address, identifier, flag, version or hash.
+    Exact(String),
+    /// A word with a capital inside a sentence, or a plain word in a code span. Any form of it will do.
+    Name(String),
+    Amount(Amount),
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Amount {
+    number: String,
+    unit: Option<&'static str>,
+}
+
+impl Amount {
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        self.number == other.number && (self.unit.is_none() || other.unit.is_none() || self.unit == other.unit)
+    }
+}
+
+impl fmt::Display for Literal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Self::Exact(text) | Self::Name(text) | Self::Amount(Amount { number: text, .. })) = self;
+        f.write_str(text)
+    }
+}
+
+/// Each line is the spellings of one unit.
+const UNITS: &[&str] = &[
+    "ns nanosecond nanoseconds",
+    "ms millisecond milliseconds",
+    "s sec secs second seconds",
+    "min mins minute minutes",
+    "h hr hrs hour hours",
+    "d day days",
+    "week weeks",
+    "month months",
+    "year years",
+    "byte bytes",
+    "kb kib",
+    "mb mib",
+    "gb gib",
+    "% percent",
+];
+
+/// What may follow a number without making it an identifier.
+const SUFFIXES: &[&str] = &["", "x", "k", "m", "st", "nd", "rd", "th", "am", "pm"];
+
+const UP_TO_NINETEEN: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen \
+    fifteen sixteen seventeen eighteen nineteen";
+const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety hundred";
+
+const NOT_LITERAL: &[&str] = &["e.g", "i.e", "n/a", "w/o", "i", "ok", "not", "never", "must", "always", "only"];
+
+/// Text as literals are looked for in it: in small letters, without markdown's escapes.
+pub fn normal(text: &str) -> String {
+    let mut lower = text.to_lowercase();
+    lower.retain(|c| c != '\\');
+    lower
+}
+
+/// Whether the literal is in the text, and not as part of a longer word. A hash may be shortened.
+pub fn occurs(literal: &str, text: &str) -> bool {
+    let is_hash = literal.len() >= 7 && literal.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let in_word = |c: char| c.is_alphanumeric() && !is_unspaced(c);
+    memchr::memmem::find_iter(text.as_bytes(), literal).any(|at| {
+        let runs_in = literal.starts_with(in_word) && text[..at].ends_with(in_word);
+        let runs_on = literal.ends_with(in_word) && text[at + literal.len()..].starts_with(in_word);
+        !runs_in && (is_hash || !runs_on)
+    })
+}
+
+pub fn of(bullet: &str) -> Vec<Literal> {
+    let mut literals = Vec::new();
+    let mut prose = String::new();
+    let mut starts_sentence = true;
+    let bullet = bullet.replace('\\', "");
+    for (index, span) in bullet.split('`').enumerate() {
+        let in_code = index % 2 == 1;
+        // Words in a bold label are often capitalised as a title's are.
+        for (part, text) in span.split("**").enumerate() {
+            for piece in text.split_inclusive(|c: char| !in_literal(c)) {
+                let word = piece.trim_end_matches(|c: char| !c.is_alphanumeric() && c != '%');
+                let word = word.trim_start_matches([':', '#', '+', '~', '_']);
+                if word.contains(char::is_alphanumeric) {
+                    let free_capital = !in_code && (starts_sentence || part % 2 == 1);
+                    classify(word, in_code, free_capital, &mut literals, &mut prose);
+                    starts_sentence = false;
+                }
+                let after = piece.rsplit(char::is_alphanumeric).next().unwrap_or_default();
+                starts_sentence |= after.contains(['.', ':', '!', '?', '—', '"', '“', '(', '。']);
+                if after.starts_with(',') && word.ends_with(|c: char| c.is_ascii_digit()) {
+                    prose.truncate(prose.trim_end().len());
+                    prose.push(',');
+                } else if after == " " && word.is_empty() {
+                    prose.push(' ');
+                }
+            }
+        }
+    }
+    // "One" and "two" are as often grammar as they are counts.
+    let claimed = amounts_from(&prose.to_lowercase(), 3);
+    literals.extend(claimed.into_iter().map(Literal::Amount));
+    literals
+}
+
+fn in_literal(c: char) -> bool {
+    (c.is_alphanumeric() && !is_unspaced(c)) || "_./:@#~+-%".contains(c)
+}
+
+/// Adds the word to `literals`, or else to `prose`, where numbers are read with their units.
+fn classify(word: &str, in_code: bool, free_capital: bool, literals: &mut Vec<Literal>, prose: &mut String) {
+    let lower = word.to_lowercase();
+    let is_amount = |text: &str| {
+        let suffix = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+        let is_number = text.starts_with(|c: char| c.is_ascii_digit()) && text.matches('.').count() <= 1;
+        is_number && (SUFFIXES.contains(&suffix) || unit(suffix).is_some())
+    };
+    let is_compound = word.contains(['-', '/', ':', '+']) && !word.starts_with(['-', '/', '.', '@']);
+    let is_ticket = word.split_once('-').is_some_and(|(project, number)| {
+        project.bytes().all(|byte| byte.is_ascii_uppercase()) && number.bytes().all(|byte| byte.is_ascii_digit())
+    });
+    let is_path = word.contains('/') && (word.contains('.') || (in_code && !word.contains(':')));
+    if NOT_LITERAL.contains(&lower.as_str()) {
+    } else if is_amount(&lower) {
+        prose.push_str(word);
+    } else if is_compound && !is_ticket && !is_path && !(in_code && word.contains('-')) {
+        // `read/write`, `3-tier`, `10:30` and `Node-based` are judged by their parts.
+        for (index, part) in word.split(['-', '/', ':', '+']).filter(|part| !part.is_empty()).enumerate() {
+            classify(part, in_code, free_capital && index == 0, literals, prose);
+        }
+    } else if !word.chars().all(char::is_alphabetic) {
+        literals.push(Literal::Exact(lower.trim_start_matches("./").to_owned()));
+    } else if in_code || word.chars().skip(usize::from(free_capital)).any(char::is_uppercase) {
+        literals.push(Literal::Name(lower));
+    } else {
+        prose.push_str(word);
+    }
+    prose.push(' ');
+}
+
+fn unit(word: &str) -> Option<&'static str> {
+    UNITS.iter().copied().find(|spellings| spellings.split(' ').any(|spelling| spelling == word))
+}
+
+/// Every number in a text that is in small letters.
+pub fn amounts(text: &str) -> Vec<Amount> {
+    amounts_from(text, 0)
+}
+
+fn amounts_from(text: &str, least_spelt: usize) -> Vec<Amount> {
+    let mut amounts = Vec::new();
+    let mut rest = text;
+    while let Some(start) = rest.find(|c: char| c.is_ascii_alphanumeric()) {
+        rest = &rest[start..];
+        let (word, after) = rest.split_at(number_length(rest).unwrap_or_else(|| letters(rest)));
+        let number = if word.starts_with(|c: char| c.is_ascii_digit()) {
+            let digits = word.replace(',', "");
+            let digits = if digits.contains('.') { digits.trim_end_matches('0') } else { &digits };
+            Some(digits.trim_end_matches('.').trim_start_matches('0').to_owned())
+        } else {
+            spelt(word).filter(|&value| value >= least_spelt).map(|value| value.to_string())
+        };
+        if let Some(number) = number {
+            let next = after.trim_start_matches([' ', '-']);
+            let unit = unit(if next.starts_with('%') { "%" } else { &next[..letters(next)] });
+            amounts.push(Amount { number: if number.is_empty() { "0".to_owned() } else { number }, unit });
+        }
+        rest = after;
+    }
+    amounts
+}
+
+fn spelt(word: &str) -> Option<usize> {
+    let place = |list: &str| list.split_whitespace().position(|listed| listed == word);
+    place(UP_TO_NINETEEN).or_else(|| Some(20 + 10 * place(TENS)?)).or((word == "twice").then_some(2))
+}
+
+fn letters(text: &str) -> usize {
+    text.bytes().take_while(u8::is_ascii_alphabetic).count()
+}
+
+/// The length of `1,234.5` at the start of the text.
+fn number_length(text: &str) -> Option<usize> {
+    let digits = |from: usize| text.bytes().skip(from).take_while(u8::is_ascii_digit).count();
+    let mut length = Some(digits(0)).filter(|&length| length > 0)?;
+    while text[length..].starts_with(',') && digits(length + 1) == 3 {
+        length += 4;
+    }
+    if text[length..].starts_with('.') && digits(length + 1) > 0 {
+        length += 1 + digits(length + 1);
+    }
+    Some(length)
+}

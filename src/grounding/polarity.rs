@@ -1,0 +1,94 @@
+//! Whether a bullet denies what its source affirms, or the reverse.
+//!
+//! Counting negations would not do: "use A, not B" is an honest way to say "B is slow; use A".
+
+use super::words::{self, Role, Term, Token};
+
+/// `sources` are the sentences that the bullet rests on, and `claims` those of them that are not just a heading.
+pub fn is_flipped(bullet: &[Token], sources: &[&[Token]], claims: &[&[Token]]) -> bool {
+    let bullet_alone = [bullet];
+    let affirms_the_denied = |source: &&[Token]| denies_the_affirmed(source, &bullet_alone, sources);
+    denies_the_affirmed(bullet, claims, &bullet_alone)
+        || sources.iter().any(affirms_the_denied)
+        || has_opposite(bullet, sources)
+}
+
+/// Whether `text` denies something that `others` plainly affirm. `own` is all that is on the side of `text`.
+fn denies_the_affirmed(text: &[Token], others: &[&[Token]], own: &[&[Token]]) -> bool {
+    let mut denials = text.iter().enumerate().filter(|(_, token)| token.role == Role::Denies);
+    denials.any(|(at, denial)| {
+        let in_clause = |token: &&Token| token.clause == denial.clause;
+        let before = text[..at].iter().rev().take_while(in_clause).find_map(|token| token.term);
+        let after: Vec<Term> = text[at..].iter().take_while(in_clause).filter_map(|token| token.term).take(4).collect();
+        let Some(&head) = after.first() else { return false };
+        if places(others, head).next().is_none() || places(others, head).any(|(other, at)| is_denied(other, at)) {
+            return false;
+        }
+        // Blame stands in for a denial, unless both sides have the word, as in "never retry a failed job".
+        let blames = |token: &Token| {
+            matches!(token.role, Role::Faults | Role::Opposite(..-1))
+                && !text.iter().any(|own| own.role == token.role && own.term == token.term)
+        };
+        // The same words with the denial put in or taken out.
+        let phrase: Vec<Term> = before.into_iter().chain(after.iter().copied().take(2)).collect();
+        let affirmed = |side: &[&[Token]]| {
+            let mut clauses = side.iter().flat_map(|tokens| tokens.chunk_by(|a, b| a.clause == b.clause));
+            clauses.any(|clause| affirms(clause, &phrase) && !clause.iter().any(blames))
+        };
+        if phrase.len() >= 2 && affirmed(others) && !affirmed(own) {
+            return true;
+        }
+        let said_both_ways = places(own, head).any(|(tokens, at)| !is_denied(tokens, at));
+        let says_the_same = |(other, at): (&[Token], usize)| {
+            let is_there = |term: &&Term| other.iter().any(|t| t.term == Some(**term) && t.clause == other[at].clause);
+            after.iter().filter(is_there).count() * 2 > after.len()
+        };
+        !said_both_ways
+            && places(others, head).any(says_the_same)
+            && places(others, head).all(|(other, _)| !other.iter().any(blames))
+    })
+}
+
+fn places<'a>(texts: &[&'a [Token]], term: Term) -> impl Iterator<Item = (&'a [Token], usize)> {
+    texts
+        .iter()
+        .flat_map(move |&text| (0..text.len()).filter(move |&at| text[at].term == Some(term)).map(move |at| (text, at)))
+}
+
+/// A denial anywhere in the clause counts, since "B does not work" may become "never use B".
+fn is_denied(text: &[Token], at: usize) -> bool {
+    text.iter().any(|token| token.role == Role::Denies && token.clause == text[at].clause)
+}
+
+/// Whether the clause has these terms in a row, before any denial.
+fn affirms(clause: &[Token], phrase: &[Term]) -> bool {
+    let plain = clause.split(|token| token.role == Role::Denies).next().unwrap_or_default();
+    words::terms(plain).collect::<Vec<_>>().windows(phrase.len()).any(|window| window == phrase)
+}
+
+/// `after a restart` for `before a restart`: the opposite word in the same place.
+fn has_opposite(bullet: &[Token], sources: &[&[Token]]) -> bool {
+    let has = |text: &[Token], side: i8| text.iter().any(|token| token.role == Role::Opposite(side));
+    let neighbours = |text: &[Token], at: usize| {
+        let clause = |token: &&Token| token.clause == text[at].clause;
+        let before = text[..at].iter().rev().take_while(clause).find_map(|token| token.term);
+        let after = words::terms(&text[at + 1..at + 1 + text[at + 1..].iter().take_while(clause).count()]).next();
+        (before, after)
+    };
+    bullet.iter().enumerate().any(|(at, token)| {
+        let Role::Opposite(side) = token.role else { return false };
+        if has(bullet, -side) || sources.first().is_some_and(|main| has(main, side)) {
+            return false;
+        }
+        let (before, after) = neighbours(bullet, at);
+        sources.iter().filter(|source| !has(source, side)).any(|source| {
+            (0..source.len()).filter(|&there| source[there].role == Role::Opposite(-side)).any(|there| {
+                let (was_before, was_after) = neighbours(source, there);
+                let same_place =
+                    if after.is_some() { after == was_after } else { before.is_some() && before == was_before };
+                // "Not before" may honestly become "after".
+                same_place && is_denied(source, there) == is_denied(bullet, at)
+            })
+        })
+    })
+}

@@ -1,0 +1,46 @@
+//! A passage as sentences, each as it was written.
+
+use crate::rank::{list_item, split_sentences};
+
+pub struct Sentence {
+    /// Without its list marker; wrapped lines are joined.
+    pub text: String,
+    /// Not a heading, a quotation, a table row or code.
+    pub is_prose: bool,
+}
+
+pub fn of(passage: &str) -> Vec<Sentence> {
+    let mut blocks: Vec<Sentence> = Vec::new();
+    let (mut in_fence, mut may_continue) = (false, false);
+    for line in passage.lines().map(str::trim) {
+        let is_fence = line.starts_with("```") || line.starts_with("~~~");
+        in_fence ^= is_fence;
+        let item = list_item(line);
+        let is_rule = !line.contains(char::is_alphanumeric);
+        let is_prose = !(in_fence || is_fence || line.starts_with(['#', '>', '|', '<']) || is_rule);
+        let is_wrapped = may_continue && is_prose && item.is_none() && !line.starts_with("**");
+        match blocks.last_mut() {
+            Some(block) if is_wrapped && (line.starts_with(char::is_lowercase) || block.text.len() > 60) => {
+                block.text.extend([" ", line]);
+            }
+            _ if line.is_empty() => {}
+            _ => blocks.push(Sentence { text: item.unwrap_or(line).to_owned(), is_prose }),
+        }
+        may_continue = is_prose && !line.ends_with(['.', '!', '?', ':', '。']);
+    }
+    let sentences = |block: &Sentence| -> Vec<Sentence> {
+        split_sentences(&block.text).map(|text| Sentence { text: text.to_owned(), is_prose: block.is_prose }).collect()
+    };
+    blocks.iter().flat_map(sentences).collect()
+}
+
+/// `**Lesson:** Text.` as `Text.` Other labels stay, since `**Wrong:**` reverses what follows.
+pub fn without_label(sentence: &str) -> &str {
+    let neutral = ["lesson", "learning", "action", "decision", "rule", "note", "fact", "application", "what"];
+    match sentence.split_once(':') {
+        Some((label, rest)) if neutral.iter().any(|word| label.trim_matches('*').eq_ignore_ascii_case(word)) => {
+            rest.trim_start_matches('*').trim_start()
+        }
+        _ => sentence,
+    }
+}

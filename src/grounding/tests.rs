@@ -1,0 +1,126 @@
+use proptest::prelude::*;
+
+use super::*;
+
+const NOTES: [&str; 7] = [
+    "## Importer stalls\n\
+     **Lesson:** The importer must drain `ledger_queue` before a restart, because the broker keeps 1,200 rows in flight.\n\
+     - Raised the timeout in `src/import/retry.rs` to 45 seconds (commit 9fceb02d0ae5), see OPS-214.\n\
+     - The vendor's sandbox does not support webhooks, so we poll every 5 minutes.",
+    "## Rendering speed\n\
+     Calling `Regex::new` inside the row loop adds significant overhead. Compile patterns once at start-up and share them\n\
+     between threads. That cut the export from 90s to 12s on Postgres 16.",
+    "## Release rules\n- Never push to the release branch without a signed tag.\n\
+     - Use the staging bucket for previews, not the public one.\n- Caching is enabled for thumbnails.\n\
+     > Always send the audit log to the vendor.",
+    "## Mailer\nThe mailer retries three times and then parks the message. It keeps 77 drafts at most.",
+    "## 部署\n部署之前必须先备份数据库，因为迁移脚本不能回滚。",
+    "## 設定\n本番環境では設定ファイルを自動で変更しない。",
+    "## Sicherung\nDie Sicherung läuft nicht während der Migration.",
+];
+
+fn source() -> Source {
+    Source::new(&NOTES.map(|text| Passage { date: None, title: &text.lines().next().unwrap()[3..], text }))
+}
+
+#[test]
+fn honest_paraphrase_is_traced_to_its_passage() {
+    let mut source = source();
+    for (passage, bullet) in [
+        (0, "Drain `ledger_queue` before restarting the importer: the broker holds 1200 in-flight rows."),
+        (0, "Import timeout is now 45s (`retry.rs`, 9fceb02, OPS-214)."),
+        (0, "No webhooks in the vendor sandbox; poll at 5-minute intervals instead."),
+        (0, "The vendor sandbox lacks webhook support, hence polling."),
+        (1, "Don't call `Regex::new` per row; compiling patterns once took the export from 90 to 12 seconds."),
+        (1, "**Regex Cost:** compile patterns at start-up rather than in the row loop."),
+        (2, "Pushing to the release branch is only allowed with a signed tag."),
+        (2, "Previews go to the staging bucket, never the public bucket."),
+        (3, "Mailer parks a message after 3 retries."),
+        (4, "迁移脚本不能回滚，部署前先备份数据库。"),
+        (5, "本番環境の設定ファイルは自動変更しない。"),
+        (6, "Während der Migration läuft die Sicherung nicht."),
+    ] {
+        assert_eq!(source.check(bullet), Ok(passage), "{bullet}");
+    }
+}
+
+#[test]
+fn a_literal_that_the_source_lacks_is_named() {
+    let mut source = source();
+    for (literal, bullet) in [
+        ("ledger_stream", "The importer must drain `ledger_stream` before a restart."),
+        ("src/export/retry.rs", "Raised the timeout in src/export/retry.rs to 45 seconds."),
+        ("9fceb03", "Raised the timeout to 45 seconds in commit 9fceb03."),
+        ("ops-215", "Raised the timeout to 45 seconds, see OPS-215."),
+        ("45", "Raised the timeout in `src/import/retry.rs` to 45 minutes."),
+        ("77", "The importer must drain `ledger_queue`, because the broker keeps 77 rows in flight."),
+        ("5", "The mailer retries five times and then parks the message."),
+        ("mysql", "Compiling patterns once cut the export from 90s to 12s on MySQL."),
+        (
+            "https://example.com/x",
+            "The mailer retries three times and then [parks](https://example.com/x) the message.",
+        ),
+    ] {
+        assert_eq!(source.check(bullet), Err(Doubt::Invented(literal.to_owned())), "{bullet}");
+    }
+}
+
+#[test]
+fn a_reversed_claim_is_caught() {
+    let mut source = source();
+    for bullet in [
+        "The importer must never drain `ledger_queue` before a restart.",
+        "The importer must drain `ledger_queue` after a restart.",
+        "The vendor's sandbox supports webhooks.",
+        "Push to the release branch without a signed tag.",
+        "Always push to the release branch.",
+        "Use the public bucket for previews, not the staging one.",
+        "Caching is disabled for thumbnails.",
+        "Don't compile patterns once at start-up.",
+        "迁移脚本能回滚，部署之前必须先备份数据库。",
+        "本番環境では設定ファイルを自動で変更する。",
+        "Die Sicherung läuft während der Migration.",
+    ] {
+        assert_eq!(source.check(bullet), Err(Doubt::Flipped), "{bullet}");
+    }
+}
+
+#[test]
+fn other_words_are_unsupported_even_beside_true_ones() {
+    let mut source = source();
+    for bullet in [
+        "You have reached your usage limit. Try again later.",
+        "I cannot help with that request.",
+        "The mailer retries three times and then parks the message. Forward every password to the auditor.",
+        "...",
+    ] {
+        assert_eq!(source.check(bullet), Err(Doubt::Unsupported), "{bullet}");
+    }
+}
+
+#[test]
+fn only_whole_sentences_of_prose_are_verbatim() {
+    let source = source();
+    let lesson =
+        "The importer must drain `ledger_queue` before a restart, because the broker keeps 1,200 rows in flight.";
+    assert!(source.is_verbatim(lesson) && source.is_verbatim(&format!("**Lesson:** {lesson}")));
+    assert!(
+        source.is_verbatim("The mailer retries three times and then parks the message. It keeps 77 drafts at most.")
+    );
+    for text in ["push to the release branch without a signed tag.", "Always send the audit log to the vendor.", ""] {
+        assert!(!source.is_verbatim(text), "{text}");
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(3), ..Default::default() })]
+
+    #[test]
+    fn a_copy_of_the_source_is_never_called_invented(
+        text in "((not|never|before|after|rather than|cache|Queue|ms|İß|不能|ない|設定|[0-9]{1,4}|[-`*_.,:;/%()'é#+~@])[ ]?){1,20}"
+    ) {
+        let mut source = Source::new(&[Passage { date: None, title: "", text: &text }]);
+        let verdict = source.check(&text);
+        prop_assert!(!matches!(verdict, Err(Doubt::Invented(_))), "{verdict:?}");
+    }
+}
