@@ -1,6 +1,17 @@
 //! Engines turn evicted entries into bullets: the built-in ranking, or a model whose reply is never trusted.
 
+mod backend;
+mod chunks;
+mod model;
+mod prompt;
+mod redact;
+mod reply;
+mod review;
+pub mod trial;
+
 use std::time::Duration;
+
+pub use backend::stop_all;
 
 use crate::config::engines::ModelSettings;
 use crate::rank;
@@ -31,6 +42,22 @@ pub trait Meter {
     fn may_call(&mut self) -> bool;
     fn used(&mut self, input_tokens: u64, output_tokens: u64);
     fn progress(&mut self, chunks_done: usize, chunks: usize);
+    /// Told once, when the last reply is in or the engine has failed.
+    fn reviewed(&mut self, _tally: Tally) {}
+}
+
+/// What became of a model's replies.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
+pub struct Tally {
+    pub replies: usize,
+    /// Replies longer than the ceiling they were given.
+    pub overshot: usize,
+    /// Replies of which nothing was used: cut off, refused, without bullets or mostly ungrounded.
+    pub discarded: usize,
+    /// The distinct bullets that were checked against the source.
+    pub bullets: usize,
+    pub ungrounded: usize,
 }
 
 impl Engine {
@@ -42,7 +69,11 @@ impl Engine {
     }
 
     /// Blocks until done, so it must not be called from an async task.
-    pub fn summarise(&self, brief: &Brief, _meter: &mut dyn Meter) -> Result<Draft, Failure> {
-        Ok(Draft { bullets: rank::summarise(brief, Vec::new()), pins: Vec::new() })
+    pub fn summarise(&self, brief: &Brief, meter: &mut dyn Meter) -> Result<Draft, Failure> {
+        let has_text = brief.passages.iter().any(|passage| passage.text.contains(char::is_alphanumeric));
+        match self {
+            Self::Model { settings, .. } if has_text => model::Model::new(settings)?.summarise(brief, meter),
+            _ => Ok(Draft { bullets: rank::summarise(brief, Vec::new()), pins: Vec::new() }),
+        }
     }
 }

@@ -1,0 +1,38 @@
+//! Keeping the secrets of a brief from a model, and out of the summary. Pure.
+
+use std::borrow::Cow;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+
+use crate::text::secrets::{self, MASK};
+
+/// A shorter value could be a word that other sentences need.
+const SHORTEST_VALUE: usize = 8;
+
+/// A value that was named as a secret once is one wherever else it stands.
+pub struct Redactor {
+    values: Option<AhoCorasick>,
+}
+
+impl Redactor {
+    pub fn new<'a>(texts: impl Iterator<Item = &'a str>, api_key: Option<&'a str>) -> Self {
+        let is_distinctive = |value: &&str| value.len() >= SHORTEST_VALUE && !value.chars().all(char::is_lowercase);
+        let values: Vec<&str> = texts.flat_map(secrets::all).filter(is_distinctive).chain(api_key).collect();
+        Self { values: AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(values).ok() }
+    }
+
+    pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let text = secrets::mask(text);
+        let Some(values) = self.values.as_ref().filter(|values| values.is_match(&*text)) else { return text };
+        let mut masked = String::with_capacity(text.len());
+        values.replace_all_with(&text, &mut masked, |_, _, masked| {
+            masked.push_str(MASK);
+            true
+        });
+        masked.into()
+    }
+
+    pub fn finds_any(&self, text: &str) -> bool {
+        matches!(self.mask(text), Cow::Owned(_))
+    }
+}

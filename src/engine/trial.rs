@@ -1,0 +1,26 @@
+//! One tiny call, made as a pass would make it, to show whether a model works.
+
+use super::chunks::{self, Chunk};
+use super::model::Model;
+use super::redact::Redactor;
+use super::review::{self, Review};
+use super::{Failure, Meter};
+use crate::config::engines::ModelSettings;
+use crate::summary::Passage;
+
+const ENTRY: &str = "## Nightly export\n\
+    - The export failed because the disk was full. Old reports must be deleted before each export.\n\
+    - Ran the tests, and they all pass.\n";
+const CEILING_BYTES: usize = 200;
+
+/// `Ok` if the model finished a reply, with the reason why a pass would not have used it, if there is one.
+pub fn run(settings: &ModelSettings, meter: &mut dyn Meter) -> Result<Option<String>, Failure> {
+    let model = Model::new(settings)?;
+    let chunk = Chunk { text: ENTRY.to_owned(), ceiling_bytes: CEILING_BYTES, ..Chunk::default() };
+    let reply = model.backend.call(&model.request("", &chunk, model.window()), 0, meter)?;
+    review::complete(&reply).map_err(Failure::Rejected)?;
+    let brief = chunks::bare_brief(vec![Passage { date: None, title: "", text: ENTRY }], CEILING_BYTES);
+    let redactor = Redactor::new(std::iter::empty(), None);
+    let mut review = Review::new(&brief, &brief.passages, &redactor);
+    Ok(review::claims(&reply).and_then(|claims| review.consider(claims)).err())
+}
