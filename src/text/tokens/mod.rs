@@ -76,17 +76,21 @@ mod tests {
         "-", "{\"", "_", "😀", "\0", "\u{10ffff}", "<|endoftext|>",
     ];
 
+    fn seeded() -> ProptestConfig {
+        ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() }
+    }
+
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(seeded())]
 
         #[test]
-        fn mixed_classes_count_as_in_the_reference(parts in prop::collection::vec(prop::sample::select(FRAGMENTS), 0..40)) {
+        fn mixed_classes_count_the_same(parts in prop::collection::vec(prop::sample::select(FRAGMENTS), 0..40)) {
             let text = parts.concat();
             prop_assert_eq!(count(&text), reference(&text));
         }
 
         #[test]
-        fn any_characters_count_as_in_the_reference(chars in prop::collection::vec(any::<char>(), 0..40)) {
+        fn any_characters_count_the_same(chars in prop::collection::vec(any::<char>(), 0..40)) {
             let text = String::from_iter(chars);
             prop_assert_eq!(count(&text), reference(&text));
         }
