@@ -6,3 +6,6 @@ mod grounding;
 mod rank;
 mod summary;
 mod text;
+pub mod transcript;
+
+pub use text::size::{Size, SizeError, Unit};

@@ -1,0 +1,221 @@
+//! What a record means, in the same terms for every format.
+
+use std::borrow::Cow;
+use std::num::NonZeroU64;
+
+use super::json::Json;
+use super::{digest, marks};
+use crate::text::tokens;
+
+/// A hash of an identifier, since a large transcript holds hundreds of thousands of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Id(NonZeroU64);
+
+impl Id {
+    pub fn of(value: Json) -> Option<Self> {
+        value.is_set().then(|| Self::of_bytes(value.shown().as_bytes()))
+    }
+
+    pub fn of_bytes(bytes: &[u8]) -> Self {
+        Self(NonZeroU64::new(xxhash_rust::xxh3::xxh3_64(bytes)).unwrap_or(NonZeroU64::MIN))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    /// Not a message: the host's bookkeeping, an unknown kind, or a line that does not parse.
+    #[default]
+    None,
+    System,
+    /// Tool results too.
+    User,
+    Assistant,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Outlasts a summary.
+    System,
+    /// A system prompt that each request restates, so that only the last one counts.
+    Instructions,
+    Request,
+    /// Sent in the user's name by the host.
+    Context,
+    /// An earlier summary, ours or the host's.
+    Summary,
+    Reply,
+    Thinking {
+        signed: bool,
+    },
+    Call {
+        changes_files: bool,
+    },
+    Result(Body),
+}
+
+/// What may be done to a tool result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Body {
+    /// A string, or text blocks alone.
+    Plain,
+    /// Plain, but its middle was cut, which spares it being emptied.
+    Trimmed,
+    /// Text blocks among others: only the text can be cut.
+    Mixed,
+    /// Structured, a provider's own, or emptied already.
+    Fixed,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Part {
+    pub kind: Kind,
+    /// Pairs a call with its result.
+    pub call: Option<Id>,
+    tokens: u32,
+    block: [u32; 2],
+    value: [u32; 2],
+}
+
+impl Part {
+    pub fn tokens(&self) -> usize {
+        self.tokens as usize
+    }
+
+    /// The block or item that this part is.
+    pub fn block<'a>(&self, record: Json<'a>) -> Json<'a> {
+        slice(record, self.block)
+    }
+
+    /// Its content: text, a call's arguments or a result's body.
+    pub fn value<'a>(&self, record: Json<'a>) -> Json<'a> {
+        slice(record, self.value)
+    }
+
+    pub fn is_result(&self) -> bool {
+        matches!(self.kind, Kind::Result(_))
+    }
+
+    pub fn is_signed(&self) -> bool {
+        self.kind == Kind::Thinking { signed: true }
+    }
+}
+
+fn slice(record: Json<'_>, [start, end]: [u32; 2]) -> Json<'_> {
+    Json::parsed_before(&record.bytes()[start as usize..end as usize])
+}
+
+/// How a record of a host's log stands to the others.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Link {
+    pub id: Option<Id>,
+    pub parent: Option<Id>,
+    /// Shared by the records of one reply.
+    pub reply: Option<Id>,
+    /// Part of a subagent's conversation.
+    pub aside: bool,
+    /// The host compacted here.
+    pub boundary: bool,
+    /// It acts on the records before it, so no summary may come between.
+    pub looks_back: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Entry {
+    pub role: Role,
+    pub link: Link,
+    pub parts: Box<[Part]>,
+}
+
+impl Entry {
+    pub fn has(&self, kind: Kind) -> bool {
+        self.parts.iter().any(|part| part.kind == kind)
+    }
+}
+
+/// Gathers the parts of one record, counting their tokens.
+pub struct Reader<'a> {
+    record: Json<'a>,
+    parts: Vec<Part>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(record: Json<'a>) -> Self {
+        Self { record, parts: Vec::new() }
+    }
+
+    pub fn add(&mut self, kind: Kind, call: Option<Id>, block: Json<'a>, value: Json<'a>, tokens: usize) {
+        // The limit on a transcript's size keeps all of these within 32 bits.
+        let [block, value] =
+            [block, value].map(|json| json.span_in(self.record.bytes())).map(|at| [at.start as u32, at.end as u32]);
+        self.parts.push(Part { kind, call, tokens: tokens as u32, block, value });
+    }
+
+    /// `content` is a string, or a list of blocks of which only the text is read.
+    pub fn text(&mut self, kind: Kind, block: Json<'a>, content: Json<'a>) {
+        let texts: Vec<Cow<str>> = texts(content).map(Json::text).collect();
+        if !texts.is_empty() {
+            let ours = kind == Kind::Request && texts.iter().any(|text| digest::is_ours(text));
+            let tokens = texts.iter().map(|text| tokens::count(text)).sum();
+            self.add(if ours { Kind::Summary } else { kind }, None, block, content, tokens);
+        }
+    }
+
+    pub fn thinking(&mut self, block: Json<'a>, content: Json<'a>, signed: bool) {
+        let tokens = texts(content).map(|text| tokens::count(&text.text())).sum();
+        self.add(Kind::Thinking { signed }, None, block, content, tokens);
+    }
+
+    pub fn call(&mut self, block: Json<'a>, id: Json, name: Json, arguments: Json<'a>) {
+        let name = name.text();
+        let lower = name.to_lowercase();
+        let changes_files =
+            ["edit", "write", "create", "patch", "replace", "insert"].iter().any(|verb| lower.contains(verb));
+        let tokens = tokens::count(&name) + tokens::count(&arguments.shown());
+        self.add(Kind::Call { changes_files }, Id::of(id), block, arguments, tokens);
+    }
+
+    /// A result whose body may be a string or a list of blocks.
+    pub fn result(&mut self, block: Json<'a>, id: Json, body: Json<'a>) {
+        let (mut tokens, mut text_count, mut trimmed, mut emptied) = (0, 0, false, true);
+        for text in texts(body).map(Json::text) {
+            tokens += tokens::count(&text);
+            text_count += 1;
+            trimmed |= text.contains(marks::TRIMMED);
+            emptied &= text == marks::EMPTIED;
+        }
+        let state = if text_count == 0 && !body.is_array() {
+            return self.fixed_result(block, id, body);
+        } else if emptied {
+            Body::Fixed
+        } else if body.is_array() && !body.items().all(|item| block_text(item).is_some()) {
+            Body::Mixed
+        } else if trimmed {
+            Body::Trimmed
+        } else {
+            Body::Plain
+        };
+        self.add(Kind::Result(state), Id::of(id), block, body, tokens);
+    }
+
+    /// A result that is never edited.
+    pub fn fixed_result(&mut self, block: Json<'a>, id: Json, body: Json<'a>) {
+        self.add(Kind::Result(Body::Fixed), Id::of(id), block, body, tokens::count(&body.shown()));
+    }
+
+    pub fn finish(self, role: Role, link: Link) -> Entry {
+        Entry { role, link, parts: self.parts.into() }
+    }
+}
+
+/// The string of a text block.
+pub fn block_text(block: Json<'_>) -> Option<Json<'_>> {
+    let [kind, text] = block.pick(["type", "text"]);
+    let is_text = matches!(kind.tag(), "text" | "input_text" | "output_text" | "summary_text");
+    (is_text && text.is_string()).then_some(text)
+}
+
+/// The strings of content that is one string, or a list of strings and blocks.
+pub fn texts(content: Json<'_>) -> impl Iterator<Item = Json<'_>> {
+    let listed = content.items().filter_map(|item| if item.is_string() { Some(item) } else { block_text(item) });
+    content.is_string().then_some(content).into_iter().chain(listed)
+}

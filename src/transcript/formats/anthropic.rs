@@ -1,0 +1,47 @@
+//! Anthropic's messages, which Claude Code stores too.
+
+use crate::transcript::entry::{Entry, Kind, Link, Reader, Role};
+use crate::transcript::json::Json;
+
+pub fn recognises(record: Json) -> bool {
+    let [role, content] = record.pick(["role", "content"]);
+    let telling = |kind: &str| ["tool_use", "tool_result", "thinking"].iter().any(|ending| kind.ends_with(ending));
+    role.is_set() && content.items().any(|block| telling(block.get("type").tag()))
+}
+
+pub fn read(record: Json) -> Entry {
+    let mut reader = Reader::new(record);
+    let [role, content] = record.pick(["role", "content"]);
+    let role = read_content(&mut reader, role.tag(), content, Kind::Request);
+    reader.finish(role, Link::default())
+}
+
+/// `user_kind` says what the text is, if this is a user message.
+pub fn read_content<'a>(reader: &mut Reader<'a>, role: &str, content: Json<'a>, user_kind: Kind) -> Role {
+    let (role, text_kind) = match role {
+        "system" | "developer" => (Role::System, Kind::System),
+        "user" => (Role::User, user_kind),
+        "assistant" => (Role::Assistant, Kind::Reply),
+        _ => return Role::None,
+    };
+    let mut has_text = content.is_string();
+    for block in content.items() {
+        let [kind, id, answers, name, input, body, thinking, signature] =
+            block.pick(["type", "id", "tool_use_id", "name", "input", "content", "thinking", "signature"]);
+        match kind.tag() {
+            "text" => has_text = true,
+            "thinking" => reader.thinking(block, thinking, !signature.escaped().is_empty()),
+            "redacted_thinking" => reader.thinking(block, Json::default(), true),
+            "compaction" => reader.text(Kind::Summary, block, body),
+            "tool_result" => reader.result(block, answers, body),
+            // The provider ran this tool, and most of its result is encrypted.
+            _ if answers.is_set() => reader.fixed_result(block, answers, Json::default()),
+            kind if kind.ends_with("tool_use") => reader.call(block, id, name, input),
+            _ => {}
+        }
+    }
+    if has_text {
+        reader.text(text_kind, content, content);
+    }
+    role
+}

@@ -1,0 +1,100 @@
+//! Codex rollouts: Responses items in envelopes, among events that only the interface reads.
+
+use rustc_hash::FxHashSet;
+
+use super::{Compaction, Format, openai};
+use crate::transcript::document::Record;
+use crate::transcript::entry::{Entry, Kind, Link, Reader, Role, texts};
+use crate::transcript::json::{self, Json, Splice};
+
+/// How the user messages begin in which Codex passes on its instructions and surroundings.
+const STANDING_OPENINGS: [&str; 3] = ["<user_instructions>", "<environment_context>", "# AGENTS.md instructions"];
+
+pub fn recognises(record: Json) -> bool {
+    let [kind, payload, early_kind] = record.pick(["type", "payload", "record_type"]);
+    let known = matches!(kind.tag(), "session_meta" | "response_item" | "event_msg" | "turn_context" | "compacted");
+    (known && payload.is_object()) || early_kind.tag() == "state"
+}
+
+pub fn read(record: Json) -> Entry {
+    let (mut reader, mut link) = (Reader::new(record), Link::default());
+    let [kind, payload] = record.pick(["type", "payload"]);
+    let role = match kind.tag() {
+        "response_item" => openai::read_item(&mut reader, payload, user_kind),
+        "session_meta" => {
+            let instructions = payload.get("base_instructions");
+            reader.text(Kind::Instructions, instructions, instructions.get("text"));
+            Role::None
+        }
+        "compacted" => {
+            link.boundary = true;
+            read_compacted(&mut reader, payload);
+            Role::User
+        }
+        "event_msg" => {
+            link.looks_back = payload.get("type").tag() == "thread_rolled_back";
+            Role::None
+        }
+        // The earliest rollouts have no envelopes.
+        _ if !payload.is_set() => openai::read_item(&mut reader, record, user_kind),
+        _ => Role::None,
+    };
+    reader.finish(role, link)
+}
+
+fn user_kind(content: Json) -> Kind {
+    let opens = |text: Json| STANDING_OPENINGS.iter().any(|opening| text.text().trim_start().starts_with(opening));
+    if texts(content).next().is_some_and(opens) { Kind::System } else { Kind::Request }
+}
+
+fn read_compacted<'a>(reader: &mut Reader<'a>, payload: Json<'a>) {
+    let [message, history] = payload.pick(["message", "replacement_history"]);
+    if !history.is_array() {
+        return reader.text(Kind::Summary, message, message);
+    }
+    let summary = message.text();
+    let is_summary = |content: Json| !summary.is_empty() && texts(content).any(|text| text.text().ends_with(&*summary));
+    for item in history.items() {
+        openai::read_item(reader, item, |content| if is_summary(content) { Kind::Summary } else { user_kind(content) });
+    }
+}
+
+pub fn mark_live(records: &mut [Record]) {
+    let boundary = records.iter().rposition(|record| record.entry.link.boundary).unwrap_or(0);
+    for record in &mut records[..boundary] {
+        record.live = record.entry.has(Kind::Instructions);
+    }
+}
+
+/// Codex starts again from a `compacted` record's history, and adds the items that follow it.
+pub fn summary_record(compaction: Compaction, quoted_text: &str) -> Vec<u8> {
+    let standing = compaction.older().flat_map(|record| {
+        let parts = record.entry.parts.iter().filter(|part| part.kind == Kind::System);
+        parts.map(|part| part.block(record.json()).bytes())
+    });
+    // Codex restates these as it goes. The last of each is the one in force.
+    let mut seen = FxHashSet::default();
+    let mut items: Vec<&[u8]> = standing.rev().filter(|item| seen.insert(*item)).collect();
+    items.reverse();
+    let summary =
+        format!(r#"{{"type":"message","role":"user","content":[{{"type":"input_text","text":{quoted_text}}}]}}"#);
+    items.push(summary.as_bytes());
+    let payload = json::object([("message", quoted_text.as_bytes()), ("replacement_history", &json::array(&items))]);
+    let [timestamp, ordinal] =
+        compaction.records[compaction.cut].json().pick(["timestamp", "ordinal"]).map(Json::bytes);
+    json::object([("timestamp", timestamp), ("ordinal", ordinal), ("type", br#""compacted""#), ("payload", &payload)])
+}
+
+/// Moves each ordinal up by one, since the summary took the first of them.
+pub fn renumber(tail: &mut [Record]) {
+    for record in tail {
+        let ordinal = record.json().get("ordinal");
+        let mut splice = Splice::new(record.json());
+        if let Ok(number) = serde_json::from_slice::<u64>(ordinal.bytes()) {
+            splice.replace(ordinal, number.saturating_add(1).to_string());
+        }
+        if let Some(bytes) = splice.finish() {
+            record.rewrite(Format::Codex, bytes);
+        }
+    }
+}

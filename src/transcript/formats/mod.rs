@@ -1,0 +1,186 @@
+//! The formats: how each is recognised and read, and how it records a summary.
+
+mod anthropic;
+pub(super) mod claude_code;
+mod codex;
+mod openai;
+mod pydantic_ai;
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::document::Record;
+use super::entry::{Entry, Kind, Role};
+use super::json::{self, Json};
+
+/// A way of storing a conversation. It parses from, and displays as, the name that `--format` takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// `openai`: chat messages or Responses items, as a bare list or in a request body.
+    OpenAi,
+    /// `anthropic`: messages, as a bare list or in a request body.
+    Anthropic,
+    /// `pydantic-ai`: what `all_messages_json()` returns.
+    PydanticAi,
+    /// `claude-code`: a session's JSONL file.
+    ClaudeCode,
+    /// `codex`: a rollout's JSONL file.
+    Codex,
+}
+
+/// Text that names no [`Format`].
+#[derive(Debug, thiserror::Error)]
+#[error("the formats are openai, anthropic, pydantic-ai, claude-code and codex")]
+#[non_exhaustive]
+pub struct FormatError;
+
+/// What the records suggest.
+#[derive(Clone, Copy)]
+pub(super) struct Detected {
+    pub format: Format,
+    /// Not so for a chat without tools, which is the same in both providers' formats.
+    certain: bool,
+}
+
+impl Detected {
+    pub fn rules_out(self, named: Format) -> bool {
+        named != self.format && (self.certain || named != Format::Anthropic)
+    }
+}
+
+/// A summary about to take the place of the records before `cut`.
+#[derive(Clone, Copy)]
+pub(super) struct Compaction<'r, 'a> {
+    pub records: &'r [Record<'a>],
+    pub cut: usize,
+    pub old_tokens: usize,
+}
+
+impl<'r, 'a> Compaction<'r, 'a> {
+    pub fn older(self) -> impl DoubleEndedIterator<Item = &'r Record<'a>> + Clone {
+        self.records[..self.cut].iter().filter(|record| record.live)
+    }
+
+    pub fn tail(self) -> impl Iterator<Item = &'r Record<'a>> {
+        self.records[self.cut..].iter().filter(|record| record.live)
+    }
+}
+
+impl Format {
+    const ALL: [Self; 5] = [Self::ClaudeCode, Self::Codex, Self::PydanticAi, Self::Anthropic, Self::OpenAi];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::OpenAi => "openai",
+            Self::Anthropic => "anthropic",
+            Self::PydanticAi => "pydantic-ai",
+            Self::ClaudeCode => "claude-code",
+            Self::Codex => "codex",
+        }
+    }
+
+    /// A host's own log. Its records are never dropped for a summary: the host is told where to start instead.
+    pub(super) fn is_log(self) -> bool {
+        matches!(self, Self::ClaudeCode | Self::Codex)
+    }
+
+    pub(super) fn detect<'a>(records: impl Iterator<Item = Json<'a>>, body: Json) -> Option<Detected> {
+        let mut has_roles = false;
+        for record in records {
+            if let Some(format) = Self::ALL.into_iter().find(|format| format.recognises(record)) {
+                return Some(Detected { format, certain: true });
+            }
+            has_roles |= matches!(record.get("role").tag(), "system" | "developer" | "user" | "assistant");
+        }
+        let certain = body.get("system").is_set();
+        (has_roles || certain)
+            .then_some(Detected { format: if certain { Self::Anthropic } else { Self::OpenAi }, certain })
+    }
+
+    /// Whether no other format has a record like this.
+    fn recognises(self, record: Json) -> bool {
+        match self {
+            Self::OpenAi => openai::recognises(record),
+            Self::Anthropic => anthropic::recognises(record),
+            Self::PydanticAi => pydantic_ai::recognises(record),
+            Self::ClaudeCode => claude_code::recognises(record),
+            Self::Codex => codex::recognises(record),
+        }
+    }
+
+    pub(super) fn read(self, record: Json) -> Entry {
+        match self {
+            Self::OpenAi => openai::read(record),
+            Self::Anthropic => anthropic::read(record),
+            Self::PydanticAi => pydantic_ai::read(record),
+            Self::ClaudeCode => claude_code::read(record),
+            Self::Codex => codex::read(record),
+        }
+    }
+
+    pub(super) fn mark_live(self, records: &mut [Record]) {
+        match self {
+            Self::ClaudeCode => claude_code::mark_live(records),
+            Self::Codex => codex::mark_live(records),
+            _ => {}
+        }
+    }
+
+    /// The list in a record that holds its thinking blocks.
+    pub(super) fn blocks(self, record: Json<'_>) -> Json<'_> {
+        match self {
+            Self::ClaudeCode => record.get("message").get("content"),
+            Self::PydanticAi => record.get("parts"),
+            _ => record.get("content"),
+        }
+    }
+
+    /// Whether a record is still sent once a summary has been put after it.
+    pub(super) fn outlasts_summary(self, record: &Record) -> bool {
+        match self {
+            Self::ClaudeCode => false,
+            Self::Codex => record.entry.has(Kind::Instructions),
+            _ => matches!(record.entry.role, Role::System | Role::None),
+        }
+    }
+
+    /// The records that hold a summary.
+    pub(super) fn summary_records(self, compaction: Compaction, text: &str) -> Vec<Vec<u8>> {
+        let text = json::quoted(text);
+        match self {
+            Self::OpenAi | Self::Anthropic => vec![user_message(&text)],
+            Self::PydanticAi => vec![pydantic_ai::summary_record(compaction, &text)],
+            Self::ClaudeCode => claude_code::summary_records(compaction, &text),
+            Self::Codex => vec![codex::summary_record(compaction, &text)],
+        }
+    }
+
+    /// Makes the records from `tail` on follow the summary that has been put before them.
+    pub(super) fn join_tail(self, records: &mut [Record], tail: usize) {
+        match self {
+            Self::ClaudeCode => claude_code::join_tail(records, tail),
+            Self::Codex => codex::renumber(&mut records[tail..]),
+            _ => {}
+        }
+    }
+}
+
+fn user_message(quoted_text: &str) -> Vec<u8> {
+    json::object([("role", br#""user""#.as_slice()), ("content", quoted_text.as_bytes())])
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl FromStr for Format {
+    type Err = FormatError;
+
+    fn from_str(text: &str) -> Result<Self, FormatError> {
+        let name = text.replace('_', "-");
+        Self::ALL.into_iter().find(|format| format.name().eq_ignore_ascii_case(&name)).ok_or(FormatError)
+    }
+}

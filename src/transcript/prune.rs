@@ -1,0 +1,133 @@
+//! Stages 1 and 2: which tool results are old enough to touch, and emptying them.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::document::{self, Document, Record};
+use super::entry::{Body, Kind, Part, texts};
+use super::formats::claude_code::{self, Copied};
+use super::json::{self, Json, Splice};
+use super::{Format, Trim, marks};
+use crate::text::tokens;
+
+/// The tool results older than the protected window.
+pub struct Unprotected {
+    /// The record in which the window starts; all before it are outside.
+    record: usize,
+    /// How many of that record's parts are outside too.
+    parts: usize,
+}
+
+impl Unprotected {
+    /// Walking back, a result is protected while fewer than `protect_tokens` have been.
+    pub fn find(document: &Document, protect_tokens: usize) -> Self {
+        let mut protected = 0;
+        for (record, entry) in document.records.iter().map(|record| &record.entry).enumerate().rev() {
+            for (index, part) in entry.parts.iter().enumerate().rev().filter(|(_, part)| part.is_result()) {
+                if protected >= protect_tokens {
+                    return Self { record, parts: index + 1 };
+                }
+                // A subagent's results must not crowd out those of the conversation that started it.
+                let in_the_way = entry.link.aside && !document.records[record].live;
+                if matches!(part.kind, Kind::Result(Body::Plain | Body::Trimmed)) && !in_the_way {
+                    protected += part.tokens();
+                }
+            }
+        }
+        Self { record: 0, parts: 0 }
+    }
+
+    /// Returns how many results were cut.
+    pub fn trim(&self, document: &mut Document, trim: Trim) -> usize {
+        self.edit(
+            document,
+            |record, part, splice| {
+                part.kind != Kind::Result(Body::Fixed) && trim.cut(part.value(record.json()), splice)
+            },
+            |copied, splice| _ = trim.cut(copied.string, splice),
+        )
+    }
+
+    /// Returns how many results were emptied, or else how few tokens that would have recovered.
+    pub fn empty(&self, document: &mut Document, min_recovered: usize) -> Result<usize, usize> {
+        let placeholder = json::quoted(marks::EMPTIED);
+        let placeholder_tokens = tokens::count(marks::EMPTIED);
+        let gain = |record: &Record, part: &Part| {
+            let longer = || {
+                texts(part.value(record.json()))
+                    .map(|text| text.code_points().take(placeholder.len()).count())
+                    .sum::<usize>()
+                    > marks::EMPTIED.len()
+            };
+            let gain = part.tokens().saturating_sub(placeholder_tokens);
+            if part.kind == Kind::Result(Body::Plain) && gain > 0 && longer() { gain } else { 0 }
+        };
+        let (mut recovered, mut recovered_live) = (0, 0);
+        for (index, record) in document.records.iter().enumerate().take(self.record + 1) {
+            let parts = record.entry.parts.iter().take(if index == self.record { self.parts } else { usize::MAX });
+            let gained: usize = parts.map(|part| gain(record, part)).sum();
+            recovered += gained;
+            recovered_live += if record.live { gained } else { 0 };
+        }
+        if recovered < min_recovered {
+            return Err(recovered);
+        }
+        // Emptying what the model no longer sees costs no cache, so it cannot pay for an edit that does.
+        let live_too = recovered_live >= min_recovered;
+        Ok(self.edit(
+            document,
+            |record, part, splice| {
+                let goes = (live_too || !record.live) && gain(record, part) > 0;
+                if goes {
+                    empty_body(part.value(record.json()), &placeholder, splice);
+                }
+                goes
+            },
+            |Copied { string, listed }, splice| match listed {
+                true if string.bytes().len() > SHORT_LISTED_BYTES => splice.replace(string, "\"\""),
+                false if string.bytes().len() > placeholder.len() => splice.replace(string, placeholder.as_str()),
+                _ => {}
+            },
+        ))
+    }
+
+    /// Offers each result to `edit_result`. Claude Code's copy goes to `edit_copy` if its result was edited.
+    fn edit(
+        &self,
+        document: &mut Document,
+        edit_result: impl for<'r> Fn(&'r Record, &Part, &mut Splice<'r>) -> bool + Sync,
+        edit_copy: impl for<'r> Fn(Copied<'r>, &mut Splice<'r>) + Sync,
+    ) -> usize {
+        let (format, total) = (document.format, AtomicUsize::new(0));
+        let edit_record = |record: &mut Record, parts: usize| {
+            let mut splice = Splice::new(record.json());
+            let results = record.entry.parts.iter().take(parts).filter(|part| part.is_result());
+            let edited = results.filter(|part| edit_result(record, part, &mut splice)).count();
+            let all_edited = edited > 0 && edited == record.entry.parts.iter().filter(|part| part.is_result()).count();
+            if format == Format::ClaudeCode && all_edited {
+                claude_code::copied_strings(record.json()).for_each(|copied| edit_copy(copied, &mut splice));
+            }
+            total.fetch_add(edited, Ordering::Relaxed);
+            if let Some(bytes) = splice.finish() {
+                record.rewrite(format, bytes);
+            }
+        };
+        let (before, rest) = document.records.split_at_mut(self.record);
+        document::in_parallel(before, |record| edit_record(record, usize::MAX));
+        if let Some(record) = rest.first_mut() {
+            edit_record(record, self.parts);
+        }
+        total.into_inner()
+    }
+}
+
+/// Shorter items of a list may be names from a fixed set, which the host checks.
+const SHORT_LISTED_BYTES: usize = 20;
+
+/// A list stays a list. Its last block is the one kept, since that is where a cache mark would be.
+fn empty_body<'a>(body: Json<'a>, placeholder: &str, splice: &mut Splice<'a>) {
+    let blocks = body.items().count();
+    splice.remove_items(body, |index, _| index + 1 < blocks);
+    if let Some(text) = texts(body).last() {
+        splice.replace(text, placeholder);
+    }
+}

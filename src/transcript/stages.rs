@@ -1,0 +1,172 @@
+//! The stages in order, and the checks around them.
+
+use super::document::Document;
+use super::entry::Role;
+use super::prune::Unprotected;
+use super::soundness::Soundness;
+use super::summarise::{self, Skip, Summariser};
+use super::{Error, Format, Options, Refusal, Report, Shrunk, cut, thinking};
+use crate::text::display::grouped;
+use crate::text::size::{Size, Unit};
+
+/// As [`super::shrink`], with the caller's engine.
+pub fn shrink_with<'a>(input: &'a [u8], options: &Options, summariser: Summariser) -> Result<Shrunk<'a>, Error> {
+    if options.budget.is_some_and(|budget| budget.unit == Unit::Lines) {
+        return Err(Error::BudgetInLines);
+    }
+    let document = Document::read(input, options.format)?;
+    let before = Soundness::of(&document);
+    let tokens = document.size(Unit::Tokens);
+    let untouched = Report {
+        format: document.format,
+        old_tokens: tokens,
+        new_tokens: tokens,
+        trimmed: 0,
+        emptied: 0,
+        thinking_removed: 0,
+        first_kept_entry: None,
+        over_budget: exceeded(&document, options).is_some(),
+        refused: false,
+        detail: None,
+        warnings: input_warnings(&document, &before),
+    };
+    let mut run = Run { document, options, report: untouched.clone() };
+    Ok(match run.all_stages(&before, summariser) {
+        Ok(changed) => Shrunk { input, edited: changed.then_some(run.document), report: run.report },
+        Err(refusal) => {
+            let report =
+                Report { refused: true, detail: Some(format!("Nothing was changed: {refusal}.")), ..untouched };
+            Shrunk { input, edited: None, report }
+        }
+    })
+}
+
+/// The budget, if there is one and the document is over it.
+fn exceeded(document: &Document, options: &Options) -> Option<Size> {
+    options.budget.filter(|budget| document.size(budget.unit) > budget.amount)
+}
+
+fn input_warnings(document: &Document, soundness: &Soundness) -> Vec<String> {
+    let mut warnings = Vec::new();
+    let mut unparsed = document.records.iter().filter(|record| !record.parses);
+    if let Some(line) = unparsed.next().map(|first| first.index + 1) {
+        warnings.push(match unparsed.count() {
+            0 => format!("line {line} is not valid JSON, and was kept as it is"),
+            others => format!("line {line} and {} more are not valid JSON, and were kept as they are", grouped(others)),
+        });
+    }
+    // The last reply's calls may simply not have run yet.
+    let last_reply = document.live().rev().map(|record| &record.entry).take_while(|entry| entry.role != Role::User);
+    let pending = last_reply.flat_map(|entry| &entry.parts).filter(|part| part.call.is_some()).count();
+    let (calls, results) = soundness.unpaired();
+    if calls > pending || results > 0 {
+        warnings.push(format!(
+            "the input already has unpaired tool calls ({calls}) or results ({results}), which a provider may refuse"
+        ));
+    }
+    warnings
+}
+
+struct Run<'a, 'o> {
+    document: Document<'a>,
+    options: &'o Options,
+    report: Report,
+}
+
+impl Run<'_, '_> {
+    /// Returns whether anything changed.
+    fn all_stages(&mut self, before: &Soundness, summariser: Summariser) -> Result<bool, Refusal> {
+        self.prune();
+        self.strip_stale_thinking()?;
+        if let Some(budget) = exceeded(&self.document, self.options) {
+            self.summarise(budget, summariser)?;
+        }
+        let Self { document, report, .. } = self;
+        let changed = report.trimmed + report.emptied > 0 || report.first_kept_entry.is_some();
+        if changed {
+            Soundness::of(document).no_worse_than(before)?;
+        }
+        let stale = thinking::count_signed(&document.records[thinking::stale_from(document)..]);
+        if stale > 0 {
+            report.warnings.push(format!(
+                "signed thinking follows an edit ({} blocks), and newer models refuse it; \
+                 if yours does, shrink the original again with --strip-thinking",
+                grouped(stale)
+            ));
+        }
+        report.new_tokens = document.size(Unit::Tokens);
+        report.over_budget = exceeded(document, self.options).is_some();
+        Ok(changed)
+    }
+
+    fn prune(&mut self) {
+        let Self { document, options, report } = self;
+        let old = Unprotected::find(document, options.protect_tokens);
+        match options.trim {
+            Some(trim) if trim.left() > trim.over => report.warnings.push(format!(
+                "nothing was trimmed: the head, marker and tail come to {} code points, more than the threshold of {}",
+                grouped(trim.left()),
+                grouped(trim.over)
+            )),
+            Some(trim) => report.trimmed = old.trim(document, trim),
+            None => {}
+        }
+        match old.empty(document, options.min_recovered) {
+            Ok(emptied) => report.emptied = emptied,
+            Err(0) => {}
+            Err(tokens) => {
+                report.detail = Some(format!(
+                    "Emptying old tool results would recover {} tokens, under the {} of --min-recovered.",
+                    grouped(tokens),
+                    grouped(options.min_recovered)
+                ));
+            }
+        }
+    }
+
+    fn summarise(&mut self, budget: Size, summariser: Summariser) -> Result<(), Refusal> {
+        let cut = cut::find(&self.document.records, self.options.keep_tokens);
+        let summary = match cut {
+            Some(cut) => {
+                self.check_no_open_turn(cut)?;
+                summarise::write(&self.document, cut, budget, summariser).map(|summary| (cut, summary))
+            }
+            None => Err(Skip::NothingToEvict),
+        };
+        let cause = match summary {
+            Ok((cut, summary)) => {
+                self.report.first_kept_entry = Some(self.document.records[cut].index as usize);
+                summarise::insert(&mut self.document, cut, summary)?;
+                self.strip_stale_thinking()?;
+                "what must stay verbatim fills it; lower --keep-tokens or raise --budget"
+            }
+            Err(Skip::NothingToEvict) => {
+                "nothing older than the kept messages is left to summarise; lower --keep-tokens or raise --budget"
+            }
+            Err(Skip::NoRoom) => {
+                "a summary would not be smaller than what it replaced; lower --keep-tokens or raise --budget"
+            }
+            Err(Skip::EngineGaveNone) => "the engine gave no summary",
+        };
+        let over = exceeded(&self.document, self.options);
+        self.report.detail = over.map(|budget| format!("Still over the budget of {budget}: {cause}."));
+        Ok(())
+    }
+
+    fn check_no_open_turn(&self, from: usize) -> Result<(), Refusal> {
+        let guarded = self.document.format == Format::Anthropic && !self.options.strip_thinking;
+        if guarded { thinking::check_no_open_turn(&self.document, from) } else { Ok(()) }
+    }
+
+    /// The hosts deal with stale thinking in their own ways, so only a bare API history loses it unasked.
+    fn strip_stale_thinking(&mut self) -> Result<(), Refusal> {
+        let from = thinking::stale_from(&self.document);
+        let stale = thinking::count_signed(&self.document.records[from..]);
+        if stale > 0 && (self.document.format == Format::Anthropic || self.options.strip_thinking) {
+            self.check_no_open_turn(from)?;
+            thinking::strip(&mut self.document, from);
+            self.report.thinking_removed += stale;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,152 @@
+//! Stage 3: one message in place of the older conversation.
+
+use super::digest::Digest;
+use super::document::{Document, Record};
+use super::entry::{Kind, Role, texts};
+use super::formats::Compaction;
+use super::gather::Material;
+use super::json::{self, Json};
+use super::{Refusal, requests};
+use crate::summary::{self, Brief, Bullet, Passage, Room};
+use crate::text::size::{Size, Unit};
+
+/// Turns passages into bullets, best first. `None` when it failed; the caller knows why.
+pub type Summariser<'s> = &'s mut dyn FnMut(&Brief) -> Option<Vec<Bullet>>;
+
+/// Why the conversation has no summary although it is over its budget.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Skip {
+    NothingToEvict,
+    NoRoom,
+    EngineGaveNone,
+}
+
+// Percentages of the ceiling. What these leave unused goes to the engine.
+const STANDING_REQUESTS_SHARE: usize = 70;
+const REQUESTS_SHARE: usize = 50;
+const FILES_SHARE: usize = 15;
+const LEAST_CEILING_BYTES: usize = 128;
+
+/// The summary's records, ready to stand before record `cut`.
+pub fn write<'a>(
+    document: &Document<'a>,
+    cut: usize,
+    budget: Size,
+    summariser: Summariser,
+) -> Result<Vec<Record<'a>>, Skip> {
+    let Size { amount: budget, unit } = budget;
+    let compaction = Compaction { records: &document.records, cut, old_tokens: document.size(Unit::Tokens) };
+    let size_with = |digest: &Digest| {
+        let new = records(document, compaction, digest);
+        let standing = compaction.older().filter(|record| document.format.outlasts_summary(record));
+        document.size_with(standing.chain(&new).chain(compaction.tail()), unit)
+    };
+    let Material { digest: all, replies } = Material::of(compaction);
+    let mut digest = Digest { goal: all.goal.clone(), ..Digest::default() };
+    let (old, fixed) = (document.size(unit), size_with(&digest));
+    let bytes_each = if unit == Unit::Tokens { 4 } else { 1 };
+    let ceiling = ceiling(old, budget, fixed, LEAST_CEILING_BYTES / bytes_each).ok_or(Skip::NoRoom)?;
+    let largest = fixed + ceiling;
+
+    let size = |text: &str| if unit == Unit::Tokens { unit.measure(text) } else { unit.measure(&json::quoted(text)) };
+    let share = |percent: usize| ceiling * percent / 100;
+    let tags = size("\n<user-request>\n\n</user-request>\n");
+    digest.requests = requests::choose(&all.requests, share(STANDING_REQUESTS_SHARE), share(REQUESTS_SHARE), |text| {
+        size(text) + tags
+    });
+    let mut files_size = 0;
+    let within_share = |file: &String| {
+        files_size += size(file) + size("- \n");
+        files_size <= share(FILES_SHARE)
+    };
+    digest.files = all.files.into_iter().take_while(within_share).collect();
+    while size_with(&digest) > largest && digest.files.pop().or_else(|| digest.requests.pop()).is_some() {}
+
+    let unquoted = all.requests.iter().filter(|request| !digest.requests.contains(request));
+    let passages: Vec<_> = unquoted.chain(&replies).map(|text| Passage { date: None, title: "", text }).collect();
+    let tail_text = said(compaction.tail());
+    let used = size_with(&digest);
+    let mut notes = if passages.is_empty() {
+        all.notes
+    } else {
+        let kept = std::iter::once(&digest.goal).chain(&digest.requests).chain(&tail_text);
+        summariser(&Brief {
+            passages,
+            earlier: all.notes,
+            pinned: Vec::new(),
+            kept: kept.map(String::as_str).collect(),
+            room: Room { bytes: largest.saturating_sub(used) * bytes_each, lines: None, line_end: "\n" },
+            longest_reply_bytes: (old * 95 / 100).max(largest).saturating_sub(used) * bytes_each,
+            pin_bytes: 0,
+        })
+        .ok_or(Skip::EngineGaveNone)?
+    };
+    summary::fit(&mut notes, |notes| size_with(&Digest { notes: notes.to_vec(), ..digest.clone() }) <= largest);
+    digest.notes = notes;
+    Ok(records(document, compaction, &digest))
+}
+
+/// The most that the summary may add to what stays verbatim: the first of these that leaves the least worth having.
+fn ceiling(old: usize, budget: usize, fixed: usize, least: usize) -> Option<usize> {
+    let target = old * 80 / 100;
+    let within_budget = [70, 85, 100].map(|percent| budget * percent / 100).into_iter().filter(|&size| size < target);
+    let beyond = [target, (old * 95).div_ceil(100).saturating_sub(1)];
+    let room = |size: usize| size.checked_sub(fixed).filter(|&room| room >= least);
+    // Shrinking by less than usual is better than staying over the budget.
+    let fitting = within_budget.chain(beyond.map(|size| size.min(budget))).chain([budget]).find_map(room);
+    fitting.or_else(|| beyond.into_iter().find_map(room).map(|room| room.min((budget / 3).max(least))))
+}
+
+fn records<'a>(document: &Document<'a>, compaction: Compaction<'_, 'a>, digest: &Digest) -> Vec<Record<'a>> {
+    let next = &document.records[compaction.cut];
+    let read = |bytes| {
+        let mut record = Record::unread(next.gap, bytes, next.index);
+        record.read(document.format);
+        record
+    };
+    document.format.summary_records(compaction, &digest.render()).into_iter().map(read).collect()
+}
+
+fn said<'r, 'a: 'r>(records: impl Iterator<Item = &'r Record<'a>>) -> Vec<String> {
+    let contents = records.flat_map(|record| {
+        let parts = record.entry.parts.iter().filter(|part| matches!(part.kind, Kind::Request | Kind::Reply));
+        parts.map(|part| part.value(record.json()))
+    });
+    contents.flat_map(texts).map(|text| Json::text(text).into_owned()).collect()
+}
+
+/// Puts the summary's records before record `cut`, and lets go of what they replace.
+pub fn insert<'a>(document: &mut Document<'a>, cut: usize, summary: Vec<Record<'a>>) -> Result<(), Refusal> {
+    let (format, records) = (document.format, &mut document.records);
+    let live_messages =
+        |records: &[Record]| records.iter().filter(|record| record.live && record.entry.role != Role::None).count();
+    let (tail_len, tail_messages) = (records.len() - cut, live_messages(&records[cut..]));
+    let mut indices = 0..;
+    records.retain(|record| indices.next() >= Some(cut) || format.is_log() || format.outlasts_summary(record));
+    let at = records.len() - tail_len;
+    records.splice(at..at, summary);
+    let tail = records.len() - tail_len;
+    format.join_tail(records, tail);
+    format.mark_live(records);
+    if live_messages(&records[tail..]) < tail_messages {
+        return Err(Refusal::Unsound("recent messages that the host no longer loads"));
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::ceiling;
+
+    #[test]
+    fn the_ceiling_gives_way_step_by_step() {
+        let ceilings = [6000, 6990, 8490, 9990, 79_990, 94_990].map(|fixed| ceiling(100_000, 10_000, fixed, 32));
+        assert_eq!(ceilings, [Some(1000), Some(1510), Some(1510), Some(3333), Some(3333), None]);
+    }
+
+    #[test]
+    fn a_conversation_just_over_its_budget_gets_under_it() {
+        assert_eq!(ceiling(10_100, 10_000, 9000, 32), Some(594));
+        assert_eq!(ceiling(10_100, 10_000, 9800, 32), Some(200));
+    }
+}

@@ -1,0 +1,67 @@
+//! Signed thinking. On newer models a signature covers everything before it, so an edit makes all later ones stale.
+
+use super::document::{Document, Record};
+use super::entry::{Kind, Role};
+use super::formats::claude_code;
+use super::json::Splice;
+use super::{Format, Refusal};
+
+/// Refuses an edit before record `from` if it would leave the provider no request that it accepts: a reply that is
+/// waiting on its tools must go back with its thinking as it was received.
+pub fn check_no_open_turn(document: &Document, from: usize) -> Result<(), Refusal> {
+    let mut messages = document.records[from..]
+        .iter()
+        .map(|record| &record.entry)
+        .filter(|entry| entry.role != Role::None)
+        .rev()
+        .peekable();
+    let mut waiting = None;
+    while let Some(entry) = messages.next_if(|entry| entry.role != Role::Assistant) {
+        waiting = Some(waiting == Some(true) || entry.parts.iter().any(|part| part.is_result()));
+    }
+    let reply: Vec<_> =
+        messages.take_while(|entry| entry.role == Role::Assistant).flat_map(|entry| &entry.parts).collect();
+    let count = |wanted: fn(Kind) -> bool| reply.iter().filter(|part| wanted(part.kind)).count();
+    let unanswered = count(|kind| matches!(kind, Kind::Call { .. })) > count(|kind| matches!(kind, Kind::Result(_)));
+    if waiting.unwrap_or(unanswered) && reply.iter().any(|part| part.is_signed()) {
+        return Err(Refusal::OpenTurn);
+    }
+    Ok(())
+}
+
+/// The first record whose signed thinking would be stale.
+pub fn stale_from(document: &Document) -> usize {
+    let first_edit = document.records.iter().position(|record| record.live && record.is_edited());
+    first_edit.map_or(document.records.len(), |index| index + 1)
+}
+
+pub fn count_signed(records: &[Record]) -> usize {
+    let parts = records.iter().filter(|record| record.live).flat_map(|record| &record.entry.parts);
+    parts.filter(|part| part.is_signed()).count()
+}
+
+/// Removes every signed block from record `from` on, and any message that held nothing else.
+pub fn strip(document: &mut Document, from: usize) {
+    let format = document.format;
+    let mut going = Vec::new();
+    for (index, record) in document.records.iter_mut().enumerate().skip(from) {
+        let json = record.json();
+        let mut signed =
+            record.entry.parts.iter().filter(|part| part.is_signed()).map(|part| part.block(json).bytes()).peekable();
+        if !record.live || signed.peek().is_none() {
+            continue;
+        }
+        let mut splice = Splice::new(json);
+        let left = splice.remove_items(format.blocks(json), |_, block| signed.next_if_eq(&block.bytes()).is_some());
+        if left == 0 {
+            going.push(index);
+        } else if let Some(bytes) = splice.finish() {
+            record.rewrite(format, bytes);
+        }
+    }
+    if format == Format::ClaudeCode {
+        claude_code::unlink(&mut document.records, &mut going);
+    }
+    let mut indices = 0..;
+    document.records.retain(|_| indices.next().is_some_and(|index| going.binary_search(&index).is_err()));
+}
