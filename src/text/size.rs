@@ -66,7 +66,23 @@ impl Size {
 
     pub(crate) fn holds(self, text: &str) -> bool {
         // No unit counts more than one a byte, which spares small files the tokenizer.
-        text.len() <= self.amount || self.unit.measure(text) <= self.amount
+        text.len() <= self.amount || self.measure_up_to_double(text) <= self.amount
+    }
+
+    /// Exact up to twice this size. Past that it may stop counting, which spares huge texts the tokenizer.
+    pub(crate) fn measure_up_to_double(self, text: &str) -> usize {
+        const STEP_BYTES: usize = 1 << 17;
+        if self.unit != Unit::Tokens {
+            return self.unit.measure(text);
+        }
+        let mut end = STEP_BYTES;
+        loop {
+            let counted = tokens::count(&text[..text.floor_char_boundary(end)]);
+            if end >= text.len() || counted > self.amount * 2 {
+                return counted;
+            }
+            end *= 4;
+        }
     }
 }
 

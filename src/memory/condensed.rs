@@ -1,0 +1,114 @@
+//! Our section of a memory file: a heading, the summary, and a line that points to the archive. Format 1.
+
+use super::layout::{BOM, Form};
+use crate::text::date::{self, Date, DayOrder};
+use crate::text::display::inert;
+
+const TITLE: &str = "🗜 Condensed history";
+/// Ends the pointer line, and with it the section. The number is the version of this format.
+const MARK: &str = "<!-- memcondense:1 -->";
+const TOPICS_FROM: &str = "; topics: ";
+
+/// Whether a heading opens a summary, ours or another tool's.
+pub fn is_title(title: &str) -> bool {
+    title.starts_with('🗜')
+}
+
+pub fn is_pointer(line: &str) -> bool {
+    line.starts_with(['>', '-']) && line.trim_end().ends_with(MARK) && !line.contains('\n')
+}
+
+/// How the file's reader finds the archive.
+#[derive(Clone, Debug, Default)]
+pub struct ArchiveLink {
+    /// From the file's folder.
+    pub path: String,
+    pub file_name: String,
+}
+
+/// What the pointer says about the archive's content.
+#[derive(Clone, Debug, Default)]
+pub struct Contents {
+    pub dates: Option<(Date, Date)>,
+    pub topics: Vec<String>,
+}
+
+impl Contents {
+    pub fn include(&mut self, date: Date) {
+        self.dates = Some(self.dates.map_or((date, date), |(first, last)| (first.min(date), last.max(date))));
+    }
+
+    fn described(&self) -> String {
+        let dates = match self.dates {
+            Some((first, last)) if first == last => first.to_string(),
+            Some((first, last)) => format!("{first} to {last}"),
+            None if self.topics.is_empty() => return String::new(),
+            None => "undated".to_owned(),
+        };
+        let plain = |topic: &String| topic.replace(|c: char| c.is_control() || "()[]<>,;".contains(c), "");
+        let topics: Vec<String> = self.topics.iter().map(plain).collect();
+        format!(" ({dates}{}{})", if topics.is_empty() { "" } else { TOPICS_FROM }, topics.join(", "))
+    }
+
+    fn read(pointer: &str) -> Self {
+        let described = pointer.split_once(" (").and_then(|(_, rest)| rest.split_once(')')).unwrap_or_default().0;
+        let (dates, topics) = described.split_once(TOPICS_FROM).unwrap_or((described, ""));
+        let topics = topics.split(", ").filter(|topic| !topic.is_empty()).map(str::to_owned).collect();
+        let mut contents = Self { dates: None, topics };
+        for part in dates.split(" to ") {
+            if let Some(date) = date::find(part, DayOrder::Unknown).and_then(|found| found.stamp.known_date()) {
+                contents.include(date);
+            }
+        }
+        contents
+    }
+}
+
+/// The summary and the pointer's description, from a region that the layout found to be ours.
+pub fn read(region: &str) -> (&str, Contents) {
+    let end = region.rfind(MARK).unwrap_or(region.len());
+    let pointer_start = region[..end].rfind('\n').map_or(0, |at| at + 1);
+    let after_title = region[..pointer_start].trim_start_matches(BOM).trim_start().split_once('\n');
+    (after_title.unwrap_or_default().1, Contents::read(&region[pointer_start..end]))
+}
+
+/// The text before and after the summary.
+#[derive(Clone, Debug, Default)]
+pub struct Frame {
+    pub before: String,
+    pub after: String,
+}
+
+/// `terse` is for budgets so small that a full pointer would crowd out the summary.
+pub fn frame(form: Form, link: &ArchiveLink, contents: &Contents, terse: bool, line_end: &str) -> Frame {
+    let (target, described) = (link_target(&link.path), contents.described());
+    let search = format!("grep it, or run `memcondense recall {} QUERY`", shell_word(&link.file_name));
+    let pointer = match form {
+        Form::Index => format!("- [Older entries]({target}) — moved out of this index{described}; {search} {MARK}"),
+        _ if terse => format!("> Older: grep [the archive]({target}) {MARK}"),
+        _ => format!("> Older entries{described} are word for word in [the archive]({target}): {search}. {MARK}"),
+    };
+    let (before, after) = match form {
+        Form::Index => (String::new(), format!("{pointer}\n")),
+        Form::Notes => (format!("{TITLE}\n"), format!("{pointer}\n§\n")),
+        Form::Markdown => (format!("## {TITLE}\n\n"), format!("\n{pointer}\n\n")),
+    };
+    Frame { before: before.replace('\n', line_end), after: after.replace('\n', line_end) }
+}
+
+fn link_target(path: &str) -> String {
+    let encode = |c: char| if c.is_ascii_control() || "<>\\%#?".contains(c) { format!("%{:02X}", c as u32) } else { c.to_string() };
+    let encoded: String = path.chars().map(encode).collect();
+    if encoded.contains([' ', '(', ')']) { format!("<{encoded}>") } else { encoded }
+}
+
+/// An agent may run the command as it stands, so a name must stay one word in it.
+fn shell_word(name: &str) -> String {
+    if name.chars().all(|c| c.is_alphanumeric() || "._-".contains(c)) && !name.starts_with('-') {
+        name.to_owned()
+    } else if name.contains(['`', '\'', '<']) || inert(name) != name {
+        "FILE".to_owned()
+    } else {
+        format!("'./{name}'")
+    }
+}

@@ -1,0 +1,73 @@
+//! Entries that have no heading: timestamp lines, blocks between rules, bullets and paragraphs.
+
+use std::ops::Range;
+
+use super::blocks::{Block, Shape};
+use super::lead;
+use super::sections::Source;
+
+/// A label with more bullets than this heads a list of entries; with fewer, it is one entry.
+const MOST_BULLETS_IN_ENTRY: usize = 12;
+/// A longer opening paragraph is an entry, not an introduction.
+const LONGEST_INTRODUCTION: usize = 400;
+
+/// The block that each entry in a section's body starts at. What comes before the first introduces them.
+pub fn starts(source: &Source, body: Range<usize>) -> Vec<usize> {
+    let dated = dated_starts(source, body.clone());
+    let rules = body.clone().filter(|&index| source.blocks[index].shape == Shape::Rule && index + 1 < body.end);
+    let after_rules: Vec<usize> = rules.map(|rule| rule + 1).collect();
+    let mut starts = if after_rules.len() >= 2 && after_rules.len() * 2 >= dated.len() {
+        let opens_like_the_rest = source.lead_stamp(&source.blocks[body.start]).is_some();
+        opens_like_the_rest.then_some(body.start).into_iter().chain(after_rules).collect()
+    } else if let [first, _, ..] = dated[..] {
+        let undated = plain_starts(source, body.start..first);
+        let earlier = if undated.len() > MOST_BULLETS_IN_ENTRY { undated } else { Vec::new() };
+        earlier.into_iter().chain(dated).collect()
+    } else {
+        plain_starts(source, body.clone())
+    };
+    attach_comments(source, &mut starts, body.start);
+    starts
+}
+
+pub fn attach_comments(source: &Source, starts: &mut [usize], mut floor: usize) {
+    for start in starts {
+        let block = std::mem::replace(start, source.with_comment_above(*start, floor));
+        floor = block + 1;
+    }
+}
+
+/// Bullets under a dated paragraph belong to it, but in a list of dated bullets an undated one is an entry too.
+fn dated_starts(source: &Source, body: Range<usize>) -> Vec<usize> {
+    let mut starts = Vec::new();
+    let mut in_dated_list = false;
+    for index in body {
+        let block = &source.blocks[index];
+        let is_field = || block.shape == Shape::Item && lead::is_date_field(block.first_line(source.text));
+        if source.lead_stamp(block).is_some() {
+            in_dated_list = block.shape == Shape::Item && !is_field();
+            starts.push(index);
+        } else if in_dated_list && block.shape == Shape::Item {
+            starts.push(index);
+        }
+    }
+    starts
+}
+
+fn plain_starts(source: &Source, body: Range<usize>) -> Vec<usize> {
+    let blocks = &source.blocks[body.clone()];
+    let is_label = |block: &Block| source.text[block.range.clone()].trim_end().ends_with([':', '：', '*']);
+    let mut starts = Vec::new();
+    let mut offset = 0;
+    while let Some(block) = blocks.get(offset) {
+        let bullets = || blocks[offset + 1..].iter().take(MOST_BULLETS_IN_ENTRY + 1).take_while(|next| next.shape == Shape::Item).count();
+        let owned = Some(block).filter(|block| block.shape == Shape::Paragraph && is_label(block)).map(|_| bullets());
+        let owned = owned.filter(|&count| count <= MOST_BULLETS_IN_ENTRY).unwrap_or(0);
+        let introduces = offset == 0 && owned == 0 && block.range.len() <= LONGEST_INTRODUCTION;
+        if matches!(block.shape, Shape::Item | Shape::Managed) || (block.shape == Shape::Paragraph && !introduces) {
+            starts.push(body.start + offset);
+        }
+        offset += 1 + owned;
+    }
+    starts
+}

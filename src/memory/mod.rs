@@ -1,0 +1,11 @@
+//! Memory files, with no I/O: how one is laid out, what a pass would do to it, and whether the result is sound.
+
+mod condensed;
+pub mod layout;
+pub mod merge;
+pub mod plan;
+pub mod rebuild;
+pub mod room;
+pub mod splice;
+
+pub use condensed::ArchiveLink;

@@ -1,0 +1,35 @@
+//! A plan in words and numbers, for the owner of a file that will not shrink.
+
+use std::cmp::Reverse;
+
+use super::{Fate, Plan};
+use crate::memory::layout::Kind;
+use crate::text::display::{clipped, grouped};
+use crate::text::secrets;
+
+const NAMED_REGIONS: usize = 3;
+
+impl Plan<'_> {
+    /// The largest regions that stay, as in `"📌 Facts" (pinned) takes 9,000 bytes, …`.
+    pub fn what_takes_the_room(&self) -> String {
+        let regions = &self.layout.regions;
+        let mut kept: Vec<usize> = (0..regions.len()).filter(|&at| self.fates[at] == Fate::Kept).collect();
+        kept.sort_by_key(|&at| Reverse(regions[at].range.len()));
+        let largest = kept.first().map_or(0, |&at| regions[at].range.len());
+        let describe = |&at: &usize| {
+            let region = &regions[at];
+            let why = match region.kind {
+                Kind::Preamble => "preamble",
+                Kind::Pinned => "pinned",
+                Kind::Marked => "marked to keep",
+                Kind::Managed => "managed by another tool",
+                Kind::Entry => "newest entry",
+                _ => "standing",
+            };
+            let label = secrets::mask(region.label(self.layout.text));
+            format!("\"{}\" ({why}) takes {} bytes", clipped(&label, 48), grouped(region.range.len()))
+        };
+        let notable = kept.iter().take(NAMED_REGIONS).filter(|&&at| regions[at].range.len() * 20 >= largest);
+        notable.map(describe).collect::<Vec<_>>().join(", ")
+    }
+}

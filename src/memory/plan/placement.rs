@@ -1,0 +1,92 @@
+//! Where our section goes, and the splices that put it there and take the evicted regions out.
+
+use super::Fate;
+use crate::memory::layout::{BOM, Form, Kind, Layout, Order};
+use crate::memory::splice::Splice;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    /// The region that our section goes before, or one past the last.
+    before: usize,
+    /// No heading follows that would end our section, so we add one.
+    pub needs_recent_heading: bool,
+}
+
+/// Our section takes the place of the oldest text, but never becomes the parent of what follows it or of what the
+/// agent writes next.
+pub fn choose(layout: &Layout, fates: &[Fate]) -> Place {
+    let regions = &layout.regions;
+    let at = |before| Place { before, needs_recent_heading: false };
+    let first_leaving = layout.of_kind(Kind::Condensed).next().or_else(|| fates.iter().position(|&fate| fate != Fate::Kept));
+    let Some(first_leaving) = first_leaving else { return at(regions.len()) };
+    match layout.form {
+        Form::Notes => return at(first_leaving),
+        // Above the first link: hosts cut an index from the end.
+        Form::Index => return at(regions.iter().position(|r| r.is_entry() || r.kind == Kind::Condensed).unwrap_or(0)),
+        Form::Markdown => {}
+    }
+    let is_kept = |index: &usize| fates[*index] == Fate::Kept;
+    let ends_our_section = |index: &usize| matches!(regions[*index].level, 1 | 2) && regions[*index].kind != Kind::Preamble;
+    let next_kept = |from: usize| (from..regions.len()).find(is_kept);
+    let end_is_free = !layout.ends_open && layout.recency.order == Order::NewestFirst;
+
+    if layout.recency.order == Order::NewestFirst {
+        let last_leaving = fates.iter().rposition(|&fate| fate != Fate::Kept).unwrap_or(first_leaving);
+        let mut gaps = (first_leaving..=last_leaving).filter(|index| !is_kept(index) && (*index == 0 || is_kept(&(index - 1))));
+        let below = gaps.find(|&gap| next_kept(gap).map_or(end_is_free, |next| ends_our_section(&next)));
+        let further = || (last_leaving..regions.len()).filter(is_kept).find(ends_our_section);
+        if let Some(place) = below.or_else(further).or(end_is_free.then_some(regions.len())) {
+            return at(place);
+        }
+    }
+    let under_bare_heading = first_leaving.checked_sub(1).filter(|above| regions[*above].is_bare && ends_our_section(above));
+    if let Some(heading) = under_bare_heading.filter(|&above| regions[above].kind == Kind::Standing) {
+        return at(heading);
+    }
+    if next_kept(first_leaving).is_some_and(|next| ends_our_section(&next)) {
+        return at(first_leaving);
+    }
+    // Going above a section moves nothing; but rules stay first, and a heading of ours would split the newest from it.
+    let enclosing = (0..first_leaving).rev().filter(is_kept).find(ends_our_section);
+    let is_pinned = |index: &usize| regions[*index].kind == Kind::Pinned;
+    match enclosing.filter(|index| !is_pinned(index)) {
+        Some(heading) => at(heading),
+        None => Place { before: first_leaving, needs_recent_heading: true },
+    }
+}
+
+pub fn splices(layout: &Layout, fates: &[Fate], place: Place, section: &str, line_end: &str) -> Vec<Splice> {
+    let text = layout.text;
+    let after_bom = text.len() - text.trim_start_matches(BOM).len();
+    let start_of = |index: usize| layout.regions.get(index).map_or(text.len(), |region| region.range.start).max(after_bom);
+    let mut splices = Vec::new();
+    let mut index = 0;
+    while index <= fates.len() {
+        let end = index + fates[index..].iter().take_while(|&&fate| fate != Fate::Kept).count();
+        let range = start_of(index)..start_of(end);
+        let (above, removed) = (&text[after_bom..range.start], &text[range.clone()]);
+        let mut replacement = String::new();
+        let gap = missing_line_ends(above);
+        if (index..=end).contains(&place.before) {
+            let wants_blank_line = layout.form == Form::Markdown;
+            replacement = line_end.repeat(if wants_blank_line { gap } else { gap / 2 }) + section;
+            if layout.form == Form::Index && !removed.is_empty() && missing_line_ends(removed) == 0 {
+                replacement += line_end;
+            }
+        } else if gap == 1 && !removed.is_empty() && missing_line_ends(removed) == 0 && end < fates.len() {
+            // The blank line that left with the last entry also kept its neighbours from running together.
+            replacement = line_end.to_owned();
+        }
+        if !range.is_empty() || !replacement.is_empty() {
+            splices.push(Splice { range, text: replacement });
+        }
+        index = end + 1;
+    }
+    splices
+}
+
+/// How many line ends the text lacks to end in a blank line.
+fn missing_line_ends(text: &str) -> usize {
+    let trailing = text.bytes().rev().take_while(u8::is_ascii_whitespace).filter(|&byte| byte == b'\n').take(2).count();
+    if text.is_empty() { 0 } else { 2 - trailing }
+}
