@@ -1,1 +1,5 @@
-fn main() {}
+//! The `memcondense` command.
+
+fn main() -> std::process::ExitCode {
+    memcondense::run_command_line()
+}

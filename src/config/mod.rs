@@ -1,3 +1,153 @@
-//! The configuration file and the host profiles.
+//! The configuration file: parsed strictly, then checked for sense.
 
+pub mod daemon;
 pub mod engines;
+pub mod folders;
+pub mod pattern;
+pub mod profiles;
+pub mod rules;
+pub mod watch;
+
+use std::collections::BTreeMap;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use crate::memory::room::Ratios;
+use crate::text::decode::{NotText, decode};
+use crate::text::size::{Size, Unit};
+use daemon::DaemonSettings;
+use engines::ModelSettings;
+use folders::Folders;
+use profiles::Profiles;
+use watch::Watch;
+
+pub const BUILTIN: &str = "builtin";
+const LARGEST_FILE: u64 = 4 << 20;
+
+/// The configuration, or a name given in its place, cannot be used. The message says why.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct ConfigError(pub(crate) String);
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub engine: String,
+    pub max_file_size: Size,
+    /// `false` forces the weaker way of committing, for file systems whose leases cannot be trusted.
+    pub leases: bool,
+    pub daemon: DaemonSettings,
+    pub room: Ratios,
+    pub watch: Vec<Watch>,
+    pub engines: BTreeMap<String, ModelSettings>,
+    #[serde(rename = "profiles")]
+    profile_overrides: toml::Table,
+    #[serde(skip)]
+    pub profiles: Profiles,
+    #[serde(skip)]
+    pub folders: Folders,
+    #[serde(skip)]
+    pub state_folder: PathBuf,
+    /// The file that this was read from, if there was one.
+    #[serde(skip)]
+    pub source: Option<PathBuf>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            engine: BUILTIN.to_owned(),
+            max_file_size: Size::bytes(64 << 20),
+            leases: true,
+            daemon: DaemonSettings::default(),
+            room: Ratios::default(),
+            watch: Vec::new(),
+            engines: BTreeMap::new(),
+            profile_overrides: toml::Table::new(),
+            profiles: Profiles::default(),
+            folders: Folders::default(),
+            state_folder: PathBuf::new(),
+            source: None,
+        }
+    }
+}
+
+impl Config {
+    /// A file that is named must exist; the usual one need not.
+    pub fn load(named: Option<&Path>, folders: Folders) -> Result<Self, ConfigError> {
+        let Some(path) = named.map(Path::to_owned).or_else(|| folders.config_file()) else {
+            return Self::parse("", None, folders);
+        };
+        let path = std::path::absolute(&path).unwrap_or(path);
+        match read(&path) {
+            Ok(text) => Self::parse(&text, Some(path), folders),
+            Err(error) if error.kind() == io::ErrorKind::NotFound && named.is_none() => Self::parse("", None, folders),
+            Err(error) => Err(ConfigError(format!("cannot read the configuration {}: {error}", path.display()))),
+        }
+    }
+
+    pub fn parse(text: &str, source: Option<PathBuf>, folders: Folders) -> Result<Self, ConfigError> {
+        let place = source.as_ref().map_or_else(|| "the configuration".to_owned(), |path| path.display().to_string());
+        let mut config: Self = toml::from_str(text).map_err(|error| {
+            // The line itself is not shown: it may hold a key.
+            let line = error.span().map(|span| format!(", line {}", text.as_bytes()[..span.start.min(text.len())].split(|&b| b == b'\n').count()));
+            ConfigError(format!("{place}{}: {}", line.unwrap_or_default(), error.message().trim()))
+        })?;
+        config.state_folder = folders.state().ok_or_else(|| {
+            ConfigError("there is no folder for journals and the log; set HOME or XDG_STATE_HOME".to_owned())
+        })?;
+        (config.folders, config.source) = (folders, source);
+        config.check().map_err(|problem| ConfigError(format!("{place}: {problem}")))?;
+        Ok(config)
+    }
+
+    fn check(&mut self) -> Result<(), String> {
+        let folder = self.source.as_deref().and_then(Path::parent).unwrap_or(Path::new("/")).to_owned();
+        self.room.check()?;
+        self.profiles = Profiles::with_overrides(&self.profile_overrides)?;
+        if self.max_file_size.unit != Unit::Bytes {
+            return Err("max_file_size must be in bytes, like \"64MiB\"".to_owned());
+        }
+        if self.engines.contains_key(BUILTIN) {
+            return Err(format!("[engines.{BUILTIN}] takes the built-in engine's name; give it another"));
+        }
+        for (name, settings) in &mut self.engines {
+            settings.check(&folder).map_err(|problem| format!("in [engines.{name}]: {problem}"))?;
+        }
+        for watch in &mut self.watch {
+            watch.resolve(self.folders.home.as_deref(), &folder)?;
+        }
+        self.model(&self.engine)?;
+        for watch in &self.watch {
+            watch.engine.as_deref().map(|name| self.model(name)).transpose()?;
+            watch.profile.as_deref().map(|name| self.profiles.named(name)).transpose()?;
+        }
+        Ok(())
+    }
+
+    /// `None` is the built-in engine.
+    pub fn model(&self, name: &str) -> Result<Option<&ModelSettings>, String> {
+        match self.engines.get(name) {
+            None if name != BUILTIN => {
+                let names: Vec<&str> = std::iter::once(BUILTIN).chain(self.engines.keys().map(String::as_str)).collect();
+                Err(format!("there is no engine {name:?}; choose {}, or add [engines.{name}]", names.join(" or ")))
+            }
+            found => Ok(found),
+        }
+    }
+}
+
+fn read(path: &Path) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)?.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > LARGEST_FILE {
+        return Err(io::Error::other("it is over 4 MiB; name a TOML file"));
+    }
+    if let Err(wide @ NotText::Wide(_)) = decode(&bytes) {
+        return Err(io::Error::other(wide));
+    }
+    let text = String::from_utf8(bytes).map_err(|_| io::Error::other("it is not UTF-8; save it as UTF-8"))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}

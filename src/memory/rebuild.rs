@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::condensed;
 use super::layout::{Hints, Kind, Layout};
-use super::plan::{Fate, Plan};
+use super::plan::{Fate, Moved, Plan};
 use super::room::Basis;
 use super::splice::Splice;
 use crate::summary::{self, Bullet, Draft};
@@ -16,8 +16,7 @@ const NOTHING_PINNED: &str = "_(none yet)_";
 
 pub struct Rewrite {
     pub splices: Vec<Splice>,
-    /// The old file's ranges that leave it, each with the heading line that it stood under, if that stays.
-    pub moved: Vec<(Option<Range<usize>>, Range<usize>)>,
+    pub moved: Vec<Moved>,
     /// Lines of the earlier summary that leave it.
     pub dropped: String,
     pub bullets: usize,
@@ -55,8 +54,7 @@ pub fn rewrite(plan: &Plan, draft: Draft, hints: &Hints) -> Result<Rewrite, Unso
     check_reading(plan, &result, &summary::render(&bullets, plan.line_end), hints)?;
 
     let mut moved = plan.moved();
-    moved.extend(hoist.map(|hoist| (None, hoist.range)).filter(|(_, range)| !range.is_empty()));
-    moved.extend(edited_summary_lines(plan).into_iter().map(|range| (None, range)));
+    moved.extend(hoist.map(|hoist| hoist.range).into_iter().chain(edited_summary_lines(plan)).map(|text| Moved { heading: None, text }));
     Ok(Rewrite { splices, moved, dropped: dropped(plan, &bullets), bullets: bullets.len() })
 }
 

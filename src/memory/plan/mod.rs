@@ -32,11 +32,20 @@ pub struct Terms {
     pub triggered: bool,
 }
 
+/// A range of the old file that goes to the archive.
+pub struct Moved {
+    /// The heading line that it stood under, if that stays behind.
+    pub heading: Option<Range<usize>>,
+    pub text: Range<usize>,
+}
+
 pub struct Plan<'a> {
     pub layout: Layout<'a>,
     /// One for each region.
     pub fates: Vec<Fate>,
     pub fixed_bytes: usize,
+    /// The budget as bytes of text like this file's.
+    pub budget_bytes: usize,
     pub ceiling: Ceiling,
     pub(super) terms: Terms,
     /// What the result must fit besides its ceiling, where the budget is not in bytes.
@@ -58,13 +67,14 @@ impl<'a> Plan<'a> {
             fates,
             terms: terms.clone(),
             fixed_bytes: 0,
+            budget_bytes,
             ceiling: Ceiling { basis: Basis::None, bytes: 0, can_fit: false },
             limits: Vec::new(),
             summary_lines: None,
             frame: Frame::default(),
         };
         plan.frame = plan.framed(budget_bytes < TERSE_UNDER);
-        plan.measure_room(budget_bytes);
+        plan.measure_room();
         if plan.layout.form == Form::Index && plan.has_room() {
             plan.fill_index();
         }
@@ -148,7 +158,8 @@ impl<'a> Plan<'a> {
         String::from_utf8_lossy(&splice::apply(self.layout.text.as_bytes(), splices)).into_owned()
     }
 
-    fn measure_room(&mut self, budget_bytes: usize) {
+    fn measure_room(&mut self) {
+        let budget_bytes = self.budget_bytes;
         let Terms { budget, ratios, triggered, .. } = self.terms;
         let fixed = if self.evicts_anything() { self.spliced(&self.splices("")) } else { self.layout.text.to_owned() };
         self.fixed_bytes = fixed.len();
@@ -208,8 +219,7 @@ impl<'a> Plan<'a> {
         result.len() <= self.fixed_bytes + self.ceiling.bytes + extra_bytes && self.limits.iter().all(|limit| limit.holds(result))
     }
 
-    /// The evicted ranges for the archive, each led by its heading where that stays behind in the file.
-    pub(super) fn moved(&self) -> Vec<(Option<Range<usize>>, Range<usize>)> {
+    pub(super) fn moved(&self) -> Vec<Moved> {
         let regions = &self.layout.regions;
         let heading_line = |holder: usize| {
             let Range { start, end } = regions[holder].range;
@@ -217,7 +227,7 @@ impl<'a> Plan<'a> {
             Some(start..start + line.len())
         };
         let context = |at: usize| regions[at].holder.filter(|&holder| self.fates[holder] == Fate::Kept && regions[at].level == 0);
-        self.evicted().map(|at| (context(at).and_then(heading_line), regions[at].range.clone())).collect()
+        self.evicted().map(|at| Moved { heading: context(at).and_then(heading_line), text: regions[at].range.clone() }).collect()
     }
 }
 

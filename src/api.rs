@@ -1,0 +1,65 @@
+//! The library's calls for memory files.
+
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+
+use crate::config::folders::Folders;
+use crate::config::rules::{Overrides, Rules};
+use crate::config::{Config, ConfigError};
+use crate::pass::{Finished, Mode, Passes};
+use crate::report::Report;
+use crate::store::state::State;
+use crate::text::size::Size;
+
+/// Settings for [`condense`] and [`undo`]. What is `None` comes from the user's configuration or the host's profile.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The size that the file must fit.
+    pub budget: Option<Size>,
+    /// The number of lines that it must fit.
+    pub max_lines: Option<NonZeroU32>,
+    /// The most entries to keep verbatim.
+    pub keep: Option<usize>,
+    /// The name of a host profile.
+    pub profile: Option<String>,
+    /// `builtin`, or the name of an engine in the configuration.
+    pub engine: Option<String>,
+    /// Only past the trigger, and not during a backoff.
+    pub if_needed: bool,
+    /// A configuration file to use instead of the user's.
+    pub config_file: Option<PathBuf>,
+    /// A folder for journals, snapshots and the log, instead of the user's.
+    pub state_home: Option<PathBuf>,
+}
+
+/// Runs one pass over a memory file. A file that is left alone is not an error: the report says why.
+///
+/// It blocks, so async code should call it through `spawn_blocking`. If `SIGIO` has no handler, it is ignored from then
+/// on, since file leases raise it.
+///
+/// # Errors
+///
+/// The configuration is bad, or has no such profile or engine.
+pub fn condense(file: impl AsRef<Path>, options: &Options) -> Result<Report, ConfigError> {
+    let mode = Mode { if_needed: options.if_needed, dry_run: false };
+    run(file.as_ref(), options, |passes, rules| passes.condense(rules, mode))
+}
+
+/// Takes back the last pass over a file, keeping what was written since.
+///
+/// # Errors
+///
+/// As for [`condense`].
+pub fn undo(file: impl AsRef<Path>, options: &Options) -> Result<Report, ConfigError> {
+    run(file.as_ref(), options, |passes, rules| passes.undo(rules))
+}
+
+fn run(file: &Path, options: &Options, work: impl Fn(&Passes, &Rules) -> Finished) -> Result<Report, ConfigError> {
+    let Options { budget, max_lines, keep, profile, engine, config_file, state_home, .. } = options.clone();
+    let usual = Folders::from_environment();
+    let config = Config::load(config_file.as_deref(), Folders { state_home: state_home.or(usual.state_home), ..usual })?;
+    let rules = config.rules_for(file, &Overrides { budget, max_lines, keep, profile, engine })?;
+    let state = State::in_folder(&config.state_folder);
+    Ok(work(&Passes { config: &config, state: &state, progress: &|_, _| {} }, &rules).report)
+}

@@ -1,0 +1,100 @@
+//! `memcondense condense`.
+
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use similar::{Algorithm, ChangeTag, TextDiff};
+
+use super::output::{self, BAD, FAINT, GOOD, painted, say, short_path};
+use super::{Error, Exit, RuleFlags};
+use crate::config::Config;
+use crate::config::rules::Overrides;
+use crate::pass::{Finished, Mode, Passes};
+use crate::store::state::State;
+use crate::text::display::inert;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Memory files
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Act as the daemon would: only past the trigger, and not during a backoff
+    #[arg(long)]
+    if_needed: bool,
+    /// Print the diff and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    rules: RuleFlags,
+    /// Print one JSON object for each file
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: Arguments, config: &Config) -> Result<Exit, Error> {
+    let (overrides, state) = (Overrides::from(arguments.rules), State::in_folder(&config.state_folder));
+    let passes = Passes { config, state: &state, progress: &output::show_progress };
+    let mode = Mode { if_needed: arguments.if_needed, dry_run: arguments.dry_run };
+    let (mut exit, mut printed) = (Exit::Done, Ok(()));
+    for file in &arguments.files {
+        let finished = passes.condense(&config.rules_for(file, &overrides).map_err(Error::bad_flag)?, mode);
+        exit = exit.max(finished.report.outcome.into());
+        // A reader that has gone away is no reason to leave the other files undone.
+        printed = printed.and_then(|()| if arguments.json { say_json(&finished) } else { say_text(&finished, config) });
+    }
+    match printed {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(exit),
+    }
+}
+
+fn say_json(finished: &Finished) -> io::Result<()> {
+    #[derive(serde::Serialize)]
+    struct WithDiff<'a> {
+        #[serde(flatten)]
+        report: &'a crate::report::Report,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        diff: Option<String>,
+    }
+    let diff = finished.preview.as_ref().map(|(old, new)| diff(old, new).into_iter().map(|(_, line)| line + "\n").collect());
+    output::say_json(&WithDiff { report: &finished.report, diff })
+}
+
+fn say_text(finished: &Finished, config: &Config) -> io::Result<()> {
+    let report = &finished.report;
+    if let Some((old, new)) = &finished.preview {
+        let name = short_path(&report.path, config);
+        say(format_args!("--- {name}\n+++ {name}"))?;
+        for (style, line) in diff(old, new) {
+            say(painted(style, inert(&line)))?;
+        }
+        say("")?;
+    }
+    output::say_report("", report, config)?;
+    match &report.archive {
+        Some(_) if finished.preview.is_some() => say(painted(FAINT, "  This was a dry run: nothing was written.")),
+        Some(archive) => say(painted(FAINT, format_args!("  Archive: {}. `memcondense undo FILE` takes this back.", short_path(archive, config)))),
+        None => Ok(()),
+    }
+}
+
+/// The hunks of a unified diff, a line at a time.
+fn diff(old: &[u8], new: &[u8]) -> Vec<(anstyle::Style, String)> {
+    let (old, new) = (String::from_utf8_lossy(old), String::from_utf8_lossy(new));
+    let diff = TextDiff::configure().algorithm(Algorithm::Patience).timeout(Duration::from_secs(3)).diff_lines(&*old, &*new);
+    let mut lines = Vec::new();
+    for hunk in diff.unified_diff().iter_hunks() {
+        lines.push((FAINT, hunk.header().to_string()));
+        for change in hunk.iter_changes() {
+            let style = match change.tag() {
+                ChangeTag::Delete => BAD,
+                ChangeTag::Insert => GOOD,
+                ChangeTag::Equal => anstyle::Style::new(),
+            };
+            lines.push((style, format!("{}{}", change.tag(), change.value().trim_end_matches(['\r', '\n']))));
+        }
+    }
+    lines
+}

@@ -1,0 +1,135 @@
+//! The command line, one file a command. This is the only code that prints.
+
+mod condense;
+mod log;
+mod output;
+mod plan;
+mod undo;
+
+use std::io;
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::config::folders::Folders;
+use crate::config::rules::Overrides;
+use crate::config::{Config, ConfigError};
+use crate::report::Outcome;
+use crate::text::size::Size;
+
+/// Keeps AI agents' memory files within budget, and loses nothing
+#[derive(Parser)]
+#[command(name = "memcondense", version, max_term_width = 100)]
+struct Cli {
+    /// Use this configuration file, not ~/.config/memcondense/config.toml
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Bring files within their budgets, moving what leaves to an archive
+    Condense(condense::Arguments),
+    /// Show what a pass would keep and move, and the room it has; write nothing
+    Plan(plan::Arguments),
+    /// Take back the last pass, keeping what was written since
+    Undo(undo::Arguments),
+    /// Show past passes, newest last
+    Log(log::Arguments),
+}
+
+/// The flags that override a file's settings.
+#[derive(Args)]
+struct RuleFlags {
+    /// The size to fit: 25000, 32KiB, "20000 chars" or "8000 tokens" [default: the host's]
+    #[arg(long, value_name = "SIZE")]
+    budget: Option<Size>,
+    /// The number of lines to fit
+    #[arg(long, value_name = "N")]
+    max_lines: Option<NonZeroU32>,
+    /// The most entries to keep word for word [default: 12]
+    #[arg(long, value_name = "N")]
+    keep: Option<usize>,
+    /// The host whose rules apply [default: chosen by path]
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
+    /// "builtin", or a name under [engines] in the configuration
+    #[arg(long, value_name = "NAME")]
+    engine: Option<String>,
+}
+
+impl From<RuleFlags> for Overrides {
+    fn from(RuleFlags { budget, max_lines, keep, profile, engine }: RuleFlags) -> Self {
+        Self { budget, max_lines, keep, profile, engine }
+    }
+}
+
+/// In rising rank: of several files, the highest decides the exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Exit {
+    Done,
+    Skipped,
+    Failed,
+}
+
+impl From<Outcome> for Exit {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            _ if outcome.is_success() => Self::Done,
+            _ if outcome.is_failure() => Self::Failed,
+            _ => Self::Skipped,
+        }
+    }
+}
+
+/// Ends a command early. Each message names the cause and the remedy.
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error("{0}")]
+    Usage(String),
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    #[error("cannot write the output: {0}")]
+    Output(#[from] io::Error),
+}
+
+impl Error {
+    /// The configuration was checked when it was read, so a name that it lacks came from a flag.
+    fn bad_flag(error: ConfigError) -> Self {
+        Self::Usage(error.to_string())
+    }
+}
+
+pub fn run() -> ExitCode {
+    let cli = Cli::parse();
+    let code = match dispatch(cli) {
+        Ok(Exit::Done) => 0,
+        Ok(Exit::Failed) => 1,
+        Ok(Exit::Skipped) => 3,
+        Err(Error::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => 0,
+        Err(error) => {
+            output::complain(&error.to_string());
+            match error {
+                Error::Usage(_) => 2,
+                Error::Config(_) => 78,
+                _ => 1,
+            }
+        }
+    };
+    ExitCode::from(code)
+}
+
+fn dispatch(cli: Cli) -> Result<Exit, Error> {
+    output::show_warnings();
+    let config = Config::load(cli.config.as_deref(), Folders::from_environment())?;
+    match cli.command {
+        Command::Condense(arguments) => condense::run(arguments, &config),
+        Command::Plan(arguments) => plan::run(arguments, &config),
+        Command::Undo(arguments) => undo::run(&arguments, &config),
+        Command::Log(arguments) => log::run(&arguments, &config),
+    }
+}

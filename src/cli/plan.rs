@@ -1,0 +1,209 @@
+//! `memcondense plan`.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use anstyle::{AnsiColor, Style};
+use clap::Args;
+use serde::Serialize;
+
+use super::output::{self, FAINT, GOOD, STRONG, padded, painted, say, say_indented};
+use super::{Error, Exit, RuleFlags};
+use crate::config::Config;
+use crate::config::rules::Rules;
+use crate::memory::layout::{Form, Kind, Layout, Order, Region};
+use crate::memory::plan::{Fate, Plan};
+use crate::memory::room::Basis;
+use crate::pass::protection;
+use crate::report::{Outcome, Report, lossy};
+use crate::store::read;
+use crate::text::decode::decode;
+use crate::text::display::{clipped, grouped, inert};
+
+const BAR_WIDTH: usize = 72;
+const MOST_ROWS: usize = 24;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// A memory file
+    file: PathBuf,
+    #[command(flatten)]
+    rules: RuleFlags,
+    /// Print one JSON object, with every region
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: Arguments, config: &Config) -> Result<Exit, Error> {
+    let rules = config.rules_for(&arguments.file, &arguments.rules.into()).map_err(Error::bad_flag)?;
+    let refuse = |outcome: Outcome, why: String| {
+        let report = Report::new(&rules.path, outcome, crate::pass::as_sentence(&why));
+        if arguments.json { output::say_json(&report) } else { output::say_report("", &report, config) }?;
+        Ok(outcome.into())
+    };
+    let bytes = match read::read(&rules.path, config.max_file_size.amount) {
+        Ok(bytes) => bytes,
+        Err(error) => return refuse(Outcome::Unreadable, error.to_string()),
+    };
+    let text = match decode(&bytes) {
+        Ok(text) => text,
+        Err(error) => return refuse(Outcome::Unreadable, error.to_string()),
+    };
+    let (protected, mut hints) = (protection(&text, &rules), rules.hints());
+    hints.only_marked |= protected.is_some();
+    let plan = Plan::new(Layout::of(&text, &hints), &rules.terms(false));
+    if arguments.json {
+        output::say_json(&as_json(&plan, &rules, protected.is_some()))?;
+    } else {
+        say_plan(&plan, &rules, config)?;
+        say_indented(&crate::pass::as_sentence(&protected.unwrap_or_else(|| verdict(&plan))))?;
+    }
+    Ok(Exit::Done)
+}
+
+fn as_json(plan: &Plan, rules: &Rules, protected: bool) -> impl Serialize {
+    #[derive(Serialize)]
+    struct RegionRow {
+        kind: Kind,
+        start: usize,
+        end: usize,
+        fate: Fate,
+    }
+    #[derive(Serialize)]
+    struct PlanRow<'a> {
+        #[serde(serialize_with = "lossy")]
+        path: &'a Path,
+        profile: &'a str,
+        protected: bool,
+        form: Form,
+        order: Order,
+        old_bytes: usize,
+        fixed_bytes: usize,
+        ceiling_bytes: usize,
+        basis: Basis,
+        can_fit: bool,
+        regions: Vec<RegionRow>,
+    }
+    let row = |(region, &fate): (&Region, _)| RegionRow { kind: region.kind, start: region.range.start, end: region.range.end, fate };
+    PlanRow {
+        path: &rules.path,
+        profile: &rules.profile.name,
+        protected,
+        form: plan.layout.form,
+        order: plan.layout.recency.order,
+        old_bytes: plan.layout.text.len(),
+        fixed_bytes: plan.fixed_bytes,
+        ceiling_bytes: plan.ceiling.bytes,
+        basis: plan.ceiling.basis,
+        can_fit: plan.ceiling.can_fit,
+        regions: plan.layout.regions.iter().zip(&plan.fates).map(row).collect(),
+    }
+}
+
+/// How a stretch of the file is drawn. The marks differ as well as the colours.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Look {
+    Stands,
+    Recent,
+    Summary,
+    Moves,
+}
+
+impl Look {
+    fn of(region: &Region, fate: Fate) -> Self {
+        match fate {
+            Fate::Evicted => Self::Moves,
+            Fate::Rewritten => Self::Summary,
+            Fate::Kept if region.kind == Kind::Entry => Self::Recent,
+            Fate::Kept => Self::Stands,
+        }
+    }
+
+    fn drawn(self, cells: usize) -> String {
+        let (style, mark): (Style, _) = match self {
+            Self::Stands => (AnsiColor::Blue.on_default(), "█"),
+            Self::Recent => (GOOD, "▓"),
+            Self::Summary => (AnsiColor::Magenta.on_default(), "▒"),
+            Self::Moves => (FAINT, "░"),
+        };
+        painted(style, mark.repeat(cells))
+    }
+
+    fn verb(self) -> &'static str {
+        match self {
+            Self::Stands => "stands",
+            Self::Recent => "stays",
+            Self::Summary => "rewritten",
+            Self::Moves => "archived",
+        }
+    }
+}
+
+/// Neighbouring entries with one fate.
+struct Row<'a> {
+    look: Look,
+    first: &'a Region<'a>,
+    count: usize,
+    bytes: usize,
+}
+
+fn rows<'a>(plan: &'a Plan) -> Vec<Row<'a>> {
+    let mut rows: Vec<Row> = Vec::new();
+    for (region, &fate) in plan.layout.regions.iter().zip(&plan.fates) {
+        let (look, bytes) = (Look::of(region, fate), region.range.len());
+        match rows.last_mut() {
+            Some(last) if last.look == look && (look != Look::Stands || region.level == 0 && region.is_entry()) => {
+                (last.count, last.bytes) = (last.count + 1, last.bytes + bytes);
+            }
+            _ => rows.push(Row { look, first: region, count: 1, bytes }),
+        }
+    }
+    rows
+}
+
+fn bar(parts: impl Iterator<Item = (Look, usize)>, scale: usize) -> String {
+    let (mut total, mut drawn) = (0, 0);
+    let part = |(look, bytes): (Look, usize)| {
+        total += bytes;
+        let end = (total * BAR_WIDTH + scale / 2) / scale;
+        look.drawn(end - std::mem::replace(&mut drawn, end))
+    };
+    parts.map(part).collect()
+}
+
+fn say_plan(plan: &Plan, rules: &Rules, config: &Config) -> io::Result<()> {
+    let (text, rows) = (plan.layout.text, rows(plan));
+    let name = painted(STRONG, output::short_path(&rules.path, config));
+    say(format_args!("{name}  {} bytes, budget {} ({})\n", grouped(text.len()), rules.budget, inert(&rules.profile.name)))?;
+
+    let scale = text.len().max(plan.budget_bytes).max(1);
+    say(format_args!("  now    {}", bar(rows.iter().map(|row| (row.look, row.bytes)), scale)))?;
+    if plan.has_room() && plan.evicts_anything() {
+        let total = |look| rows.iter().filter(|row| row.look == look).map(|row| row.bytes).sum::<usize>();
+        let (stands, recent) = (total(Look::Stands), total(Look::Recent));
+        let summary = (plan.fixed_bytes + plan.ceiling.bytes).saturating_sub(stands + recent);
+        say(format_args!("  after  {}", bar([(Look::Stands, stands), (Look::Summary, summary), (Look::Recent, recent)].into_iter(), scale)))?;
+    }
+    say(format_args!("  budget {}┘\n", "─".repeat((plan.budget_bytes * BAR_WIDTH / scale).saturating_sub(1))))?;
+
+    for row in rows.iter().take(MOST_ROWS) {
+        let label = inert(&clipped(row.first.label(text), 52));
+        let more = if row.count > 1 { painted(FAINT, format_args!(" and {} more", grouped(row.count - 1))) } else { String::new() };
+        say(format_args!("  {} {} {:>10}  {label}{more}", row.look.drawn(1), padded(row.look.verb(), 9), grouped(row.bytes)))?;
+    }
+    if rows.len() > MOST_ROWS {
+        say(painted(FAINT, format_args!("  … and {} more rows, which --json lists", grouped(rows.len() - MOST_ROWS))))?;
+    }
+    say("")
+}
+
+fn verdict(plan: &Plan) -> String {
+    let (fixed, ceiling) = (grouped(plan.fixed_bytes), grouped(plan.ceiling.bytes));
+    let goes_to = if plan.needs_engine() { "the summary" } else { "the newest links" };
+    match plan.ceiling.basis {
+        _ if !plan.evicts_anything() => "nothing would move: it holds only standing regions and its newest entries".to_owned(),
+        Basis::None => format!("no room: {fixed} bytes must stay; {}", plan.what_takes_the_room()),
+        _ if !plan.ceiling.can_fit => format!("it cannot fit its budget: {}; {goes_to} would get {ceiling} bytes", plan.what_takes_the_room()),
+        _ => format!("{fixed} bytes are fixed, which leaves {ceiling} for {goes_to}; `memcondense condense` makes the pass"),
+    }
+}

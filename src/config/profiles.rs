@@ -1,0 +1,124 @@
+//! Host profiles: the bundled ones, with the user's overrides laid over them.
+
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::pattern::Glob;
+use crate::text::size::Size;
+
+const BUNDLED: &str = include_str!("../../config/profiles.toml");
+
+/// What a host does with a file that is over its budget.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Cut {
+    /// Loads it whole.
+    #[default]
+    None,
+    /// Loads the start and drops the rest.
+    End,
+    /// Loads the first three quarters of its allowance and the last quarter.
+    Middle,
+    /// Refuses further entries.
+    Refuses,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MaxSections {
+    pub count: usize,
+    pub over_bytes: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Profile {
+    pub name: String,
+    pub paths: Vec<Glob>,
+    pub budget: Size,
+    pub max_lines: Option<std::num::NonZeroU32>,
+    pub max_sections: Option<MaxSections>,
+    pub cut: Cut,
+    /// What the file is, if that is a reason never to rewrite it. Empty lifts a bundled profile's protection.
+    pub protected: String,
+    pub standing: Vec<String>,
+    pub notes: bool,
+    pub often_newest_first: bool,
+    pub archive: Option<String>,
+    /// A file beside this one that the host holds an `flock` on while it writes.
+    pub flock: Option<String>,
+    /// A file beside this one that holds the id of a process that is rewriting it.
+    pub pid_lock: Option<String>,
+}
+
+impl Default for Profile {
+    fn default() -> Self {
+        Self {
+            name: "generic".to_owned(),
+            paths: Vec::new(),
+            budget: Size::bytes(32 * 1024),
+            max_lines: None,
+            max_sections: None,
+            cut: Cut::None,
+            protected: String::new(),
+            standing: Vec::new(),
+            notes: false,
+            often_newest_first: false,
+            archive: None,
+            flock: None,
+            pid_lock: None,
+        }
+    }
+}
+
+impl Profile {
+    pub fn matches(&self, path: &Path) -> bool {
+        self.paths.iter().any(|glob| glob.matches_any_case(path))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Profiles {
+    /// In the order in which they are tried: the user's new ones first.
+    pub all: Vec<Profile>,
+    pub loaded_folders: Vec<String>,
+}
+
+impl Profiles {
+    pub fn with_overrides(overrides: &toml::Table) -> Result<Self, String> {
+        #[derive(Deserialize)]
+        struct Bundled {
+            loaded_folders: Vec<String>,
+            profile: Vec<toml::Table>,
+        }
+        let Bundled { loaded_folders, profile: mut tables } = toml::from_str(BUNDLED).map_err(|error| error.to_string())?;
+        for (name, keys) in overrides {
+            let keys = keys.as_table().ok_or_else(|| format!("profiles.{name} must be a table, like [profiles.{name}]"))?;
+            let known = tables.iter().position(|table| table.get("name").and_then(toml::Value::as_str) == Some(name));
+            if known.is_none() {
+                tables.insert(0, toml::Table::new());
+            }
+            let table = &mut tables[known.unwrap_or(0)];
+            table.extend(keys.clone());
+            table.insert("name".to_owned(), name.as_str().into());
+        }
+        let parse = |table: toml::Table| {
+            let name = table.get("name").and_then(toml::Value::as_str).unwrap_or_default().to_owned();
+            table.try_into().map_err(|error: toml::de::Error| format!("in [profiles.{name}]: {}", error.message()))
+        };
+        Ok(Self { all: tables.into_iter().map(parse).collect::<Result<_, _>>()?, loaded_folders })
+    }
+
+    pub fn named(&self, name: &str) -> Result<&Profile, String> {
+        self.all.iter().find(|profile| profile.name == name).ok_or_else(|| {
+            let names: Vec<&str> = self.all.iter().map(|profile| profile.name.as_str()).collect();
+            format!("there is no profile {name:?}; choose one of {}", names.join(", "))
+        })
+    }
+
+    /// The first that matches any of a file's names.
+    pub fn matching(&self, names: &[&Path]) -> Option<&Profile> {
+        self.all.iter().find(|profile| names.iter().any(|name| profile.matches(name)))
+    }
+}

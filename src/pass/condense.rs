@@ -1,0 +1,172 @@
+//! The steps of a pass, in order.
+
+use super::gate::{self, Gate};
+use super::{Finished, Mode, Passes, Stop, seen};
+use crate::config::BUILTIN;
+use crate::config::rules::{Rules, is_archive};
+use crate::memory::layout::{self, Layout};
+use crate::memory::plan::Plan;
+use crate::memory::rebuild::{self, Unsound};
+use crate::memory::splice;
+use crate::report::{Outcome, Report};
+use crate::schedule::backoff::{Backoff, Seen};
+use crate::schedule::trigger;
+use crate::store::commit::{Records, Way};
+use crate::store::{archive, host_lock, read};
+use crate::summary::Draft;
+use crate::text::decode;
+use crate::text::display::grouped;
+
+/// Why the file must not be rewritten, and what its owner can do instead.
+pub fn protection(text: &str, rules: &Rules) -> Option<String> {
+    if is_archive(&rules.path) || text.starts_with(archive::HEADER) {
+        Some("it is an archive, which is never condensed; search it with `memcondense recall`".to_owned())
+    } else if layout::says_generated(text) {
+        Some("it says that a program generates it, so it is never rewritten; shorten what it is made from".to_owned())
+    } else if !rules.profile.protected.is_empty() && !layout::has_marked_entries(text) {
+        let what = &rules.profile.protected;
+        Some(format!("it is {what}, so it is never rewritten; put <!-- memcondense:entries --> under a heading to have that section condensed"))
+    } else {
+        None
+    }
+}
+
+/// One pass under way, with what it has learnt so far.
+struct Pass<'a> {
+    passes: &'a Passes<'a>,
+    rules: &'a Rules,
+    mode: Mode,
+    report: Report,
+    file: Seen,
+    engine_wait: Option<Backoff>,
+    preview: Option<(Vec<u8>, Vec<u8>)>,
+}
+
+impl Passes<'_> {
+    pub fn condense(&self, rules: &Rules, mode: Mode) -> Finished {
+        let report = Report::new(&rules.path, Outcome::Condensed, "");
+        let file = Seen { version: read::version(&rules.path), settings: rules.fingerprint, ..Seen::default() };
+        let mut pass = Pass { passes: self, rules, mode, report, file, engine_wait: None, preview: None };
+        (pass.report.outcome, pass.report.detail) = match pass.run() {
+            Ok(detail) => (Outcome::Condensed, detail),
+            Err(Stop(Outcome::Unreadable, detail)) if mode.if_needed && self.own_wait(rules, pass.file).is_some() => {
+                (Outcome::BackingOff, format!("not tried, because {detail}"))
+            }
+            Err(Stop(outcome, detail)) => (outcome, detail),
+        };
+        Finished { preview: pass.preview, ..self.finish(pass.report, pass.file, mode, pass.engine_wait) }
+    }
+}
+
+impl Pass<'_> {
+    fn run(&mut self) -> Result<String, Stop> {
+        let Self { passes, rules, mode, .. } = *self;
+        let must_recover = !mode.dry_run && Records::of(&passes.config.state_folder, &rules.path).has_journal();
+        let locked = must_recover.then(|| passes.lock(&rules.path)).transpose()?;
+
+        let size = rules.path.metadata().ok().filter(|found| found.is_file()).map(|found| found.len());
+        if let Some(bytes) = size.filter(|&bytes| mode.if_needed && trigger::is_surely_under(bytes, rules)) {
+            (self.report.old_bytes, self.report.over_budget) = (Some(bytes as usize), Some(false));
+            return Err(gate::within_budget(bytes as usize, rules));
+        }
+        let bytes = read::read(&rules.path, passes.config.max_file_size.amount)?;
+        let text = decode::decode(&bytes)?;
+        self.file = seen(&text, self.file.version, rules);
+        (self.report.old_bytes, self.report.over_budget) = (Some(bytes.len()), Some(self.file.over_budget));
+
+        let (mut quiet_no_room, mut stepped_in) = (None, None);
+        match if mode.if_needed { passes.gate(rules, self.file) } else { Gate::Open } {
+            Gate::Open => {}
+            Gate::IfRoomOpened(stop) => quiet_no_room = Some(stop),
+            Gate::BuiltinOnly(why) => stepped_in = Some(why),
+            Gate::Shut(stop, engine_wait) => {
+                self.engine_wait = engine_wait;
+                return Err(stop);
+            }
+        }
+        if let Some(why) = protection(&text, rules) {
+            return Err(Stop(Outcome::Protected, why));
+        }
+
+        let hints = rules.hints();
+        let plan = Plan::new(Layout::of(&text, &hints), &rules.terms(mode.if_needed));
+        self.check_room(&plan).map_err(|stop| quiet_no_room.unwrap_or(stop))?;
+        let locked = if locked.is_some() || mode.dry_run { locked } else { Some(passes.lock(&rules.path)?) };
+        if let Some(locked) = &locked {
+            host_lock::check_pid_lock(&rules.named, &rules.profile)?;
+            locked.check_writable()?;
+        }
+
+        let draft = self.draft(&plan, &mut stepped_in)?;
+        let rewrite = rebuild::rewrite(&plan, draft, &hints).map_err(|unsound| match unsound {
+            Unsound::NotSmaller { bytes } => Stop(Outcome::NotSmaller, format!("the result would still be {} bytes, which saves too little", grouped(bytes))),
+            Unsound::Misread(why) => Stop(Outcome::Rejected, format!("the result was not written, because {why}; look for an unclosed fence or comment")),
+        })?;
+        let (old_bytes, new, way) = match &locked {
+            Some(locked) => passes.save(locked, rules, &bytes, &rewrite)?,
+            None => (bytes.len(), splice::apply(&bytes, &rewrite.splices), Way::Leased),
+        };
+        self.file = seen(&decode::with_stand_ins(&new), read::version(&rules.path), rules);
+        (self.report.old_bytes, self.report.new_bytes) = (Some(old_bytes), Some(new.len()));
+        (self.report.over_budget, self.report.archive) = (Some(self.file.over_budget), Some(rules.archive.clone()));
+        let detail = self.describe(&plan, rewrite.bullets, stepped_in, way);
+        self.preview = mode.dry_run.then(|| (bytes.clone(), new));
+        Ok(detail)
+    }
+
+    fn check_room(&mut self, plan: &Plan) -> Result<(), Stop> {
+        if plan.layout.text.trim().is_empty() {
+            return Err(Stop(Outcome::NothingToEvict, "it is empty".to_owned()));
+        }
+        let takers = || plan.what_takes_the_room();
+        if !plan.evicts_anything() {
+            let detail = match self.file.past_trigger {
+                true => format!("it holds only standing regions and its newest entries: {}; shorten those or raise the budget of {}", takers(), self.rules.budget),
+                false => "it holds only standing regions and its newest entries, and is within its budget".to_owned(),
+            };
+            return Err(Stop(Outcome::NothingToEvict, detail));
+        }
+        self.report.ceiling_bytes = Some(plan.ceiling.bytes);
+        if !plan.has_room() {
+            let (fixed, old) = (grouped(plan.fixed_bytes), grouped(self.file.bytes));
+            let remedy = if self.file.past_trigger { "shorten those or raise the budget" } else { "it is within its budget, so nothing need be done" };
+            let detail = format!("with an empty summary its {old} bytes would still be {fixed}, which leaves no room: {}; {remedy}", takers());
+            return Err(Stop(Outcome::NoRoom, detail));
+        }
+        Ok(())
+    }
+
+    fn draft(&mut self, plan: &Plan, stepped_in: &mut Option<String>) -> Result<Draft, Stop> {
+        if !plan.needs_engine() {
+            return Ok(Draft::default());
+        }
+        let engine = if stepped_in.is_some() { BUILTIN } else { &self.rules.engine };
+        let summarised = self.passes.summarise(engine, &plan.brief(), self.file.over_budget);
+        *stepped_in = stepped_in.take().or(summarised.stepped_in);
+        self.engine_wait = summarised.engine_wait;
+        self.report.engine = Some(summarised.engine);
+        (self.report.input_tokens, self.report.output_tokens) = summarised.tokens.unzip();
+        summarised.result.map_err(|(outcome, detail)| Stop(outcome, detail))
+    }
+
+    fn describe(&self, plan: &Plan, bullets: usize, stepped_in: Option<String>, way: Way) -> String {
+        let count = |number: usize, one: &str, many: &str| format!("{} {}", grouped(number), if number == 1 { one } else { many });
+        let (moved, kept) = if self.mode.dry_run { ("would move", "keep") } else { ("moved", "kept") };
+        let mut detail = format!("{moved} {} to the archive", count(plan.evicted_entries(), "entry", "entries"));
+        if plan.needs_engine() {
+            detail += &format!(" and {kept} {} in the summary", count(bullets, "fact", "facts"));
+        }
+        if let Some(why) = stepped_in {
+            detail += &format!("; the built-in engine stepped in because {why}");
+        }
+        if way == Way::Renamed {
+            detail += "; it was replaced by rename, without a lease, which is a weaker guard against other writers";
+        }
+        if self.file.over_budget && plan.ceiling.can_fit {
+            detail += &format!("; what was written meanwhile leaves it over its budget of {}", self.rules.budget);
+        } else if self.file.over_budget {
+            detail += &format!("; it is still over its budget of {} because {}: shorten those or raise the budget", self.rules.budget, plan.what_takes_the_room());
+        }
+        detail
+    }
+}

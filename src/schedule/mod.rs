@@ -1,0 +1,4 @@
+//! When a file gets a pass. Pure: the time is always an argument.
+
+pub mod backoff;
+pub mod trigger;

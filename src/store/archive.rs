@@ -1,0 +1,188 @@
+//! The archive: plain markdown that only ever grows.
+//!
+//! Format 1: a first line of `HEADER`, then batches. A batch opens with a `MOVED` comment and holds text exactly as it
+//! stood in the file, or with a `DROPPED` comment and holds bullets that left the summary.
+
+use std::fs::{DirBuilder, File, Metadata, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
+use std::path::Path;
+
+use jiff::Timestamp;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::read::open_without_blocking;
+use super::{Doing, WriteError, host_lock, reached, sync_folder_of};
+use crate::config::rules::Rules;
+use crate::text::display::inert;
+
+pub const HEADER: &str = "<!-- memcondense:archive 1 -->";
+pub const MOVED: &str = "<!-- memcondense:moved ";
+pub const DROPPED: &str = "<!-- memcondense:dropped-from-summary ";
+
+/// Text comes back through a stale writer or an undo, so soon after it left. Looking only this far back, plus twice the
+/// batch, keeps a pass from costing more as the archive grows.
+const RECENT_BYTES: usize = 1 << 20;
+/// How many places with the same longest line are compared before a piece is taken to be new.
+const MOST_CANDIDATES: usize = 16;
+
+pub struct Piece<'a> {
+    /// The heading that it stood under, if that is not in the batch.
+    pub heading: Option<&'a [u8]>,
+    pub text: &'a [u8],
+}
+
+/// Appends what the archive does not already hold, and syncs it.
+pub fn append(rules: &Rules, pieces: &[Piece], dropped: &str, now: Timestamp) -> Result<(), WriteError> {
+    let path = &rules.archive;
+    let mut archive = open(rules).doing("write the archive", path)?;
+    if !host_lock::lock_soon(&archive).doing("lock the archive", path)? {
+        return Err(WriteError::Busy(format!("waiting for its archive, {}, which is locked", path.display())));
+    }
+    let length = archive.metadata().doing("read the archive", path)?.len();
+    let reach = RECENT_BYTES + 2 * pieces.iter().map(|piece| piece.text.len()).sum::<usize>();
+    let mut recent = vec![0; length.min(reach as u64) as usize];
+    let from = length - recent.len() as u64;
+    archive.read_exact_at(&mut recent, from).doing("read the archive", path)?;
+
+    let mut out = if length == 0 { introduction(rules).into_bytes() } else { Vec::new() };
+    if recent.last().is_some_and(|&last| last != b'\n') {
+        out.push(b'\n');
+    }
+    let dropped = Piece { heading: None, text: dropped.as_bytes() };
+    for (mark, pieces) in [(MOVED, pieces), (DROPPED, &[dropped])] {
+        write_batch(&mut out, &format!("\n{mark}{now:.0} -->\n\n"), &not_yet_in(&recent, pieces));
+    }
+    // Synced even when nothing is new: the pass that wrote it may have been killed before it could.
+    let written = archive.write_all(&out).and_then(|()| archive.sync_data());
+    if written.is_err() {
+        let _ = archive.set_len(length);
+    }
+    written.and_then(|()| if from == 0 { sync_folder_of(path) } else { Ok(()) }).doing("write the archive", path)?;
+    reached("archived");
+    Ok(())
+}
+
+fn introduction(rules: &Rules) -> String {
+    let file = rules.file_from_archive();
+    let shown = |path: &Path| inert(&path.to_string_lossy()).replace('`', "'");
+    let elsewhere = file.parent().filter(|folder| !folder.as_os_str().is_empty());
+    let links = elsewhere.map(|folder| format!(" Relative links start from `{}/`.", shown(folder))).unwrap_or_default();
+    format!("{HEADER}\n# Archive of `{}`\n\nText moved out of that file, word for word.{links}\n", shown(&file))
+}
+
+fn write_batch(out: &mut Vec<u8>, opening: &str, pieces: &[&Piece]) {
+    if !pieces.is_empty() {
+        out.extend_from_slice(opening.as_bytes());
+    }
+    let mut current_heading = None;
+    for piece in pieces {
+        let new_heading = piece.heading.filter(|_| piece.heading != current_heading);
+        current_heading = piece.heading;
+        for text in new_heading.into_iter().chain([piece.text]) {
+            out.extend_from_slice(text);
+            out.extend((!text.ends_with(b"\n")).then_some(b'\n'));
+        }
+    }
+}
+
+/// Each line with its offset, without its line end.
+fn lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+    let mut start = 0;
+    memchr::memchr_iter(b'\n', text).chain([text.len()]).map(move |end| (std::mem::replace(&mut start, end + 1), end)).map(|(start, end)| (start, &text[start..end]))
+}
+
+fn content(text: &[u8]) -> &[u8] {
+    let last_line = text.trim_ascii_end().len();
+    &text[..memchr::memchr(b'\n', &text[last_line..]).map_or(text.len(), |end| last_line + end)]
+}
+
+/// The pieces whose lines do not stand, whole and in order, in `archived` or in an earlier piece.
+fn not_yet_in<'a, 'b>(archived: &[u8], pieces: &'a [Piece<'b>]) -> Vec<&'a Piece<'b>> {
+    let longest_line = |text: &'b [u8]| lines(text).max_by_key(|(_, line)| line.len()).unwrap_or_default();
+    let mut places: FxHashMap<&[u8], Vec<usize>> = FxHashMap::default();
+    if !archived.is_empty() {
+        places.extend(pieces.iter().map(|piece| (longest_line(content(piece.text)).1, Vec::new())));
+        for (start, line) in lines(archived) {
+            if let Some(starts) = places.get_mut(line) {
+                starts.push(start);
+            }
+        }
+    }
+    let is_archived = |text: &'b [u8]| {
+        let (offset, line) = longest_line(text);
+        let starts = places.get(line).into_iter().flatten().rev().take(MOST_CANDIDATES).filter_map(|at| at.checked_sub(offset));
+        starts.into_iter().any(|start| {
+            let on_its_own_lines = start > 0 && archived[start - 1] == b'\n' && archived.get(start + text.len()) == Some(&b'\n');
+            on_its_own_lines && archived[start..].starts_with(text)
+        })
+    };
+    let mut seen = FxHashSet::default();
+    let is_new = |piece: &&Piece<'b>| {
+        let text = content(piece.text);
+        !text.trim_ascii().is_empty() && seen.insert((piece.heading, text)) && (archived.is_empty() || !is_archived(text))
+    };
+    pieces.iter().filter(is_new).collect()
+}
+
+fn open(rules: &Rules) -> io::Result<File> {
+    let (path, file) = (&rules.archive, rules.path.metadata()?);
+    let folder = path.parent().unwrap_or(path);
+    let refuse = |why: &str| Err(io::Error::other(format!("{why}, and memory is not written through one; remove it or set `archive`")));
+    match folder.symlink_metadata() {
+        Ok(found) if found.is_symlink() && !rules.archive_is_configured => return refuse("its folder is a link"),
+        Ok(_) => {}
+        Err(_) => {
+            DirBuilder::new().recursive(true).mode(0o755).create(folder)?;
+            // Only root can give it away, and only root needs to.
+            let _ = std::os::unix::fs::lchown(folder, Some(file.uid()), None);
+            sync_folder_of(folder)?;
+        }
+    }
+    let is_new = match path.symlink_metadata() {
+        Ok(found) if found.is_symlink() => return refuse("it is a symbolic link"),
+        found => found.is_err(),
+    };
+    let mut options = File::options();
+    let archive = open_without_blocking(options.read(true).append(true).create(true).mode(0o600), libc::O_NOFOLLOW, path)?;
+    let found = archive.metadata()?;
+    let is_trusted = [file.uid(), rustix::process::geteuid().as_raw()].contains(&found.uid());
+    if !found.is_file() || found.nlink() > 1 || !is_trusted || (found.dev(), found.ino()) == (file.dev(), file.ino()) {
+        return refuse("it is a hard link, a special file, another user's file or the memory file itself");
+    }
+    match_access(&archive, &file, is_new).map(|()| archive)
+}
+
+/// The archive is never more readable than the file.
+fn match_access(archive: &File, file: &Metadata, is_new: bool) -> io::Result<()> {
+    if is_new {
+        let _ = fchown(archive, Some(file.uid()), Some(file.gid())).or_else(|_| fchown(archive, None, Some(file.gid())));
+    }
+    let found = archive.metadata()?;
+    let allowed = 0o600 | file.mode() & if found.gid() == file.gid() { 0o066 } else { 0o006 };
+    let mode = if is_new { allowed } else { found.mode() & allowed };
+    if mode == found.mode() & 0o7777 { Ok(()) } else { archive.set_permissions(Permissions::from_mode(mode)) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn new_among(archived: &str, texts: &[&'static str]) -> Vec<&'static str> {
+        let pieces: Vec<Piece> = texts.iter().map(|text| Piece { heading: None, text: text.as_bytes() }).collect();
+        not_yet_in(archived.as_bytes(), &pieces).iter().map(|piece| std::str::from_utf8(piece.text).unwrap()).collect()
+    }
+
+    #[test]
+    fn only_whole_lines_in_order_count_as_archived() {
+        let archived = "header\n## One\n- a long line\n- b\n\n";
+        assert!(new_among(archived, &["## One\n- a long line\n- b\n\n\n", "- b", "\n"]).is_empty());
+        let unlike = ["One\n- a long line\n", "- a long line\n-\n", "## Two\n- a long line\n", "- b \n"];
+        assert_eq!(new_among(archived, &unlike), unlike);
+    }
+
+    #[test]
+    fn a_piece_that_repeats_within_a_batch_is_written_once() {
+        assert_eq!(new_among("", &["- a\n", "- b\n", "- a\n\n"]), ["- a\n", "- b\n"]);
+    }
+}

@@ -1,0 +1,24 @@
+//! Which processes have a file open, as far as `/proc` shows.
+
+use std::fs;
+use std::path::Path;
+
+/// Like `tail (pid 41)`. Processes of other users are not seen.
+pub fn of(path: &Path) -> Vec<String> {
+    let processes = fs::read_dir("/proc").into_iter().flatten().flatten();
+    let holder = |process: fs::DirEntry| {
+        let pid: u32 = process.file_name().to_str()?.parse().ok().filter(|&pid| pid != std::process::id())?;
+        // Reading the link, unlike following it, cannot hang on a dead mount.
+        let is_this_file = |descriptor: &fs::DirEntry| fs::read_link(descriptor.path()).is_ok_and(|target| target == path);
+        fs::read_dir(process.path().join("fd")).ok()?.flatten().find(is_this_file)?;
+        let name = fs::read_to_string(process.path().join("comm")).unwrap_or_default();
+        Some(format!("{} (pid {pid})", name.trim()))
+    };
+    processes.filter_map(holder).take(3).collect()
+}
+
+/// Words to follow "it is".
+pub fn held_open(path: &Path) -> String {
+    let holders = of(path);
+    format!("held open by {}", if holders.is_empty() { "another process".to_owned() } else { holders.join(", ") })
+}

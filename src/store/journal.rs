@@ -1,0 +1,127 @@
+//! The journal of a commit, which becomes the snapshot for `undo` once the commit is done.
+//!
+//! Format 1: one line of JSON (the header), then the bytes before, the bytes found, and the bytes after.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3;
+
+use super::sync_folder_of;
+
+const FORMAT: u32 = 1;
+
+/// What a rewrite did, which decides how it is taken back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Operation {
+    Condense,
+    UndoCondense,
+    Transcript,
+    UndoTranscript,
+}
+
+impl Operation {
+    pub fn opposite(self) -> Self {
+        match self {
+            Self::Condense => Self::UndoCondense,
+            Self::UndoCondense => Self::Condense,
+            Self::Transcript => Self::UndoTranscript,
+            Self::UndoTranscript => Self::Transcript,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    format: u32,
+    /// For whoever has to read this by hand.
+    path: String,
+    operation: Operation,
+    before: usize,
+    found: Option<usize>,
+    after: usize,
+    xxh3: String,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Entry<'a> {
+    pub operation: Operation,
+    pub before: &'a [u8],
+    /// What is in the file, when that is not `before` but a write that a crash left half done.
+    pub found: Option<&'a [u8]>,
+    pub after: &'a [u8],
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Unusable {
+    #[error("is damaged")]
+    Damaged,
+    #[error("was written by a later version of memcondense, in format {0}")]
+    Later(u32),
+}
+
+impl<'a> Entry<'a> {
+    /// What the file must hold for the write to go ahead.
+    pub fn expected(&self) -> &'a [u8] {
+        self.found.unwrap_or(self.before)
+    }
+
+    fn parts(&self) -> [&'a [u8]; 3] {
+        [self.before, self.found.unwrap_or_default(), self.after]
+    }
+
+    fn checksum(&self) -> String {
+        let mut hasher = Xxh3::new();
+        self.parts().iter().for_each(|part| hasher.update(part));
+        format!("{:016x}", hasher.digest())
+    }
+
+    /// Whole and synced, or not there at all.
+    pub(super) fn write(&self, journal: &Path, file: &Path) -> io::Result<()> {
+        let header = Header {
+            format: FORMAT,
+            path: file.to_string_lossy().into_owned(),
+            operation: self.operation,
+            before: self.before.len(),
+            found: self.found.map(<[u8]>::len),
+            after: self.after.len(),
+            xxh3: self.checksum(),
+        };
+        let unfinished = journal.with_extension("unfinished");
+        let _ = fs::remove_file(&unfinished);
+        let written = (|| {
+            let mut out = BufWriter::new(File::options().write(true).create_new(true).mode(0o600).open(&unfinished)?);
+            serde_json::to_writer(&mut out, &header)?;
+            out.write_all(b"\n")?;
+            self.parts().iter().try_for_each(|part| out.write_all(part))?;
+            out.into_inner()?.sync_data()?;
+            fs::rename(&unfinished, journal)
+        })();
+        if written.is_err() {
+            let _ = fs::remove_file(&unfinished);
+        }
+        written.and_then(|()| sync_folder_of(journal))
+    }
+
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Unusable> {
+        #[derive(Deserialize)]
+        struct AnyFormat {
+            format: u32,
+        }
+        let (line, body) = bytes.split_at(memchr::memchr(b'\n', bytes).ok_or(Unusable::Damaged)? + 1);
+        if let Ok(AnyFormat { format }) = serde_json::from_slice(line)
+            && format > FORMAT
+        {
+            return Err(Unusable::Later(format));
+        }
+        let header: Header = serde_json::from_slice(line).map_err(|_| Unusable::Damaged)?;
+        let (before, rest) = body.split_at_checked(header.before).ok_or(Unusable::Damaged)?;
+        let (found, after) = rest.split_at_checked(header.found.unwrap_or(0)).ok_or(Unusable::Damaged)?;
+        let entry = Self { operation: header.operation, before, found: header.found.map(|_| found), after };
+        (after.len() == header.after && entry.checksum() == header.xxh3).then_some(entry).ok_or(Unusable::Damaged)
+    }
+}

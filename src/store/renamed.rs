@@ -1,0 +1,58 @@
+//! The weaker way to commit, where there are no leases: wait for quiet, check again, rename, and carry over what
+//! reached the displaced file late.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::os::unix::fs::{MetadataExt, fchown};
+use std::path::Path;
+use std::time::Duration;
+
+use super::in_place::is_unchanged;
+use super::{Doing, WriteError, holders, reached, sync_folder_of};
+
+const QUIET: Duration = Duration::from_millis(500);
+/// The displaced file is watched until it has been still for this long, but for no more than `MOST_LOOKS` of them.
+const STILL: Duration = Duration::from_millis(100);
+const MOST_LOOKS: usize = 50;
+
+pub fn replace(mut displaced: &File, path: &Path, old: &[u8], new: &[u8]) -> Result<(), WriteError> {
+    let metadata = displaced.metadata().doing("read", path)?;
+    if metadata.nlink() > 1 {
+        let why = "it has other hard links, which a rename would leave behind, and no lease can be had on it";
+        return Err(io::Error::other(why)).doing("replace", path);
+    }
+    let folder = path.parent().unwrap_or(path);
+    let mut replacement = tempfile::Builder::new().prefix(".memcondense-").tempfile_in(folder).doing("write in", folder)?;
+    // Only root can give a file away; for anyone else the group is what keeps its owner's access.
+    let owned = fchown(&replacement, Some(metadata.uid()), Some(metadata.gid()));
+    owned.or_else(|_| fchown(&replacement, None, Some(metadata.gid()))).doing("keep the owner and group of", path)?;
+    replacement.as_file().set_permissions(metadata.permissions()).doing("keep the permissions of", path)?;
+    replacement.write_all(new).and_then(|()| replacement.as_file().sync_data()).doing("write in", folder)?;
+
+    let since_last_write = metadata.modified().ok().and_then(|time| time.elapsed().ok()).unwrap_or_default();
+    std::thread::sleep(QUIET.saturating_sub(since_last_write));
+    if !holders::of(path).is_empty() {
+        return Err(WriteError::Busy(holders::held_open(path)));
+    }
+    if !is_unchanged(displaced, path, old).doing("read", path)? {
+        return Err(WriteError::Changed);
+    }
+    replacement.persist(path).map_err(|failed| failed.error).doing("replace", path)?;
+    reached("renamed");
+
+    let mut carry_over = || {
+        displaced.seek(SeekFrom::Start(old.len() as u64))?;
+        for look in 0..MOST_LOOKS {
+            let mut late = Vec::new();
+            if displaced.read_to_end(&mut late)? > 0 {
+                let mut current = File::options().append(true).open(path)?;
+                current.write_all(&late).and_then(|()| current.sync_data())?;
+            } else if look > 0 {
+                break;
+            }
+            std::thread::sleep(STILL);
+        }
+        sync_folder_of(path)
+    };
+    carry_over().doing("carry late writes over to", path)
+}

@@ -1,0 +1,211 @@
+//! The log of passes and the backoffs, in SQLite. Nothing here is needed to keep a file safe, so no trouble with the
+//! database fails a pass: a damaged one is set aside, and one that cannot be opened is done without.
+//!
+//! Format 1, in `PRAGMA user_version`.
+
+use std::cell::RefCell;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
+use serde::de::DeserializeOwned;
+
+use super::make_private_folder;
+use crate::report::{Outcome, Report};
+use crate::schedule::backoff::Backoff;
+
+const FORMAT: i64 = 1;
+const FILE_NAME: &str = "state.db";
+/// The log keeps this many passes.
+const LOG_LENGTH: i64 = 10_000;
+
+const SCHEMA: &str = "
+    BEGIN IMMEDIATE;
+    CREATE TABLE IF NOT EXISTS passes (
+        id INTEGER PRIMARY KEY, millisecond INTEGER NOT NULL, path BLOB NOT NULL, report TEXT NOT NULL);
+    CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, last_outcome TEXT, backoff TEXT) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS engines (
+        name TEXT PRIMARY KEY, backoff TEXT, detail TEXT, day INTEGER, calls INTEGER) WITHOUT ROWID;
+    PRAGMA user_version = 1;
+    COMMIT;";
+
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Logged {
+    /// Rises with each pass.
+    #[serde(skip)]
+    pub id: i64,
+    #[serde(serialize_with = "to_the_second")]
+    pub time: Timestamp,
+    #[serde(flatten)]
+    pub report: Report,
+}
+
+fn to_the_second<S: serde::Serializer>(time: &Timestamp, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&format_args!("{time:.0}"))
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FileState {
+    /// Of the last pass that was tried.
+    pub last_outcome: Option<Outcome>,
+    pub backoff: Option<Backoff>,
+}
+
+/// Opens on first use. Reading never creates anything.
+pub struct State {
+    path: PathBuf,
+    connection: RefCell<Option<Connection>>,
+}
+
+fn key(path: &Path) -> &[u8] {
+    path.as_os_str().as_bytes()
+}
+
+fn to_json(value: &impl serde::Serialize) -> Option<String> {
+    serde_json::to_string(value).ok()
+}
+
+fn from_json<T: DeserializeOwned>(text: Option<String>) -> Option<T> {
+    serde_json::from_str(&text?).ok()
+}
+
+impl State {
+    pub fn in_folder(folder: &Path) -> Self {
+        Self { path: folder.join(FILE_NAME), connection: RefCell::new(None) }
+    }
+
+    pub fn file(&self, path: &Path) -> FileState {
+        self.read(|db| {
+            let mut query = db.prepare_cached("SELECT last_outcome, backoff FROM files WHERE path = ?1")?;
+            let state = |row: &rusqlite::Row| Ok(FileState { last_outcome: from_json(row.get(0)?), backoff: from_json(row.get(1)?) });
+            Ok(query.query_row([key(path)], state).optional()?.unwrap_or_default())
+        })
+    }
+
+    /// Logs the pass, and sets the file's backoff.
+    pub fn record(&self, report: &Report, backoff: Option<Backoff>, now: Timestamp) {
+        let tried = Some(report.outcome).filter(|&outcome| outcome != Outcome::BackingOff);
+        self.write(|db| {
+            let transaction = rusqlite::Transaction::new_unchecked(db, rusqlite::TransactionBehavior::Immediate)?;
+            let pass = params![now.as_millisecond(), key(&report.path), to_json(report)];
+            db.execute("INSERT INTO passes (millisecond, path, report) VALUES (?1, ?2, ?3)", pass)?;
+            db.execute("DELETE FROM passes WHERE id <= ?1", [db.last_insert_rowid() - LOG_LENGTH])?;
+            db.execute(
+                "INSERT INTO files VALUES (?1, ?2, ?3)
+                 ON CONFLICT DO UPDATE SET last_outcome = coalesce(?2, last_outcome), backoff = ?3",
+                params![key(&report.path), tried.as_ref().and_then(to_json), backoff.as_ref().and_then(to_json)],
+            )?;
+            transaction.commit()
+        });
+    }
+
+    pub fn set_backoff(&self, path: &Path, backoff: Option<Backoff>) {
+        let values = params![key(path), backoff.as_ref().and_then(to_json)];
+        self.write(|db| db.execute("UPDATE files SET backoff = ?2 WHERE path = ?1", values));
+    }
+
+    /// Oldest first, from after the pass with this id.
+    pub fn passes(&self, after_id: i64, file: Option<&Path>) -> Vec<Logged> {
+        self.read(|db| {
+            let sql = "SELECT id, millisecond, report FROM passes WHERE id > ?1 AND (?2 IS NULL OR path = ?2) ORDER BY id";
+            let logged = |row: &rusqlite::Row| {
+                let (id, time) = (row.get(0)?, Timestamp::from_millisecond(row.get(1)?).unwrap_or_default());
+                Ok(from_json(row.get(2)?).map(|report| Logged { id, time, report }))
+            };
+            let mut query = db.prepare_cached(sql)?;
+            query.query_map(params![after_id, file.map(key)], logged)?.filter_map(Result::transpose).collect()
+        })
+    }
+
+    /// An engine's backoff, with the failure that started it.
+    pub fn engine(&self, name: &str) -> Option<(Backoff, String)> {
+        self.read(|db| {
+            let found = |row: &rusqlite::Row| Ok(from_json(row.get(0)?).zip(row.get(1)?));
+            Ok(db.query_row("SELECT backoff, detail FROM engines WHERE name = ?1", [name], found).optional()?.flatten())
+        })
+    }
+
+    pub fn set_engine(&self, name: &str, wait: Option<(Backoff, &str)>) {
+        let sql = "INSERT INTO engines (name, backoff, detail) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET backoff = ?2, detail = ?3";
+        self.write(|db| db.execute(sql, params![name, wait.and_then(|wait| to_json(&wait.0)), wait.map(|wait| wait.1)]));
+    }
+
+    /// Counts one call against the engine's cap for the day (UTC). False if the cap is spent or cannot be checked.
+    pub fn count_call(&self, name: &str, cap: u32, now: Timestamp) -> bool {
+        let sql = "INSERT INTO engines (name, day, calls) VALUES (?1, ?2, 1)
+                   ON CONFLICT DO UPDATE SET calls = iif(day IS ?2, calls + 1, 1), day = ?2 WHERE day IS NOT ?2 OR calls < ?3";
+        cap > 0 && self.write(|db| db.execute(sql, params![name, now.as_second().div_euclid(86_400), cap])) == 1
+    }
+
+    fn read<T: Default>(&self, work: impl Fn(&Connection) -> rusqlite::Result<T>) -> T {
+        if self.connection.borrow().is_none() && !self.path.exists() { T::default() } else { self.write(work) }
+    }
+
+    fn write<T: Default>(&self, work: impl Fn(&Connection) -> rusqlite::Result<T>) -> T {
+        let mut connection = self.connection.borrow_mut();
+        let attempt = |connection: &mut Option<Connection>| match connection {
+            Some(open) => work(open),
+            None => work(connection.insert(self.open()?)),
+        };
+        let mut result = attempt(&mut connection);
+        if result.as_ref().is_err_and(is_damage) {
+            *connection = None;
+            self.set_aside();
+            result = attempt(&mut connection);
+        }
+        result.unwrap_or_else(|error| {
+            tracing::warn!("cannot use {}: {error}; passes go on, but may not be logged", self.path.display());
+            T::default()
+        })
+    }
+
+    fn open(&self) -> rusqlite::Result<Connection> {
+        let on_disk = || {
+            let _ = make_private_folder(self.path.parent().unwrap_or(&self.path));
+            prepare(Connection::open(&self.path)?)
+        };
+        // Switching a new database to WAL does not wait for another process that is doing the same.
+        let is_contended = |result: &rusqlite::Result<Connection>| result.as_ref().is_err_and(|error| error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy));
+        let mut opened = on_disk();
+        for _ in 0..3 {
+            if is_contended(&opened) {
+                std::thread::sleep(Duration::from_millis(30));
+                opened = on_disk();
+            }
+        }
+        opened
+    }
+
+    fn set_aside(&self) {
+        let kept = self.path.with_extension("db.damaged");
+        if std::fs::rename(&self.path, &kept).is_ok() {
+            for companion in ["db-wal", "db-shm"] {
+                let _ = std::fs::remove_file(self.path.with_extension(companion));
+            }
+            tracing::warn!("the state database was damaged, so the log starts afresh; the old one is {}", kept.display());
+        }
+    }
+}
+
+fn is_damage(error: &rusqlite::Error) -> bool {
+    matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+}
+
+fn prepare(db: Connection) -> rusqlite::Result<Connection> {
+    db.busy_timeout(Duration::from_secs(5))?;
+    let format: i64 = db.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    if format > FORMAT {
+        let message = format!("it is in format {format}, from a later version of memcondense");
+        return Err(rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_MISMATCH), Some(message)));
+    }
+    // A new database has nothing to lose, so making it waits for no disk.
+    let sync_at_first = if format == FORMAT { "NORMAL" } else { "OFF" };
+    db.execute_batch(&format!("PRAGMA synchronous = {sync_at_first}; PRAGMA cache_size = -256; PRAGMA journal_mode = WAL;"))?;
+    if format < FORMAT {
+        db.execute_batch(SCHEMA)?;
+        db.execute_batch("PRAGMA synchronous = NORMAL")?;
+    }
+    Ok(db)
+}
