@@ -58,7 +58,8 @@ pub fn undo(file: impl AsRef<Path>, options: &Options) -> Result<Report, ConfigE
 fn run(file: &Path, options: &Options, work: impl Fn(&Passes, &Rules) -> Finished) -> Result<Report, ConfigError> {
     let Options { budget, max_lines, keep, profile, engine, config_file, state_home, .. } = options.clone();
     let usual = Folders::from_environment();
-    let config = Config::load(config_file.as_deref(), Folders { state_home: state_home.or(usual.state_home), ..usual })?;
+    let config =
+        Config::load(config_file.as_deref(), Folders { state_home: state_home.or(usual.state_home), ..usual })?;
     let rules = config.rules_for(file, &Overrides { budget, max_lines, keep, profile, engine })?;
     let state = State::in_folder(&config.state_folder);
     Ok(work(&Passes { config: &config, state: &state, progress: &|_, _| {} }, &rules).report)

@@ -1,11 +1,45 @@
 //! Keeps AI agents' markdown memory files within budget, and loses nothing.
+//!
+//! [`condense`] runs the same pass as the `memcondense condense` command: it keeps a file's standing sections and newest
+//! entries word for word, summarises the rest under a hard ceiling, and moves what left to an archive beside the file.
+//!
+//! ```
+//! use memcondense::{Options, Outcome};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let folder = tempfile::tempdir()?;
+//! # let file = folder.path().join("MEMORY.md");
+//! # let entry = |day| format!("## 2026-03-{day:02}\n- The nightly import must wait for job {day}, which holds the lock.\n\n");
+//! # std::fs::write(&file, (1..=31).map(entry).collect::<String>())?;
+//! let mut options = Options::default();
+//! options.budget = Some("2000".parse()?);
+//! # options.config_file = Some("/dev/null".into());
+//! # options.state_home = Some(folder.path().into());
+//! let report = memcondense::condense(&file, &options)?;
+//! assert_eq!(report.outcome, Outcome::Condensed);
+//! assert!(report.new_bytes <= Some(2000));
+//! # Ok(())
+//! # }
+//! ```
 
+mod api;
+mod cli;
 mod config;
 mod engine;
 mod grounding;
+mod memory;
+mod pass;
 mod rank;
+mod report;
+mod schedule;
+mod store;
 mod summary;
 mod text;
 pub mod transcript;
 
+pub use api::{Options, condense, undo};
+#[doc(hidden)]
+pub use cli::run as run_command_line;
+pub use config::ConfigError;
+pub use report::{Outcome, Report};
 pub use text::size::{Size, SizeError, Unit};

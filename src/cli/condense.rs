@@ -58,7 +58,8 @@ fn say_json(finished: &Finished) -> io::Result<()> {
         #[serde(skip_serializing_if = "Option::is_none")]
         diff: Option<String>,
     }
-    let diff = finished.preview.as_ref().map(|(old, new)| diff(old, new).into_iter().map(|(_, line)| line + "\n").collect());
+    let diff =
+        finished.preview.as_ref().map(|(old, new)| diff(old, new).into_iter().map(|(_, line)| line + "\n").collect());
     output::say_json(&WithDiff { report: &finished.report, diff })
 }
 
@@ -75,7 +76,10 @@ fn say_text(finished: &Finished, config: &Config) -> io::Result<()> {
     output::say_report("", report, config)?;
     match &report.archive {
         Some(_) if finished.preview.is_some() => say(painted(FAINT, "  This was a dry run: nothing was written.")),
-        Some(archive) => say(painted(FAINT, format_args!("  Archive: {}. `memcondense undo FILE` takes this back.", short_path(archive, config)))),
+        Some(archive) => say(painted(
+            FAINT,
+            format_args!("  Archive: {}. `memcondense undo FILE` takes this back.", short_path(archive, config)),
+        )),
         None => Ok(()),
     }
 }
@@ -83,7 +87,8 @@ fn say_text(finished: &Finished, config: &Config) -> io::Result<()> {
 /// The hunks of a unified diff, a line at a time.
 fn diff(old: &[u8], new: &[u8]) -> Vec<(anstyle::Style, String)> {
     let (old, new) = (String::from_utf8_lossy(old), String::from_utf8_lossy(new));
-    let diff = TextDiff::configure().algorithm(Algorithm::Patience).timeout(Duration::from_secs(3)).diff_lines(&*old, &*new);
+    let diff =
+        TextDiff::configure().algorithm(Algorithm::Patience).timeout(Duration::from_secs(3)).diff_lines(&*old, &*new);
     let mut lines = Vec::new();
     for hunk in diff.unified_diff().iter_hunks() {
         lines.push((FAINT, hunk.header().to_string()));

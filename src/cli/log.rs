@@ -35,8 +35,11 @@ pub struct Arguments {
 }
 
 fn parse_since(text: &str) -> Result<Timestamp, &'static str> {
-    let ago = humantime::parse_duration(text.trim_end_matches(" ago")).ok().map(|span| Timestamp::now().checked_sub(span).unwrap_or(Timestamp::MIN));
-    let local = || Some(text.parse::<jiff::civil::DateTime>().ok()?.to_zoned(TimeZone::system()).ok()?.timestamp());
+    let ago = humantime::parse_duration(text.trim_end_matches(" ago"))
+        .ok()
+        .map(|span| Timestamp::now().checked_sub(span).unwrap_or(Timestamp::MIN));
+    let local =
+        || Some(text.parse::<jiff::civil::DateTime>().ok()?.to_zoned_datetime(TimeZone::system()).ok()?.timestamp());
     ago.or_else(|| text.parse().ok()).or_else(local).ok_or("write a span like 2h or 3days, or a date like 2026-03-01")
 }
 
@@ -44,7 +47,8 @@ pub fn run(arguments: &Arguments, config: &Config) -> Result<Exit, Error> {
     let (state, zone) = (State::in_folder(&config.state_folder), TimeZone::system());
     let file = arguments.file.as_deref().map(real_path);
     let is_wanted = |pass: &&Logged| {
-        !(arguments.skipped && pass.report.outcome.is_success()) && arguments.since.is_none_or(|since| pass.time >= since)
+        !(arguments.skipped && pass.report.outcome.is_success())
+            && arguments.since.is_none_or(|since| pass.time >= since)
     };
     let mut last_id = 0;
     loop {
@@ -53,7 +57,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> Result<Exit, Error> {
             if arguments.json {
                 output::say_json(pass)?;
             } else {
-                let time = pass.time.to_zoned(zone.clone()).strftime("%Y-%m-%d %H:%M:%S  ");
+                let time = pass.time.to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M:%S  ");
                 output::say_report(&painted(FAINT, time), &pass.report, config)?;
             }
         }

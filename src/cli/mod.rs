@@ -104,6 +104,7 @@ impl Error {
     }
 }
 
+/// Runs the `memcondense` command with this process's arguments.
 pub fn run() -> ExitCode {
     let cli = Cli::parse();
     let code = match dispatch(cli) {

@@ -30,7 +30,8 @@ pub fn say(line: impl Display) -> io::Result<()> {
 
 pub fn say_json(value: &impl serde::Serialize) -> io::Result<()> {
     // JSON leaves these controls bare, and a terminal would obey them.
-    let escape = |c: char| if ('\u{7f}'..='\u{9f}').contains(&c) { format!("\\u{:04x}", c as u32) } else { c.to_string() };
+    let escape =
+        |c: char| if ('\u{7f}'..='\u{9f}').contains(&c) { format!("\\u{:04x}", c as u32) } else { c.to_string() };
     let json = serde_json::to_string(value)?;
     let json = if json.contains(char::is_control) { json.chars().map(escape).collect() } else { json };
     writeln!(io::stdout().lock(), "{json}")
@@ -84,7 +85,8 @@ pub fn show_progress(done: usize, chunks: usize) {
 /// From the working folder if it is under that, and otherwise from the home folder.
 pub fn short_path(path: &Path, config: &Config) -> String {
     let here = std::env::current_dir().ok().filter(|here| here.parent().is_some());
-    let from_here = here.and_then(|here| Some(path.strip_prefix(here).ok()?.to_owned())).filter(|rest| rest.file_name().is_some());
+    let from_here =
+        here.and_then(|here| Some(path.strip_prefix(here).ok()?.to_owned())).filter(|rest| rest.file_name().is_some());
     let from_home = || Some(Path::new("~").join(path.strip_prefix(config.folders.home.as_ref()?).ok()?));
     inert(&from_here.or_else(from_home).as_deref().unwrap_or(path).to_string_lossy())
 }

@@ -84,7 +84,12 @@ fn as_json(plan: &Plan, rules: &Rules, protected: bool) -> impl Serialize {
         can_fit: bool,
         regions: Vec<RegionRow>,
     }
-    let row = |(region, &fate): (&Region, _)| RegionRow { kind: region.kind, start: region.range.start, end: region.range.end, fate };
+    let row = |(region, &fate): (&Region, _)| RegionRow {
+        kind: region.kind,
+        start: region.range.start,
+        end: region.range.end,
+        fate,
+    };
     PlanRow {
         path: &rules.path,
         profile: &rules.profile.name,
@@ -174,7 +179,12 @@ fn bar(parts: impl Iterator<Item = (Look, usize)>, scale: usize) -> String {
 fn say_plan(plan: &Plan, rules: &Rules, config: &Config) -> io::Result<()> {
     let (text, rows) = (plan.layout.text, rows(plan));
     let name = painted(STRONG, output::short_path(&rules.path, config));
-    say(format_args!("{name}  {} bytes, budget {} ({})\n", grouped(text.len()), rules.budget, inert(&rules.profile.name)))?;
+    say(format_args!(
+        "{name}  {} bytes, budget {} ({})\n",
+        grouped(text.len()),
+        rules.budget,
+        inert(&rules.profile.name)
+    ))?;
 
     let scale = text.len().max(plan.budget_bytes).max(1);
     say(format_args!("  now    {}", bar(rows.iter().map(|row| (row.look, row.bytes)), scale)))?;
@@ -182,14 +192,26 @@ fn say_plan(plan: &Plan, rules: &Rules, config: &Config) -> io::Result<()> {
         let total = |look| rows.iter().filter(|row| row.look == look).map(|row| row.bytes).sum::<usize>();
         let (stands, recent) = (total(Look::Stands), total(Look::Recent));
         let summary = (plan.fixed_bytes + plan.ceiling.bytes).saturating_sub(stands + recent);
-        say(format_args!("  after  {}", bar([(Look::Stands, stands), (Look::Summary, summary), (Look::Recent, recent)].into_iter(), scale)))?;
+        say(format_args!(
+            "  after  {}",
+            bar([(Look::Stands, stands), (Look::Summary, summary), (Look::Recent, recent)].into_iter(), scale)
+        ))?;
     }
     say(format_args!("  budget {}┘\n", "─".repeat((plan.budget_bytes * BAR_WIDTH / scale).saturating_sub(1))))?;
 
     for row in rows.iter().take(MOST_ROWS) {
         let label = inert(&clipped(row.first.label(text), 52));
-        let more = if row.count > 1 { painted(FAINT, format_args!(" and {} more", grouped(row.count - 1))) } else { String::new() };
-        say(format_args!("  {} {} {:>10}  {label}{more}", row.look.drawn(1), padded(row.look.verb(), 9), grouped(row.bytes)))?;
+        let more = if row.count > 1 {
+            painted(FAINT, format_args!(" and {} more", grouped(row.count - 1)))
+        } else {
+            String::new()
+        };
+        say(format_args!(
+            "  {} {} {:>10}  {label}{more}",
+            row.look.drawn(1),
+            padded(row.look.verb(), 9),
+            grouped(row.bytes)
+        ))?;
     }
     if rows.len() > MOST_ROWS {
         say(painted(FAINT, format_args!("  … and {} more rows, which --json lists", grouped(rows.len() - MOST_ROWS))))?;
@@ -201,9 +223,15 @@ fn verdict(plan: &Plan) -> String {
     let (fixed, ceiling) = (grouped(plan.fixed_bytes), grouped(plan.ceiling.bytes));
     let goes_to = if plan.needs_engine() { "the summary" } else { "the newest links" };
     match plan.ceiling.basis {
-        _ if !plan.evicts_anything() => "nothing would move: it holds only standing regions and its newest entries".to_owned(),
+        _ if !plan.evicts_anything() => {
+            "nothing would move: it holds only standing regions and its newest entries".to_owned()
+        }
         Basis::None => format!("no room: {fixed} bytes must stay; {}", plan.what_takes_the_room()),
-        _ if !plan.ceiling.can_fit => format!("it cannot fit its budget: {}; {goes_to} would get {ceiling} bytes", plan.what_takes_the_room()),
-        _ => format!("{fixed} bytes are fixed, which leaves {ceiling} for {goes_to}; `memcondense condense` makes the pass"),
+        _ if !plan.ceiling.can_fit => {
+            format!("it cannot fit its budget: {}; {goes_to} would get {ceiling} bytes", plan.what_takes_the_room())
+        }
+        _ => format!(
+            "{fixed} bytes are fixed, which leaves {ceiling} for {goes_to}; `memcondense condense` makes the pass"
+        ),
     }
 }

@@ -17,7 +17,11 @@ impl Folders {
         let absolute = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
         let home = std::env::home_dir().filter(|home| home.is_absolute());
         let or_home = |name, below| absolute(name).or_else(|| Some(home.as_ref()?.join(below)));
-        Self { config_home: or_home("XDG_CONFIG_HOME", ".config"), state_home: or_home("XDG_STATE_HOME", ".local/state"), home }
+        Self {
+            config_home: or_home("XDG_CONFIG_HOME", ".config"),
+            state_home: or_home("XDG_STATE_HOME", ".local/state"),
+            home,
+        }
     }
 
     pub fn config_file(&self) -> Option<PathBuf> {

@@ -92,7 +92,9 @@ impl Config {
         let place = source.as_ref().map_or_else(|| "the configuration".to_owned(), |path| path.display().to_string());
         let mut config: Self = toml::from_str(text).map_err(|error| {
             // The line itself is not shown: it may hold a key.
-            let line = error.span().map(|span| format!(", line {}", text.as_bytes()[..span.start.min(text.len())].split(|&b| b == b'\n').count()));
+            let line = error.span().map(|span| {
+                format!(", line {}", text.as_bytes()[..span.start.min(text.len())].split(|&b| b == b'\n').count())
+            });
             ConfigError(format!("{place}{}: {}", line.unwrap_or_default(), error.message().trim()))
         })?;
         config.state_folder = folders.state().ok_or_else(|| {
@@ -131,7 +133,8 @@ impl Config {
     pub fn model(&self, name: &str) -> Result<Option<&ModelSettings>, String> {
         match self.engines.get(name) {
             None if name != BUILTIN => {
-                let names: Vec<&str> = std::iter::once(BUILTIN).chain(self.engines.keys().map(String::as_str)).collect();
+                let names: Vec<&str> =
+                    std::iter::once(BUILTIN).chain(self.engines.keys().map(String::as_str)).collect();
                 Err(format!("there is no engine {name:?}; choose {}, or add [engines.{name}]", names.join(" or ")))
             }
             found => Ok(found),

@@ -31,7 +31,8 @@ impl Glob {
     }
 
     fn matches_with_case(&self, path: &Path, case_sensitive: bool) -> bool {
-        let options = MatchOptions { case_sensitive, require_literal_separator: true, require_literal_leading_dot: false };
+        let options =
+            MatchOptions { case_sensitive, require_literal_separator: true, require_literal_leading_dot: false };
         self.0.matches_with(&path.to_string_lossy(), options)
     }
 }
@@ -50,7 +51,9 @@ impl RootedGlob {
     pub fn new(text: &str, home: Option<&Path>, folder: &Path) -> Result<Self, String> {
         let (mut root, rest) = match text.strip_prefix("~/") {
             Some(rest) => (home.ok_or_else(|| format!("{text:?} needs a home folder; set HOME"))?.to_owned(), rest),
-            None if text.starts_with(['~', '$']) => return Err(format!("{text:?} is not expanded; start it with ~/ or /")),
+            None if text.starts_with(['~', '$']) => {
+                return Err(format!("{text:?} is not expanded; start it with ~/ or /"));
+            }
             None => (folder.to_owned(), text),
         };
         let parts: Vec<Component> = Path::new(rest).components().collect();
@@ -66,6 +69,8 @@ impl RootedGlob {
     }
 
     pub fn matches(&self, path: &Path) -> bool {
-        [&self.root, &self.real_root].into_iter().any(|root| path.strip_prefix(root).is_ok_and(|rest| self.below.matches(rest)))
+        [&self.root, &self.real_root]
+            .into_iter()
+            .any(|root| path.strip_prefix(root).is_ok_and(|rest| self.below.matches(rest)))
     }
 }

@@ -92,9 +92,11 @@ impl Profiles {
             loaded_folders: Vec<String>,
             profile: Vec<toml::Table>,
         }
-        let Bundled { loaded_folders, profile: mut tables } = toml::from_str(BUNDLED).map_err(|error| error.to_string())?;
+        let Bundled { loaded_folders, profile: mut tables } =
+            toml::from_str(BUNDLED).map_err(|error| error.to_string())?;
         for (name, keys) in overrides {
-            let keys = keys.as_table().ok_or_else(|| format!("profiles.{name} must be a table, like [profiles.{name}]"))?;
+            let keys =
+                keys.as_table().ok_or_else(|| format!("profiles.{name} must be a table, like [profiles.{name}]"))?;
             let known = tables.iter().position(|table| table.get("name").and_then(toml::Value::as_str) == Some(name));
             if known.is_none() {
                 tables.insert(0, toml::Table::new());

@@ -58,7 +58,10 @@ pub fn real_path(path: &Path) -> PathBuf {
 
 fn with_real_folder(path: &Path) -> PathBuf {
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let resolved = absolute.parent().zip(absolute.file_name()).and_then(|(folder, name)| Some(folder.canonicalize().ok()?.join(name)));
+    let resolved = absolute
+        .parent()
+        .zip(absolute.file_name())
+        .and_then(|(folder, name)| Some(folder.canonicalize().ok()?.join(name)));
     resolved.unwrap_or(absolute)
 }
 
@@ -81,15 +84,21 @@ impl Config {
             profile.protected.clone_from(&protecting.protected);
         }
 
-        let engine = overrides.engine.as_ref().or(watch.and_then(|watch| watch.engine.as_ref())).unwrap_or(&self.engine);
+        let engine =
+            overrides.engine.as_ref().or(watch.and_then(|watch| watch.engine.as_ref())).unwrap_or(&self.engine);
         let model = self.model(engine).map_err(ConfigError)?;
         let budget = Budget {
             size: overrides.budget.or(watch.and_then(|watch| watch.budget)).unwrap_or(profile.budget),
-            max_lines: overrides.max_lines.or(watch.and_then(|watch| watch.max_lines)).or(profile.max_lines).map(|n| n.get() as usize),
+            max_lines: overrides
+                .max_lines
+                .or(watch.and_then(|watch| watch.max_lines))
+                .or(profile.max_lines)
+                .map(|n| n.get() as usize),
         };
         let keep = overrides.keep.or(watch.and_then(|watch| watch.keep)).unwrap_or(KEEP);
         let configured_archive = watch.and_then(|watch| watch.archive.as_deref());
-        let archive = archive_path(&path, configured_archive.or(profile.archive.as_deref()), &self.profiles.loaded_folders);
+        let archive =
+            archive_path(&path, configured_archive.or(profile.archive.as_deref()), &self.profiles.loaded_folders);
         let settings = (budget, keep, engine, model, &profile, self.room, self.max_file_size, &archive);
         Ok(Rules {
             fingerprint: xxh3_64(format!("{settings:?}").as_bytes()),
@@ -151,7 +160,8 @@ fn archive_path(file: &Path, template: Option<&str>, loaded_folders: &[String]) 
             without_dots(&folder.join(filled))
         }
         None => {
-            let loaded = folder.ancestors().take(4).filter(|above| loaded_folders.iter().any(|name| above.ends_with(name)));
+            let loaded =
+                folder.ancestors().take(4).filter(|above| loaded_folders.iter().any(|name| above.ends_with(name)));
             loaded.last().map_or_else(|| folder.to_owned(), |outermost| outermost.with_file_name(ARCHIVE_FOLDER))
         }
     };

@@ -13,11 +13,10 @@ use std::time::Duration;
 
 pub use backend::stop_all;
 
+use crate::config::BUILTIN;
 use crate::config::engines::ModelSettings;
 use crate::rank;
 use crate::summary::{Brief, Draft};
-
-pub const BUILTIN: &str = "builtin";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Engine {

@@ -97,7 +97,9 @@ pub fn frame(form: Form, link: &ArchiveLink, contents: &Contents, terse: bool, l
 }
 
 fn link_target(path: &str) -> String {
-    let encode = |c: char| if c.is_ascii_control() || "<>\\%#?".contains(c) { format!("%{:02X}", c as u32) } else { c.to_string() };
+    let encode = |c: char| {
+        if c.is_ascii_control() || "<>\\%#?".contains(c) { format!("%{:02X}", c as u32) } else { c.to_string() }
+    };
     let encoded: String = path.chars().map(encode).collect();
     if encoded.contains([' ', '(', ')']) { format!("<{encoded}>") } else { encoded }
 }

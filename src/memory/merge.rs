@@ -33,9 +33,16 @@ pub fn common_runs(base: &[u8], other: &[u8]) -> Vec<Run> {
     }
     let (base_lines, other_lines) = (lines(base), lines(other));
     let (base_at, other_at) = (offsets(&base_lines), offsets(&other_lines));
-    let steps = similar::capture_diff_slices_deadline(Algorithm::Patience, &base_lines, &other_lines, Some(Instant::now() + PATIENCE));
+    let steps = similar::capture_diff_slices_deadline(
+        Algorithm::Patience,
+        &base_lines,
+        &other_lines,
+        Some(Instant::now() + PATIENCE),
+    );
     let run = |step| match step {
-        DiffOp::Equal { old_index, new_index, len } => Some(Run { base: base_at[old_index]..base_at[old_index + len], other: other_at[new_index] }),
+        DiffOp::Equal { old_index, new_index, len } => {
+            Some(Run { base: base_at[old_index]..base_at[old_index + len], other: other_at[new_index] })
+        }
         _ => None,
     };
     steps.into_iter().filter_map(run).collect()

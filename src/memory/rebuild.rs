@@ -24,7 +24,9 @@ pub struct Rewrite {
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Unsound {
-    NotSmaller { bytes: usize },
+    NotSmaller {
+        bytes: usize,
+    },
     /// The result does not read back as planned.
     Misread(&'static str),
 }
@@ -54,7 +56,13 @@ pub fn rewrite(plan: &Plan, draft: Draft, hints: &Hints) -> Result<Rewrite, Unso
     check_reading(plan, &result, &summary::render(&bullets, plan.line_end), hints)?;
 
     let mut moved = plan.moved();
-    moved.extend(hoist.map(|hoist| hoist.range).into_iter().chain(edited_summary_lines(plan)).map(|text| Moved { heading: None, text }));
+    moved.extend(
+        hoist
+            .map(|hoist| hoist.range)
+            .into_iter()
+            .chain(edited_summary_lines(plan))
+            .map(|text| Moved { heading: None, text }),
+    );
     Ok(Rewrite { splices, moved, dropped: dropped(plan, &bullets), bullets: bullets.len() })
 }
 
@@ -81,7 +89,8 @@ fn check_reading(plan: &Plan, result: &str, body: &str, hints: &Hints) -> Result
         let mut hints = hints.clone();
         hints.is_notes = plan.layout.form == super::layout::Form::Notes;
         let layout = Layout::of(result, &hints);
-        let found: Vec<&str> = layout.of_kind(Kind::Condensed).map(|at| condensed::read(layout.text_of(at)).0.trim()).collect();
+        let found: Vec<&str> =
+            layout.of_kind(Kind::Condensed).map(|at| condensed::read(layout.text_of(at)).0.trim()).collect();
         if found != [body.trim()] {
             return Err(Unsound::Misread("the summary would not be found again where it was written"));
         }
@@ -90,7 +99,9 @@ fn check_reading(plan: &Plan, result: &str, body: &str, hints: &Hints) -> Result
         }
     }
     let mut rest = result;
-    for at in (0..plan.fates.len()).filter(|&at| plan.fates[at] == Fate::Kept && plan.layout.regions[at].kind != Kind::Pinned) {
+    for at in
+        (0..plan.fates.len()).filter(|&at| plan.fates[at] == Fate::Kept && plan.layout.regions[at].kind != Kind::Pinned)
+    {
         let kept = plan.layout.text_of(at).trim_start_matches(super::layout::BOM);
         let found = rest.find(kept).ok_or(Unsound::Misread("a region that must stay would be altered"))?;
         rest = &rest[found + kept.len()..];

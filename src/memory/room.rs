@@ -133,7 +133,8 @@ pub fn ceiling(sizes: Sizes, ratios: &Ratios) -> Ceiling {
     let chosen = match fit {
         Some((basis, size)) if size < ratios.target.of(old) => room(basis, size),
         // A result that is merely smaller is no use where one within the budget is possible.
-        Some(_) => target.or(acceptance.map(|wide| if wide.1 > budget - fixed { (Basis::Budget, budget - fixed) } else { wide })),
+        Some(_) => target
+            .or(acceptance.map(|wide| if wide.1 > budget - fixed { (Basis::Budget, budget - fixed) } else { wide })),
         None => {
             let third = (budget / 3).max(least);
             let capped = [target, acceptance].into_iter().flatten().map(|(basis, room)| (basis, room.min(third)));
@@ -192,7 +193,9 @@ mod tests {
 
     #[test]
     fn a_file_that_cannot_fit_keeps_its_summary() {
-        let guarded = |old, guarded_summary| ceiling(Sizes { old, fixed: 21_000, budget: 18_000, guarded_summary }, &Ratios::default());
+        let guarded = |old, guarded_summary| {
+            ceiling(Sizes { old, fixed: 21_000, budget: 18_000, guarded_summary }, &Ratios::default())
+        };
         assert_eq!(guarded(30_000, 3000), Ceiling { basis: Basis::Target, bytes: 3000, can_fit: false });
         assert_eq!(guarded(30_000, 3001), Ceiling { basis: Basis::Acceptance, bytes: 6000, can_fit: false });
         assert_eq!(guarded(30_000, 9000).bytes, 6000);

@@ -42,7 +42,8 @@ mod tests {
 
     fn rebased(current: &str) -> Option<String> {
         let splices = [Splice { range: 4..12, text: "summary\n".to_owned() }];
-        apply_to_current(b"top\none\ntwo\nend\n", &splices, current.as_bytes()).map(|new| String::from_utf8(new).unwrap())
+        apply_to_current(b"top\none\ntwo\nend\n", &splices, current.as_bytes())
+            .map(|new| String::from_utf8(new).unwrap())
     }
 
     #[test]

@@ -25,7 +25,9 @@ pub fn protection(text: &str, rules: &Rules) -> Option<String> {
         Some("it says that a program generates it, so it is never rewritten; shorten what it is made from".to_owned())
     } else if !rules.profile.protected.is_empty() && !layout::has_marked_entries(text) {
         let what = &rules.profile.protected;
-        Some(format!("it is {what}, so it is never rewritten; put <!-- memcondense:entries --> under a heading to have that section condensed"))
+        Some(format!(
+            "it is {what}, so it is never rewritten; put <!-- memcondense:entries --> under a heading to have that section condensed"
+        ))
     } else {
         None
     }
@@ -99,8 +101,14 @@ impl Pass<'_> {
 
         let draft = self.draft(&plan, &mut stepped_in)?;
         let rewrite = rebuild::rewrite(&plan, draft, &hints).map_err(|unsound| match unsound {
-            Unsound::NotSmaller { bytes } => Stop(Outcome::NotSmaller, format!("the result would still be {} bytes, which saves too little", grouped(bytes))),
-            Unsound::Misread(why) => Stop(Outcome::Rejected, format!("the result was not written, because {why}; look for an unclosed fence or comment")),
+            Unsound::NotSmaller { bytes } => Stop(
+                Outcome::NotSmaller,
+                format!("the result would still be {} bytes, which saves too little", grouped(bytes)),
+            ),
+            Unsound::Misread(why) => Stop(
+                Outcome::Rejected,
+                format!("the result was not written, because {why}; look for an unclosed fence or comment"),
+            ),
         })?;
         let (old_bytes, new, way) = match &locked {
             Some(locked) => passes.save(locked, rules, &bytes, &rewrite)?,
@@ -121,7 +129,11 @@ impl Pass<'_> {
         let takers = || plan.what_takes_the_room();
         if !plan.evicts_anything() {
             let detail = match self.file.past_trigger {
-                true => format!("it holds only standing regions and its newest entries: {}; shorten those or raise the budget of {}", takers(), self.rules.budget),
+                true => format!(
+                    "it holds only standing regions and its newest entries: {}; shorten those or raise the budget of {}",
+                    takers(),
+                    self.rules.budget
+                ),
                 false => "it holds only standing regions and its newest entries, and is within its budget".to_owned(),
             };
             return Err(Stop(Outcome::NothingToEvict, detail));
@@ -129,8 +141,15 @@ impl Pass<'_> {
         self.report.ceiling_bytes = Some(plan.ceiling.bytes);
         if !plan.has_room() {
             let (fixed, old) = (grouped(plan.fixed_bytes), grouped(self.file.bytes));
-            let remedy = if self.file.past_trigger { "shorten those or raise the budget" } else { "it is within its budget, so nothing need be done" };
-            let detail = format!("with an empty summary its {old} bytes would still be {fixed}, which leaves no room: {}; {remedy}", takers());
+            let remedy = if self.file.past_trigger {
+                "shorten those or raise the budget"
+            } else {
+                "it is within its budget, so nothing need be done"
+            };
+            let detail = format!(
+                "with an empty summary its {old} bytes would still be {fixed}, which leaves no room: {}; {remedy}",
+                takers()
+            );
             return Err(Stop(Outcome::NoRoom, detail));
         }
         Ok(())
@@ -150,7 +169,9 @@ impl Pass<'_> {
     }
 
     fn describe(&self, plan: &Plan, bullets: usize, stepped_in: Option<String>, way: Way) -> String {
-        let count = |number: usize, one: &str, many: &str| format!("{} {}", grouped(number), if number == 1 { one } else { many });
+        let count = |number: usize, one: &str, many: &str| {
+            format!("{} {}", grouped(number), if number == 1 { one } else { many })
+        };
         let (moved, kept) = if self.mode.dry_run { ("would move", "keep") } else { ("moved", "kept") };
         let mut detail = format!("{moved} {} to the archive", count(plan.evicted_entries(), "entry", "entries"));
         if plan.needs_engine() {
@@ -165,7 +186,11 @@ impl Pass<'_> {
         if self.file.over_budget && plan.ceiling.can_fit {
             detail += &format!("; what was written meanwhile leaves it over its budget of {}", self.rules.budget);
         } else if self.file.over_budget {
-            detail += &format!("; it is still over its budget of {} because {}: shorten those or raise the budget", self.rules.budget, plan.what_takes_the_room());
+            detail += &format!(
+                "; it is still over its budget of {} because {}: shorten those or raise the budget",
+                self.rules.budget,
+                plan.what_takes_the_room()
+            );
         }
         detail
     }

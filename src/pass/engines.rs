@@ -56,7 +56,12 @@ fn explain(failure: Failure, brief: &Brief) -> (Outcome, String) {
         Failure::Unavailable { detail, .. } => (Outcome::EngineFailed, detail),
         Failure::NotSmaller { reply_bytes } => {
             let (wrote, asked) = (grouped(reply_bytes), grouped(brief.room.bytes));
-            (Outcome::NotSmaller, format!("the model wrote {wrote} bytes when asked for {asked}, which saves too little; try a stronger model"))
+            (
+                Outcome::NotSmaller,
+                format!(
+                    "the model wrote {wrote} bytes when asked for {asked}, which saves too little; try a stronger model"
+                ),
+            )
         }
     };
     (outcome, detail.trim_end_matches('.').to_owned())
@@ -67,27 +72,41 @@ impl Passes<'_> {
     pub fn engine_wait(&self, name: &str) -> Option<(Backoff, String)> {
         let settings = fingerprint(self.config.engines.get(name)?);
         let (wait, detail) = self.state.engine(name)?;
-        wait.holds(Seen { settings, ..Seen::default() }, Timestamp::now()).then(|| (wait, format!("engine {name} failed ({detail})")))
+        wait.holds(Seen { settings, ..Seen::default() }, Timestamp::now())
+            .then(|| (wait, format!("engine {name} failed ({detail})")))
     }
 
     /// Calls the engine whatever its backoff says. `is_urgent` lets the built-in engine step in if a model fails.
     pub fn summarise(&self, name: &str, brief: &Brief, is_urgent: bool) -> Summarised {
         let settings = self.config.engines.get(name);
-        let engine = settings.map_or(Engine::Builtin, |model| Engine::Model { name: name.to_owned(), settings: Box::new(model.clone()) });
-        let mut calls = Calls { passes: self, engine: name, cap: settings.and_then(|model| model.max_calls_per_day), tokens: None };
+        let engine = settings.map_or(Engine::Builtin, |model| Engine::Model {
+            name: name.to_owned(),
+            settings: Box::new(model.clone()),
+        });
+        let mut calls =
+            Calls { passes: self, engine: name, cap: settings.and_then(|model| model.max_calls_per_day), tokens: None };
         let result = engine.summarise(brief, &mut calls);
         let engine_wait = settings.and_then(|settings| self.update_engine_wait(name, settings, &result));
         let result = result.map_err(|failure| explain(failure, brief));
         match result {
-            Err((outcome, detail)) if is_urgent && settings.is_some_and(|model| model.fallback == Fallback::Builtin) => {
+            Err((outcome, detail))
+                if is_urgent && settings.is_some_and(|model| model.fallback == Fallback::Builtin) =>
+            {
                 let stepped_in = Some(format!("{name} ended as {} ({detail})", outcome.name()));
                 Summarised { stepped_in, tokens: calls.tokens, ..self.summarise(BUILTIN, brief, false) }
             }
-            result => Summarised { engine: name.to_owned(), result, stepped_in: None, tokens: calls.tokens, engine_wait },
+            result => {
+                Summarised { engine: name.to_owned(), result, stepped_in: None, tokens: calls.tokens, engine_wait }
+            }
         }
     }
 
-    fn update_engine_wait(&self, name: &str, settings: &ModelSettings, result: &Result<Draft, Failure>) -> Option<Backoff> {
+    fn update_engine_wait(
+        &self,
+        name: &str,
+        settings: &ModelSettings,
+        result: &Result<Draft, Failure>,
+    ) -> Option<Backoff> {
         let previous = self.state.engine(name).map(|(wait, _)| wait);
         let Err(Failure::Unavailable { detail, retry_after }) = result else {
             if previous.is_some() {

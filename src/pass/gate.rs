@@ -47,7 +47,8 @@ impl Passes<'_> {
         let shared = self.engine_wait(&rules.engine).filter(|_| own.is_none());
         let shared_wait = shared.as_ref().map(|(wait, _)| *wait);
         let Some((wait, why)) = own.or(shared) else { return Gate::Open };
-        let has_fallback = self.config.engines.get(&rules.engine).is_some_and(|model| model.fallback == Fallback::Builtin);
+        let has_fallback =
+            self.config.engines.get(&rules.engine).is_some_and(|model| model.fallback == Fallback::Builtin);
         if wait.blames_the_model() && file.over_budget && has_fallback {
             return Gate::BuiltinOnly(why);
         }

@@ -56,7 +56,9 @@ impl From<WriteError> for Stop {
     fn from(error: WriteError) -> Self {
         match error {
             WriteError::Busy(_) => Self(Outcome::Busy, format!("{error}, so it was left alone")),
-            WriteError::Changed => Self(Outcome::Changed, "it kept changing while it was being written, so it was left alone".to_owned()),
+            WriteError::Changed => {
+                Self(Outcome::Changed, "it kept changing while it was being written, so it was left alone".to_owned())
+            }
             WriteError::Io { .. } => Self(Outcome::WriteFailed, format!("nothing is lost, but memcondense {error}")),
         }
     }
@@ -77,7 +79,13 @@ impl From<decode::NotText> for Stop {
 /// A file's text against its rules. `version` is from before the text was read, so that no change goes unseen.
 pub fn seen(text: &str, version: u64, rules: &Rules) -> Seen {
     let past_trigger = trigger::is_reached(text, rules);
-    Seen { bytes: text.len(), version, over_budget: past_trigger && !rules.budget.holds(text), past_trigger, settings: rules.fingerprint }
+    Seen {
+        bytes: text.len(),
+        version,
+        over_budget: past_trigger && !rules.budget.holds(text),
+        past_trigger,
+        settings: rules.fingerprint,
+    }
 }
 
 impl Passes<'_> {
@@ -86,7 +94,9 @@ impl Passes<'_> {
         let locked = Records::of(&self.config.state_folder, path).lock(self.config.leases)?;
         match locked.recover()? {
             Recovered::NothingToDo => {}
-            Recovered::RolledForward => tracing::warn!("finished a write to {} that a crash had cut short", path.display()),
+            Recovered::RolledForward => {
+                tracing::warn!("finished a write to {} that a crash had cut short", path.display())
+            }
             Recovered::SetAside(journal) => {
                 let detail = format!(
                     "a crash interrupted the last pass and the file no longer matches its journal, so it was left alone; \
@@ -105,7 +115,8 @@ impl Passes<'_> {
         let mut backoff = Backoff::after(report.outcome, file, previous, self.config.room.growth, now);
         if let Some(wait) = shared_wait {
             let is_same_wait = previous.is_some_and(|last| last.until == wait.until && last.settings == file.settings);
-            backoff = if is_same_wait { previous } else { Some(Backoff { settings: file.settings, logged: false, ..wait }) };
+            backoff =
+                if is_same_wait { previous } else { Some(Backoff { settings: file.settings, logged: false, ..wait }) };
         }
         if let Some(wait) = backoff.filter(|_| !mode.dry_run && report.outcome != Outcome::NothingToUndo) {
             report.detail += &format!("; automatic passes wait until {}", wait.end_in_words());
@@ -113,7 +124,13 @@ impl Passes<'_> {
         report.detail = as_sentence(&report.detail);
 
         // A protected file that is edited all day would otherwise fill the log with one message.
-        let repeats_itself = |wait: Backoff| wait.failures > 1 && wait.ends_at().is_none() && !report.outcome.is_success() && !wait.blames_the_model() && wait.reason != Outcome::NoRoom;
+        let repeats_itself = |wait: Backoff| {
+            wait.failures > 1
+                && wait.ends_at().is_none()
+                && !report.outcome.is_success()
+                && !wait.blames_the_model()
+                && wait.reason != Outcome::NoRoom
+        };
         let logged = match report.outcome {
             _ if mode.dry_run => false,
             Outcome::WithinBudget | Outcome::NothingToUndo => false,

@@ -38,14 +38,33 @@ impl Passes<'_> {
     }
 
     /// `planned_on` is the content that the rewrite was made for.
-    pub(super) fn save(&self, locked: &Locked, rules: &Rules, planned_on: &[u8], rewrite: &Rewrite) -> Result<(usize, Vec<u8>, Way), Stop> {
+    pub(super) fn save(
+        &self,
+        locked: &Locked,
+        rules: &Rules,
+        planned_on: &[u8],
+        rewrite: &Rewrite,
+    ) -> Result<(usize, Vec<u8>, Way), Stop> {
         let mut is_archived = false;
         self.rewrite(locked, rules, Operation::Condense, |current| {
-            let edited = || Stop(Outcome::Changed, "the text to be moved was edited during the pass, so it was left alone".to_owned());
+            let edited = || {
+                Stop(
+                    Outcome::Changed,
+                    "the text to be moved was edited during the pass, so it was left alone".to_owned(),
+                )
+            };
             let new = splice::apply_to_current(planned_on, &rewrite.splices, current).ok_or_else(edited)?;
             if !std::mem::replace(&mut is_archived, true) {
-                let piece = |moved: &Moved| Piece { heading: moved.heading.clone().map(|line| &planned_on[line]), text: &planned_on[moved.text.clone()] };
-                archive::append(rules, &rewrite.moved.iter().map(piece).collect::<Vec<_>>(), &rewrite.dropped, Timestamp::now())?;
+                let piece = |moved: &Moved| Piece {
+                    heading: moved.heading.clone().map(|line| &planned_on[line]),
+                    text: &planned_on[moved.text.clone()],
+                };
+                archive::append(
+                    rules,
+                    &rewrite.moved.iter().map(piece).collect::<Vec<_>>(),
+                    &rewrite.dropped,
+                    Timestamp::now(),
+                )?;
             }
             Ok(new)
         })

@@ -22,8 +22,10 @@ impl Passes<'_> {
                     file = seen(&decode::with_stand_ins(&new), read::version(&rules.path), rules);
                     report.over_budget = Some(file.over_budget);
                 }
-                let what = if matches!(operation, Operation::Condense | Operation::Transcript) { "pass" } else { "undo" };
-                report.detail = format!("took back the last {what} and kept what was written since; undo again to reverse this");
+                let what =
+                    if matches!(operation, Operation::Condense | Operation::Transcript) { "pass" } else { "undo" };
+                report.detail =
+                    format!("took back the last {what} and kept what was written since; undo again to reverse this");
                 (report.old_bytes, report.new_bytes) = (Some(old_bytes), Some(new.len()));
             }
             Err(Stop(outcome, detail)) => (report.outcome, report.detail) = (outcome, detail),
@@ -35,7 +37,9 @@ impl Passes<'_> {
         rules.path.metadata().map_err(Unreadable::from)?;
         let locked = self.lock(&rules.path)?;
         let path = locked.records.snapshot();
-        let nothing = |why: String| Stop(Outcome::NothingToUndo, format!("{why}; text that a pass moved is in the file's archive"));
+        let nothing = |why: String| {
+            Stop(Outcome::NothingToUndo, format!("{why}; text that a pass moved is in the file's archive"))
+        };
         let bytes = read::read(&path, usize::MAX).map_err(|error| match error {
             Unreadable::Missing => nothing("no pass over this file is on record".to_owned()),
             error => nothing(format!("its snapshot {} is of no use: {error}", path.display())),
@@ -45,13 +49,18 @@ impl Passes<'_> {
         let (old_bytes, new, _) = self.rewrite(&locked, rules, last.operation.opposite(), |current| {
             let is_transcript = matches!(last.operation, Operation::Transcript | Operation::UndoTranscript);
             if is_transcript && !current.starts_with(last.after) {
-                let detail = format!("it was rewritten since, and merging could break its JSON; the original is in {}", path.display());
+                let detail = format!(
+                    "it was rewritten since, and merging could break its JSON; the original is in {}",
+                    path.display()
+                );
                 return Err(Stop(Outcome::Changed, detail));
             }
             let new = merge::take_back(last.before, last.after, current);
             if last.operation == Operation::UndoCondense {
                 // The archive may have been deleted since the pass that this repeats.
-                let leaving = merge::removed(current, &new).into_iter().map(|range| Piece { heading: None, text: &current[range] });
+                let leaving = merge::removed(current, &new)
+                    .into_iter()
+                    .map(|range| Piece { heading: None, text: &current[range] });
                 archive::append(rules, &leaving.collect::<Vec<_>>(), "", Timestamp::now())?;
             }
             Ok(new)

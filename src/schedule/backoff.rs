@@ -29,10 +29,18 @@ pub struct Seen {
 #[serde(rename_all = "kebab-case")]
 pub enum Until {
     /// It reaches `bytes`, is cut to `or_under`, or, if it was within its budget, crosses that.
-    Size { bytes: usize, or_under: usize, or_over_budget: bool },
+    Size {
+        bytes: usize,
+        or_under: usize,
+        or_over_budget: bool,
+    },
     OverBudget,
-    Change { version: u64 },
-    Time { millisecond: i64 },
+    Change {
+        version: u64,
+    },
+    Time {
+        millisecond: i64,
+    },
 }
 
 /// Stored as JSON in the state database.
@@ -63,7 +71,8 @@ impl Backoff {
         let repeated = previous.filter(|last| last.reason == outcome || is_writer(last.reason) && is_writer(outcome));
         let failures = repeated.map_or(1, |last| last.failures.saturating_add(1));
         let step = growth.of_rounded_up(file.bytes);
-        let grown = |or_over_budget| Until::Size { bytes: file.bytes + step, or_under: file.bytes - step, or_over_budget };
+        let grown =
+            |or_over_budget| Until::Size { bytes: file.bytes + step, or_under: file.bytes - step, or_over_budget };
         let until = match outcome {
             Outcome::Condensed if file.over_budget => grown(false),
             Outcome::Condensed if file.past_trigger => Until::OverBudget,
@@ -73,7 +82,9 @@ impl Backoff {
             // Otherwise the daemon would redo at once what the owner has just taken back.
             Outcome::Undone if file.past_trigger => grown(!file.over_budget),
             Outcome::Undone => return None,
-            Outcome::NothingToEvict | Outcome::Protected | Outcome::Unreadable => Until::Change { version: file.version },
+            Outcome::NothingToEvict | Outcome::Protected | Outcome::Unreadable => {
+                Until::Change { version: file.version }
+            }
             Outcome::Rejected | Outcome::EngineFailed => after_waiting(doubled(MODEL_WAITS, failures), now),
             Outcome::Busy | Outcome::Changed => after_waiting(doubled(WRITER_WAITS, failures), now),
             Outcome::WriteFailed => after_waiting(doubled(DISK_WAITS, failures), now),
@@ -83,7 +94,8 @@ impl Backoff {
 
     /// The wait for every file that uses an engine. `asked` is the service's own `Retry-After`.
     pub fn of_engine(previous: Option<Self>, asked: Option<Duration>, settings: u64, now: Timestamp) -> Self {
-        let failures = previous.filter(|last| last.settings == settings).map_or(1, |last| last.failures.saturating_add(1));
+        let failures =
+            previous.filter(|last| last.settings == settings).map_or(1, |last| last.failures.saturating_add(1));
         let wait = doubled(MODEL_WAITS, failures).max(asked.unwrap_or_default()).min(MODEL_WAITS.1);
         Self { reason: Outcome::EngineFailed, until: after_waiting(wait, now), failures, settings, logged: false }
     }
@@ -119,7 +131,11 @@ impl Backoff {
     pub fn end_in_words(&self) -> String {
         match self.until {
             Until::Size { bytes, or_over_budget, .. } => {
-                format!("it reaches {} bytes{}", grouped(bytes), if or_over_budget { " or crosses its budget" } else { "" })
+                format!(
+                    "it reaches {} bytes{}",
+                    grouped(bytes),
+                    if or_over_budget { " or crosses its budget" } else { "" }
+                )
             }
             Until::OverBudget => "it crosses its budget".to_owned(),
             Until::Change { .. } => "it changes".to_owned(),
@@ -183,7 +199,10 @@ mod tests {
     #[test]
     fn waits_double_up_to_their_limit() {
         assert_eq!(waits(&[Outcome::Busy; 11]), [1, 2, 4, 8, 16, 32, 64, 128, 256, 300, 300]);
-        assert_eq!(waits(&[Outcome::Busy, Outcome::Changed, Outcome::Rejected, Outcome::Rejected, Outcome::Busy]), [1, 2, 60, 120, 1]);
+        assert_eq!(
+            waits(&[Outcome::Busy, Outcome::Changed, Outcome::Rejected, Outcome::Rejected, Outcome::Busy]),
+            [1, 2, 60, 120, 1]
+        );
         assert_eq!(waits(&[Outcome::Rejected; 70])[69], 6 * 3600);
         assert_eq!(waits(&[Outcome::WriteFailed; 9]), [30, 60, 120, 240, 480, 960, 1920, 3600, 3600]);
     }

@@ -89,7 +89,10 @@ fn write_batch(out: &mut Vec<u8>, opening: &str, pieces: &[&Piece]) {
 /// Each line with its offset, without its line end.
 fn lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
     let mut start = 0;
-    memchr::memchr_iter(b'\n', text).chain([text.len()]).map(move |end| (std::mem::replace(&mut start, end + 1), end)).map(|(start, end)| (start, &text[start..end]))
+    memchr::memchr_iter(b'\n', text)
+        .chain([text.len()])
+        .map(move |end| (std::mem::replace(&mut start, end + 1), end))
+        .map(|(start, end)| (start, &text[start..end]))
 }
 
 fn content(text: &[u8]) -> &[u8] {
@@ -111,16 +114,20 @@ fn not_yet_in<'a, 'b>(archived: &[u8], pieces: &'a [Piece<'b>]) -> Vec<&'a Piece
     }
     let is_archived = |text: &'b [u8]| {
         let (offset, line) = longest_line(text);
-        let starts = places.get(line).into_iter().flatten().rev().take(MOST_CANDIDATES).filter_map(|at| at.checked_sub(offset));
+        let starts =
+            places.get(line).into_iter().flatten().rev().take(MOST_CANDIDATES).filter_map(|at| at.checked_sub(offset));
         starts.into_iter().any(|start| {
-            let on_its_own_lines = start > 0 && archived[start - 1] == b'\n' && archived.get(start + text.len()) == Some(&b'\n');
+            let on_its_own_lines =
+                start > 0 && archived[start - 1] == b'\n' && archived.get(start + text.len()) == Some(&b'\n');
             on_its_own_lines && archived[start..].starts_with(text)
         })
     };
     let mut seen = FxHashSet::default();
     let is_new = |piece: &&Piece<'b>| {
         let text = content(piece.text);
-        !text.trim_ascii().is_empty() && seen.insert((piece.heading, text)) && (archived.is_empty() || !is_archived(text))
+        !text.trim_ascii().is_empty()
+            && seen.insert((piece.heading, text))
+            && (archived.is_empty() || !is_archived(text))
     };
     pieces.iter().filter(is_new).collect()
 }
@@ -128,7 +135,9 @@ fn not_yet_in<'a, 'b>(archived: &[u8], pieces: &'a [Piece<'b>]) -> Vec<&'a Piece
 fn open(rules: &Rules) -> io::Result<File> {
     let (path, file) = (&rules.archive, rules.path.metadata()?);
     let folder = path.parent().unwrap_or(path);
-    let refuse = |why: &str| Err(io::Error::other(format!("{why}, and memory is not written through one; remove it or set `archive`")));
+    let refuse = |why: &str| {
+        Err(io::Error::other(format!("{why}, and memory is not written through one; remove it or set `archive`")))
+    };
     match folder.symlink_metadata() {
         Ok(found) if found.is_symlink() && !rules.archive_is_configured => return refuse("its folder is a link"),
         Ok(_) => {}
@@ -144,7 +153,8 @@ fn open(rules: &Rules) -> io::Result<File> {
         found => found.is_err(),
     };
     let mut options = File::options();
-    let archive = open_without_blocking(options.read(true).append(true).create(true).mode(0o600), libc::O_NOFOLLOW, path)?;
+    let archive =
+        open_without_blocking(options.read(true).append(true).create(true).mode(0o600), libc::O_NOFOLLOW, path)?;
     let found = archive.metadata()?;
     let is_trusted = [file.uid(), rustix::process::geteuid().as_raw()].contains(&found.uid());
     if !found.is_file() || found.nlink() > 1 || !is_trusted || (found.dev(), found.ino()) == (file.dev(), file.ino()) {
@@ -156,7 +166,8 @@ fn open(rules: &Rules) -> io::Result<File> {
 /// The archive is never more readable than the file.
 fn match_access(archive: &File, file: &Metadata, is_new: bool) -> io::Result<()> {
     if is_new {
-        let _ = fchown(archive, Some(file.uid()), Some(file.gid())).or_else(|_| fchown(archive, None, Some(file.gid())));
+        let _ =
+            fchown(archive, Some(file.uid()), Some(file.gid())).or_else(|_| fchown(archive, None, Some(file.gid())));
     }
     let found = archive.metadata()?;
     let allowed = 0o600 | file.mode() & if found.gid() == file.gid() { 0o066 } else { 0o006 };

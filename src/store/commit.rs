@@ -136,7 +136,10 @@ impl Locked {
     }
 
     fn is_untouched(&self, entry: &Entry, result: &Result<Way, WriteError>) -> bool {
-        let holds_old = || read::read(&self.records.file, usize::MAX).is_ok_and(|now| recovery::judge(entry.before, entry.after, &now) == Left::Untouched);
+        let holds_old = || {
+            read::read(&self.records.file, usize::MAX)
+                .is_ok_and(|now| recovery::judge(entry.before, entry.after, &now) == Left::Untouched)
+        };
         !matches!(result, Err(WriteError::Io { .. })) || holds_old()
     }
 
@@ -183,7 +186,9 @@ impl Locked {
         let Ok(current) = read::read(path, usize::MAX) else { return self.set_aside() };
         let later = match recovery::judge(entry.expected(), entry.after, &current) {
             Left::Untouched if entry.found.is_none() => {
-                return fs::remove_file(&journal).doing("remove the journal", &journal).map(|()| Recovered::NothingToDo);
+                return fs::remove_file(&journal)
+                    .doing("remove the journal", &journal)
+                    .map(|()| Recovered::NothingToDo);
             }
             Left::Untouched => &current[entry.expected().len()..],
             Left::Torn { later } => later,
@@ -206,7 +211,8 @@ impl Locked {
 /// Removes the oldest snapshots beside `newest` until the rest take at most `limit` bytes.
 fn prune_snapshots(newest: &Path, limit: u64) {
     let listed = newest.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
-    let others = listed.map(|entry| entry.path()).filter(|path| path != newest && path.extension() == newest.extension());
+    let others =
+        listed.map(|entry| entry.path()).filter(|path| path != newest && path.extension() == newest.extension());
     let dated = |path: PathBuf| path.metadata().and_then(|found| Ok((found.modified()?, found.len(), path))).ok();
     let mut others: Vec<_> = others.filter_map(dated).collect();
     others.sort();

@@ -9,7 +9,8 @@ pub fn of(path: &Path) -> Vec<String> {
     let holder = |process: fs::DirEntry| {
         let pid: u32 = process.file_name().to_str()?.parse().ok().filter(|&pid| pid != std::process::id())?;
         // Reading the link, unlike following it, cannot hang on a dead mount.
-        let is_this_file = |descriptor: &fs::DirEntry| fs::read_link(descriptor.path()).is_ok_and(|target| target == path);
+        let is_this_file =
+            |descriptor: &fs::DirEntry| fs::read_link(descriptor.path()).is_ok_and(|target| target == path);
         fs::read_dir(process.path().join("fd")).ok()?.flatten().find(is_this_file)?;
         let name = fs::read_to_string(process.path().join("comm")).unwrap_or_default();
         Some(format!("{} (pid {pid})", name.trim()))

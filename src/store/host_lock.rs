@@ -29,12 +29,16 @@ pub fn take(file: &Path, profile: &Profile) -> Result<HostLock, WriteError> {
     let Some(path) = profile.flock.as_deref().map(|template| beside(file, template)) else { return Ok(HostLock(None)) };
     let is_new = !path.exists();
     let mut options = File::options();
-    let lock = open_without_blocking(options.append(true).create(true).mode(0o600), libc::O_NOFOLLOW, &path).doing("open the host's lock", &path)?;
+    let lock = open_without_blocking(options.append(true).create(true).mode(0o600), libc::O_NOFOLLOW, &path)
+        .doing("open the host's lock", &path)?;
     if let Some(metadata) = file.metadata().ok().filter(|_| is_new) {
         // The host must be able to open a lock that root made. Anyone else already owns it or cannot give it away.
         let _ = std::os::unix::fs::fchown(&lock, Some(metadata.uid()), None);
     }
-    lock_soon(&lock).doing("lock", &path)?.then_some(HostLock(Some(lock))).ok_or_else(|| WriteError::Busy(format!("locked by its host through {}", path.display())))
+    lock_soon(&lock)
+        .doing("lock", &path)?
+        .then_some(HostLock(Some(lock)))
+        .ok_or_else(|| WriteError::Busy(format!("locked by its host through {}", path.display())))
 }
 
 pub(super) fn lock_soon(file: &File) -> std::io::Result<bool> {
@@ -54,7 +58,8 @@ pub fn check_pid_lock(file: &Path, profile: &Profile) -> Result<(), WriteError> 
         let age = path.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default();
         let pid: u32 = String::from_utf8(read::read(&path, 64).ok()?).ok()?.trim().parse().ok()?;
         let is_alive = test_kill_process(Pid::from_raw(pid.try_into().ok()?)?) != Err(rustix::io::Errno::SRCH);
-        (is_alive && age < PID_LOCK_LIFETIME).then(|| format!("locked by its host (pid {pid}) through {}", path.display()))
+        (is_alive && age < PID_LOCK_LIFETIME)
+            .then(|| format!("locked by its host (pid {pid}) through {}", path.display()))
     });
     holder.map_or(Ok(()), |holder| Err(WriteError::Busy(holder)))
 }

@@ -8,7 +8,9 @@ pub enum Left<'a> {
     Untouched,
     Finished,
     /// Partly written. `later` is what others appended after the crash.
-    Torn { later: &'a [u8] },
+    Torn {
+        later: &'a [u8],
+    },
     Unrecognisable,
 }
 
@@ -16,7 +18,8 @@ pub enum Left<'a> {
 pub fn judge<'a>(old: &[u8], new: &[u8], current: &'a [u8]) -> Left<'a> {
     // Line ends pad a shorter `new` to the old length until the file is truncated.
     let written = |at: usize| new.get(at).copied().unwrap_or(b'\n');
-    let is_mixed_to = |end: usize| current.len() >= end && (0..end).all(|at| current[at] == old[at] || current[at] == written(at));
+    let is_mixed_to =
+        |end: usize| current.len() >= end && (0..end).all(|at| current[at] == old[at] || current[at] == written(at));
 
     if new.len() > old.len() {
         // The new end is written first, then the rest over the old content.

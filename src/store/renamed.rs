@@ -22,7 +22,8 @@ pub fn replace(mut displaced: &File, path: &Path, old: &[u8], new: &[u8]) -> Res
         return Err(io::Error::other(why)).doing("replace", path);
     }
     let folder = path.parent().unwrap_or(path);
-    let mut replacement = tempfile::Builder::new().prefix(".memcondense-").tempfile_in(folder).doing("write in", folder)?;
+    let mut replacement =
+        tempfile::Builder::new().prefix(".memcondense-").tempfile_in(folder).doing("write in", folder)?;
     // Only root can give a file away; for anyone else the group is what keeps its owner's access.
     let owned = fchown(&replacement, Some(metadata.uid()), Some(metadata.gid()));
     owned.or_else(|_| fchown(&replacement, None, Some(metadata.gid()))).doing("keep the owner and group of", path)?;

@@ -79,7 +79,9 @@ impl State {
     pub fn file(&self, path: &Path) -> FileState {
         self.read(|db| {
             let mut query = db.prepare_cached("SELECT last_outcome, backoff FROM files WHERE path = ?1")?;
-            let state = |row: &rusqlite::Row| Ok(FileState { last_outcome: from_json(row.get(0)?), backoff: from_json(row.get(1)?) });
+            let state = |row: &rusqlite::Row| {
+                Ok(FileState { last_outcome: from_json(row.get(0)?), backoff: from_json(row.get(1)?) })
+            };
             Ok(query.query_row([key(path)], state).optional()?.unwrap_or_default())
         })
     }
@@ -109,7 +111,8 @@ impl State {
     /// Oldest first, from after the pass with this id.
     pub fn passes(&self, after_id: i64, file: Option<&Path>) -> Vec<Logged> {
         self.read(|db| {
-            let sql = "SELECT id, millisecond, report FROM passes WHERE id > ?1 AND (?2 IS NULL OR path = ?2) ORDER BY id";
+            let sql =
+                "SELECT id, millisecond, report FROM passes WHERE id > ?1 AND (?2 IS NULL OR path = ?2) ORDER BY id";
             let logged = |row: &rusqlite::Row| {
                 let (id, time) = (row.get(0)?, Timestamp::from_millisecond(row.get(1)?).unwrap_or_default());
                 Ok(from_json(row.get(2)?).map(|report| Logged { id, time, report }))
@@ -129,7 +132,9 @@ impl State {
 
     pub fn set_engine(&self, name: &str, wait: Option<(Backoff, &str)>) {
         let sql = "INSERT INTO engines (name, backoff, detail) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET backoff = ?2, detail = ?3";
-        self.write(|db| db.execute(sql, params![name, wait.and_then(|wait| to_json(&wait.0)), wait.map(|wait| wait.1)]));
+        self.write(|db| {
+            db.execute(sql, params![name, wait.and_then(|wait| to_json(&wait.0)), wait.map(|wait| wait.1)])
+        });
     }
 
     /// Counts one call against the engine's cap for the day (UTC). False if the cap is spent or cannot be checked.
@@ -167,7 +172,9 @@ impl State {
             prepare(Connection::open(&self.path)?)
         };
         // Switching a new database to WAL does not wait for another process that is doing the same.
-        let is_contended = |result: &rusqlite::Result<Connection>| result.as_ref().is_err_and(|error| error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy));
+        let is_contended = |result: &rusqlite::Result<Connection>| {
+            result.as_ref().is_err_and(|error| error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy))
+        };
         let mut opened = on_disk();
         for _ in 0..3 {
             if is_contended(&opened) {
@@ -184,7 +191,10 @@ impl State {
             for companion in ["db-wal", "db-shm"] {
                 let _ = std::fs::remove_file(self.path.with_extension(companion));
             }
-            tracing::warn!("the state database was damaged, so the log starts afresh; the old one is {}", kept.display());
+            tracing::warn!(
+                "the state database was damaged, so the log starts afresh; the old one is {}",
+                kept.display()
+            );
         }
     }
 }
@@ -198,11 +208,16 @@ fn prepare(db: Connection) -> rusqlite::Result<Connection> {
     let format: i64 = db.pragma_query_value(None, "user_version", |row| row.get(0))?;
     if format > FORMAT {
         let message = format!("it is in format {format}, from a later version of memcondense");
-        return Err(rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_MISMATCH), Some(message)));
+        return Err(rusqlite::Error::SqliteFailure(
+            rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_MISMATCH),
+            Some(message),
+        ));
     }
     // A new database has nothing to lose, so making it waits for no disk.
     let sync_at_first = if format == FORMAT { "NORMAL" } else { "OFF" };
-    db.execute_batch(&format!("PRAGMA synchronous = {sync_at_first}; PRAGMA cache_size = -256; PRAGMA journal_mode = WAL;"))?;
+    db.execute_batch(&format!(
+        "PRAGMA synchronous = {sync_at_first}; PRAGMA cache_size = -256; PRAGMA journal_mode = WAL;"
+    ))?;
     if format < FORMAT {
         db.execute_batch(SCHEMA)?;
         db.execute_batch("PRAGMA synchronous = NORMAL")?;

@@ -42,7 +42,8 @@ mod system {
     use std::os::fd::AsRawFd;
 
     /// NFS, SMB, CIFS, SMB2, 9P, Ceph and FUSE: a lease there knows nothing of other machines' writers.
-    const SHARED_FILE_SYSTEMS: [u32; 7] = [0x6969, 0x517B, 0xFF53_4D42, 0xFE53_4D42, 0x0102_1997, 0x00C3_6400, 0x6573_5546];
+    const SHARED_FILE_SYSTEMS: [u32; 7] =
+        [0x6969, 0x517B, 0xFF53_4D42, 0xFE53_4D42, 0x0102_1997, 0x00C3_6400, 0x6573_5546];
 
     fn control(file: &File, command: libc::c_int, argument: libc::c_int) -> io::Result<libc::c_int> {
         // SAFETY: the descriptor is open for as long as `file` is borrowed, and both lease commands take a plain integer.

@@ -65,7 +65,8 @@ pub fn scan(text: &str) -> Scan {
     parse(text, &view, body_start, &mut starts);
 
     // An agent that forgets to close one fence must not turn every later entry into its content.
-    let unclosed = |starts: &[(usize, Shape)]| starts.last().map(|last| last.0).filter(|&at| fence_is_open(&text[at..]));
+    let unclosed =
+        |starts: &[(usize, Shape)]| starts.last().map(|last| last.0).filter(|&at| fence_is_open(&text[at..]));
     if let Some(at) = unclosed(&starts).filter(|&at| holds_entries(&text[at..])) {
         let opener = at + text[at..].find(['`', '~']).unwrap_or(0);
         view.replace_range(opener..opener + 1, "x");
@@ -184,7 +185,8 @@ fn front_matter_end(text: &str, start: usize) -> Option<usize> {
 
 fn fence_is_open(block: &str) -> bool {
     let opener = first_line(block);
-    let mark = ["```", "~~~"].into_iter().find(|mark| opener.strip_prefix(mark).is_some_and(|rest| !rest.contains("```")));
+    let mark =
+        ["```", "~~~"].into_iter().find(|mark| opener.strip_prefix(mark).is_some_and(|rest| !rest.contains("```")));
     mark.is_some_and(|mark| !block.trim_start().lines().skip(1).any(|line| line.trim_start().starts_with(mark)))
 }
 

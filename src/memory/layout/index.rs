@@ -28,12 +28,16 @@ pub fn regions<'a>(source: &Source<'a, '_>, sections: &[Section<'a>], roles: &[R
             Role::Continues => locked,
             _ => None,
         };
-        let headed = |kind, end| Region { level: section.level, ..Region::new(kind, source.span(section.blocks.start..end), section.title) };
+        let headed = |kind, end| Region {
+            level: section.level,
+            ..Region::new(kind, source.span(section.blocks.start..end), section.title)
+        };
         if let Some(kind) = locked {
             regions.push(headed(kind, section.blocks.end));
             continue;
         }
-        let content: Vec<usize> = (section.body..section.blocks.end).filter(|&at| source.blocks[at].shape != Shape::Comment).collect();
+        let content: Vec<usize> =
+            (section.body..section.blocks.end).filter(|&at| source.blocks[at].shape != Shape::Comment).collect();
         let mut starts = content.clone();
         items::attach_comments(source, &mut starts, section.body);
         let first = starts.first().copied().unwrap_or(section.blocks.end);
@@ -51,7 +55,12 @@ pub fn regions<'a>(source: &Source<'a, '_>, sections: &[Section<'a>], roles: &[R
                 _ => Kind::Standing,
             };
             let series = Series::List(section.blocks.start);
-            regions.push(Region { stamp: source.lead_stamp(block), holder, series, ..Region::new(kind, range, section.title) });
+            regions.push(Region {
+                stamp: source.lead_stamp(block),
+                holder,
+                series,
+                ..Region::new(kind, range, section.title)
+            });
         }
     }
     regions

@@ -60,7 +60,13 @@ fn plain_starts(source: &Source, body: Range<usize>) -> Vec<usize> {
     let mut starts = Vec::new();
     let mut offset = 0;
     while let Some(block) = blocks.get(offset) {
-        let bullets = || blocks[offset + 1..].iter().take(MOST_BULLETS_IN_ENTRY + 1).take_while(|next| next.shape == Shape::Item).count();
+        let bullets = || {
+            blocks[offset + 1..]
+                .iter()
+                .take(MOST_BULLETS_IN_ENTRY + 1)
+                .take_while(|next| next.shape == Shape::Item)
+                .count()
+        };
         let owned = Some(block).filter(|block| block.shape == Shape::Paragraph && is_label(block)).map(|_| bullets());
         let owned = owned.filter(|&count| count <= MOST_BULLETS_IN_ENTRY).unwrap_or(0);
         let introduces = offset == 0 && owned == 0 && block.range.len() <= LONGEST_INTRODUCTION;

@@ -3,8 +3,9 @@
 use crate::text::date::{self, DayOrder, Stamp};
 
 /// Labels of dates that describe the file or the project, not an entry.
-const FILE_LABELS: [&str; 12] =
-    ["created", "started", "updated", "modified", "since", "deadline", "due", "as of", "revised", "更新", "作成", "创建"];
+const FILE_LABELS: [&str; 12] = [
+    "created", "started", "updated", "modified", "since", "deadline", "due", "as of", "revised", "更新", "作成", "创建",
+];
 
 pub fn labels_the_file(before_date: &str) -> bool {
     let label = before_date.to_lowercase();
@@ -20,9 +21,16 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 pub fn stamp(line: &str, order: DayOrder) -> Option<Stamp> {
     let found = date::find(&line[..line.floor_char_boundary(110)], order)?;
     let before = &line[..found.span.start];
-    let set_apart = before.ends_with(['(', '[', '（', '【']) || before.trim_end_matches([' ', '*']).ends_with([':', '：']);
+    let set_apart =
+        before.ends_with(['(', '[', '（', '【']) || before.trim_end_matches([' ', '*']).ends_with([':', '：']);
     let in_label = before.matches("**").count() == 1;
-    let most_words = if in_label { 8 } else if set_apart { 3 } else { 1 };
+    let most_words = if in_label {
+        8
+    } else if set_apart {
+        3
+    } else {
+        1
+    };
     let leads = words(before).count() <= most_words && !before.contains('`') && !before.ends_with(['/', '_']);
     let whole = found.stamp.date.year != 0 || words(before).next().is_none();
     (leads && whole && !labels_the_file(before)).then_some(found.stamp)
@@ -31,14 +39,27 @@ pub fn stamp(line: &str, order: DayOrder) -> Option<Stamp> {
 /// Whether a line inside a paragraph opens a log entry, as against a wrapped sentence that happens to reach a date.
 pub fn opens_log_line(line: &str, previous: &str) -> bool {
     let after_a_full_stop = previous.trim_end().ends_with(['.', '。', '!', ')']);
-    let plausible = !line.starts_with(char::is_alphanumeric) || after_a_full_stop || stamp(previous, DayOrder::Unknown).is_some();
+    let plausible =
+        !line.starts_with(char::is_alphanumeric) || after_a_full_stop || stamp(previous, DayOrder::Unknown).is_some();
     plausible && !is_date_field(line) && stamp(line, DayOrder::Unknown).is_some()
 }
 
 /// `**Date:** 2026-03-01`: one of an entry's fields.
 pub fn is_date_field(line: &str) -> bool {
-    const NAMES: [&str; 12] =
-        ["date", "logged", "when", "timestamp", "decided", "recorded", "added", "datum", "fecha", "日期", "日付", "日時"];
+    const NAMES: [&str; 12] = [
+        "date",
+        "logged",
+        "when",
+        "timestamp",
+        "decided",
+        "recorded",
+        "added",
+        "datum",
+        "fecha",
+        "日期",
+        "日付",
+        "日時",
+    ];
     let head = &line[..line.floor_char_boundary(40)];
     let label = head.split_once([':', '：']).and_then(|(label, _)| words(label).last());
     label.is_some_and(|label| NAMES.iter().any(|name| name.eq_ignore_ascii_case(label)))
@@ -47,7 +68,19 @@ pub fn is_date_field(line: &str) -> bool {
 /// The number in `Session 145`, `US-012`, `ADR 7` or `第3回`, which orders entries that have no date.
 pub fn serial(title: &str) -> Option<u32> {
     const COUNTERS: [&str; 14] = [
-        "session", "iteration", "cycle", "day", "entry", "run", "round", "loop", "sprint", "week", "task", "story", "adr",
+        "session",
+        "iteration",
+        "cycle",
+        "day",
+        "entry",
+        "run",
+        "round",
+        "loop",
+        "sprint",
+        "week",
+        "task",
+        "story",
+        "adr",
         "decision",
     ];
     let head = &title[..title.floor_char_boundary(120)];
@@ -70,5 +103,6 @@ pub fn is_link_line(line: &str) -> bool {
     let head = &line[..line.floor_char_boundary(400)];
     let Some((before, rest)) = head.split_once('[') else { return false };
     let local = |(_, target): (&str, &str)| !target.starts_with('#') && !target.starts_with("http");
-    words(before).count() <= 1 && (rest.starts_with('[') && rest.contains("]]") || rest.split_once("](").is_some_and(local))
+    words(before).count() <= 1
+        && (rest.starts_with('[') && rest.contains("]]") || rest.split_once("](").is_some_and(local))
 }

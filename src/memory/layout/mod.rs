@@ -74,7 +74,18 @@ pub struct Region<'a> {
 impl<'a> Region<'a> {
     fn new(kind: Kind, range: Range<usize>, title: &'a str) -> Self {
         let series = Series::Main;
-        Self { kind, range, title, level: 0, stamp: None, holder: None, is_bare: false, dated_in_heading: false, serial: None, series }
+        Self {
+            kind,
+            range,
+            title,
+            level: 0,
+            stamp: None,
+            holder: None,
+            is_bare: false,
+            dated_in_heading: false,
+            serial: None,
+            series,
+        }
     }
 
     pub fn is_entry(&self) -> bool {

@@ -57,7 +57,9 @@ pub fn is_short(title: &str) -> bool {
 
 /// In words; scripts without spaces count three characters as one.
 fn length(name: &str) -> usize {
-    name.split(' ').map(|word| if word.chars().any(|c| c >= '\u{2e80}') { word.chars().count().div_ceil(3) } else { 1 }).sum()
+    name.split(' ')
+        .map(|word| if word.chars().any(|c| c >= '\u{2e80}') { word.chars().count().div_ceil(3) } else { 1 })
+        .sum()
 }
 
 fn main_clause(title: &str) -> &str {
@@ -67,9 +69,11 @@ fn main_clause(title: &str) -> &str {
 
 /// `more_standing` holds the names that a host's profile adds, already normal.
 pub fn classify(title: &str, more_standing: &[String]) -> Name {
-    let translation = title.split_once(['(', '（']).filter(|(main, _)| main.chars().any(|c| c.is_alphabetic() && !c.is_ascii()));
+    let translation =
+        title.split_once(['(', '（']).filter(|(main, _)| main.chars().any(|c| c.is_alphabetic() && !c.is_ascii()));
     let clauses = std::iter::once(main_clause(title)).chain(translation.map(|(_, other)| other));
-    let names: Vec<String> = clauses.map(normal).filter(|name| !name.is_empty() && length(name) <= MOST_WORDS).collect();
+    let names: Vec<String> =
+        clauses.map(normal).filter(|name| !name.is_empty() && length(name) <= MOST_WORDS).collect();
     let listed = |list: &str| names.iter().any(|name| list.split('|').any(|term| mentions(name, term)));
     let is_exactly = |list: &str| names.iter().any(|name| list.split('|').any(|term| name == term));
     if names.is_empty() {
@@ -96,5 +100,6 @@ fn mentions(name: &str, term: &str) -> bool {
     };
     let unspaced = term.starts_with(|c| c >= '\u{2e80}');
     name.len() >= term.len()
-        && (0..=name.len() - term.len()).any(|at| name.as_bytes()[at..].starts_with(term.as_bytes()) && (unspaced || is_whole(at)))
+        && (0..=name.len() - term.len())
+            .any(|at| name.as_bytes()[at..].starts_with(term.as_bytes()) && (unspaced || is_whole(at)))
 }

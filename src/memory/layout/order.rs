@@ -38,9 +38,12 @@ pub fn recency(regions: &[Region], often_newest_first: bool) -> Recency {
     for (index, region) in regions.iter().enumerate().filter(|(_, r)| matches!(r.kind, Kind::Entry | Kind::Doubtful)) {
         lists.entry(region.series).or_default().push(index);
     }
-    let weight = |list: &[usize]| list.iter().filter(|&&at| regions[at].kind == Kind::Entry).map(|&at| regions[at].range.len()).sum::<usize>();
+    let weight = |list: &[usize]| {
+        list.iter().filter(|&&at| regions[at].kind == Kind::Entry).map(|&at| regions[at].range.len()).sum::<usize>()
+    };
     let main = lists.iter().max_by_key(|(_, list)| weight(list)).map(|(&series, _)| series);
-    let mut recency = Recency { order: Order::Unknown, newest: Vec::new(), freshest_first: Vec::new(), oldest_first: Vec::new() };
+    let mut recency =
+        Recency { order: Order::Unknown, newest: Vec::new(), freshest_first: Vec::new(), oldest_first: Vec::new() };
     // Lists differ in length, so each entry's place in its own is scaled before they are merged.
     let (mut staleness, mut age) = (Vec::new(), Vec::new());
     for (number, (&series, list)) in lists.iter().enumerate() {
@@ -57,7 +60,8 @@ pub fn recency(regions: &[Region], often_newest_first: bool) -> Recency {
             recency.newest.extend(list.first().filter(|_| keeps_first && may_be_at_top));
             recency.newest.extend(list.last().filter(|_| keeps_last));
         }
-        let top_is_fresh = keeps_first && (order == Order::Mixed && is_fresh(regions, list, list[0]) || often_newest_first);
+        let top_is_fresh =
+            keeps_first && (order == Order::Mixed && is_fresh(regions, list, list[0]) || often_newest_first);
         for (rank, &place) in timeline.iter().rev().enumerate() {
             let from_an_end = (list.len() - 1 - place).min(if top_is_fresh { place } else { usize::MAX });
             let steps = if matches!(order, Order::Mixed | Order::Unknown) { rank.min(from_an_end) } else { rank };
@@ -79,14 +83,16 @@ pub fn recency(regions: &[Region], often_newest_first: bool) -> Recency {
 }
 
 fn compare(a: &Region, b: &Region) -> Option<Ordering> {
-    let by_stamp = a.stamp.zip(b.stamp).filter(|(a, b)| (a.date.year == 0) == (b.date.year == 0)).map(|(a, b)| {
-        a.date.cmp(&b.date).then(a.seconds.zip(b.seconds).map_or(Ordering::Equal, |(a, b)| a.cmp(&b)))
-    });
+    let by_stamp =
+        a.stamp.zip(b.stamp).filter(|(a, b)| (a.date.year == 0) == (b.date.year == 0)).map(|(a, b)| {
+            a.date.cmp(&b.date).then(a.seconds.zip(b.seconds).map_or(Ordering::Equal, |(a, b)| a.cmp(&b)))
+        });
     by_stamp.filter(|order| order.is_ne()).or(a.serial.zip(b.serial).map(|(a, b)| a.cmp(&b)))
 }
 
 fn order_of(regions: &[Region], list: &[usize]) -> Order {
-    let placed: Vec<&Region> = list.iter().map(|&at| &regions[at]).filter(|r| r.stamp.is_some() || r.serial.is_some()).collect();
+    let placed: Vec<&Region> =
+        list.iter().map(|&at| &regions[at]).filter(|r| r.stamp.is_some() || r.serial.is_some()).collect();
     let steps = |way| placed.windows(2).filter(|pair| compare(pair[0], pair[1]) == Some(way)).count();
     match (steps(Ordering::Less), steps(Ordering::Greater)) {
         (0, 0) => Order::Unknown,
@@ -126,7 +132,9 @@ fn live_ends(regions: &[Region], list: &[usize], order: Order) -> (bool, bool) {
         Order::OldestFirst => (is_fresh(regions, list, list[0]), true),
         Order::NewestFirst => {
             let last = list[list.len() - 1];
-            let is_the_oldest = list.iter().all(|&other| other == last || compare(&regions[other], &regions[last]) != Some(Ordering::Less));
+            let is_the_oldest = list
+                .iter()
+                .all(|&other| other == last || compare(&regions[other], &regions[last]) != Some(Ordering::Less));
             (true, !is_the_oldest || regions[last].stamp.is_none() && regions[last].serial.is_none())
         }
         Order::Mixed | Order::Unknown => (true, true),
@@ -135,10 +143,13 @@ fn live_ends(regions: &[Region], list: &[usize], order: Order) -> (bool, bool) {
 
 /// A date in a heading and one in a first line can disagree on which entry is newest, so both answers are kept.
 fn newest_by_date(regions: &[Region], order: Order) -> Vec<usize> {
-    let entries = || regions.iter().enumerate().filter(|(_, region)| matches!(region.kind, Kind::Entry | Kind::Doubtful));
+    let entries =
+        || regions.iter().enumerate().filter(|(_, region)| matches!(region.kind, Kind::Entry | Kind::Doubtful));
     let mut newest = Vec::new();
     for headings_only in [false, true] {
-        let dated = || entries().filter(|(_, r)| r.dated_in_heading || !headings_only).filter_map(|(at, r)| Some((r.stamp?, at)));
+        let dated = || {
+            entries().filter(|(_, r)| r.dated_in_heading || !headings_only).filter_map(|(at, r)| Some((r.stamp?, at)))
+        };
         let Some(latest) = dated().map(|(stamp, _)| stamp).max() else { continue };
         let untimed = Stamp { seconds: None, ..latest };
         for wanted in [latest, untimed] {
@@ -150,7 +161,8 @@ fn newest_by_date(regions: &[Region], order: Order) -> Vec<usize> {
             }
         }
     }
-    let numbered = || entries().filter(|(_, region)| region.stamp.is_none()).filter_map(|(at, region)| Some((region.serial?, at)));
+    let numbered =
+        || entries().filter(|(_, region)| region.stamp.is_none()).filter_map(|(at, region)| Some((region.serial?, at)));
     if numbered().count() * 2 > entries().count() {
         newest.extend(numbered().max().map(|(_, at)| at));
     }

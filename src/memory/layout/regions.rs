@@ -81,18 +81,29 @@ impl<'a> Builder<'a, '_> {
             return;
         };
         let holder = (starts[0] > section.blocks.start).then_some(self.regions.len());
-        let kind = if kind == Kind::Doubtful { Kind::Standing } else if kind == Kind::Entry { Kind::Heading } else { kind };
+        let kind = if kind == Kind::Doubtful {
+            Kind::Standing
+        } else if kind == Kind::Entry {
+            Kind::Heading
+        } else {
+            kind
+        };
         if holder.is_some() {
             self.push_headed(section, kind, section.blocks.start..starts[0]);
         }
-        let joins_headings = has_entry_below || section.level == 0 && section.blocks.start > 0 || section.is_sequenced();
-        let series = if joins_headings && item_kind == Kind::Entry { Series::Main } else { Series::List(section.blocks.start) };
+        let joins_headings =
+            has_entry_below || section.level == 0 && section.blocks.start > 0 || section.is_sequenced();
+        let series =
+            if joins_headings && item_kind == Kind::Entry { Series::Main } else { Series::List(section.blocks.start) };
         let ends = starts.iter().skip(1).copied().chain([section.blocks.end]);
         for blocks in starts.iter().zip(ends).map(|(&start, end)| start..end) {
             let mut content = self.source.blocks[blocks.clone()].iter().filter(|block| block.shape != Shape::Comment);
             let first = content.next();
             let stamp = first.and_then(|block| self.source.lead_stamp(block));
-            let serial = first.map(|block| block.first_line(self.source.text)).filter(|line| line.starts_with("**")).and_then(lead::serial);
+            let serial = first
+                .map(|block| block.first_line(self.source.text))
+                .filter(|line| line.starts_with("**"))
+                .and_then(lead::serial);
             let kind = self.unless_protected(item_kind, blocks.clone());
             let region = Region::new(kind, self.source.span(blocks), section.title);
             self.regions.push(Region { stamp: stamp.or(section.stamp), serial, holder, series, ..region });
@@ -109,16 +120,27 @@ impl<'a> Builder<'a, '_> {
         let starts = items::starts(self.source, body.clone());
         let dated = log_lines(self.source, section);
         let is_log = dated >= FEWEST_LOG_LINES && dated * 2 >= starts.len();
-        let is_long = starts.len() >= LONG_LIST && self.source.span(body).len() * LONG_LIST_SHARE > self.source.text.len();
+        let is_long =
+            starts.len() >= LONG_LIST && self.source.span(body).len() * LONG_LIST_SHARE > self.source.text.len();
         let is_marked = || markers::has(&self.source.text[self.source.span(section.blocks.clone())], markers::ENTRIES);
         let item_kind = match kind {
             Kind::Heading if is_log || is_long || has_entry_below || !self.has_series || is_marked() => Kind::Entry,
             Kind::Heading if section.level == 0 || names::normal(section.title) == "recent" => Kind::Entry,
             Kind::Heading => Kind::Doubtful,
             Kind::Entry if is_log && dated >= LONG_LIST => Kind::Entry,
-            Kind::Preamble if !self.has_other_entries && (is_log || is_long || section.blocks.end == self.source.blocks.len()) => Kind::Entry,
+            Kind::Preamble
+                if !self.has_other_entries && (is_log || is_long || section.blocks.end == self.source.blocks.len()) =>
+            {
+                Kind::Entry
+            }
             Kind::Preamble if is_long && section.name != Name::Standing && !self.has_series => Kind::Entry,
-            Kind::Preamble | Kind::Standing if is_log => if is_long { Kind::Entry } else { Kind::Doubtful },
+            Kind::Preamble | Kind::Standing if is_log => {
+                if is_long {
+                    Kind::Entry
+                } else {
+                    Kind::Doubtful
+                }
+            }
             Kind::Doubtful if is_long && !self.has_series => Kind::Entry,
             Kind::Doubtful if starts.len() >= FEWEST_BULLETS_TO_THIN => Kind::Doubtful,
             _ => return None,
@@ -127,7 +149,8 @@ impl<'a> Builder<'a, '_> {
     }
 
     fn push_headed(&mut self, section: &Section<'a>, kind: Kind, blocks: Range<usize>) {
-        let is_bare = blocks.end <= section.body || self.source.blocks[section.body..blocks.end].iter().all(|block| block.shape == Shape::Rule);
+        let is_bare = blocks.end <= section.body
+            || self.source.blocks[section.body..blocks.end].iter().all(|block| block.shape == Shape::Rule);
         let is_append_target = section.earlier_namesakes == 0 && section.name == Name::Log && !section.is_sequenced();
         let kind = match kind {
             Kind::Heading if is_append_target || !is_bare && !section.is_sequenced() => Kind::Standing,
@@ -150,8 +173,16 @@ impl<'a> Builder<'a, '_> {
 
     fn unless_protected(&self, kind: Kind, blocks: Range<usize>) -> Kind {
         match kind {
-            Kind::Entry | Kind::Doubtful | Kind::Heading | Kind::ForeignSummary if self.has_managed_block(blocks.clone()) => Kind::Managed,
-            Kind::Entry | Kind::Doubtful if markers::has(&self.source.text[self.source.span(blocks)], markers::KEEP) => Kind::Marked,
+            Kind::Entry | Kind::Doubtful | Kind::Heading | Kind::ForeignSummary
+                if self.has_managed_block(blocks.clone()) =>
+            {
+                Kind::Managed
+            }
+            Kind::Entry | Kind::Doubtful
+                if markers::has(&self.source.text[self.source.span(blocks.clone())], markers::KEEP) =>
+            {
+                Kind::Marked
+            }
             _ => kind,
         }
     }

@@ -47,7 +47,8 @@ struct Children {
 }
 
 fn is_pinned(section: &Section) -> bool {
-    section.title.trim_start_matches(['*', ' ']).starts_with('📌') && (section.level <= 2 || section.namesakes == 1 && !section.is_sequenced() && names::is_short(section.title))
+    section.title.trim_start_matches(['*', ' ']).starts_with('📌')
+        && (section.level <= 2 || section.namesakes == 1 && !section.is_sequenced() && names::is_short(section.title))
 }
 
 impl Survey {
@@ -172,11 +173,16 @@ impl Judge<'_> {
         {
             return self.within(index, parent);
         }
-        let describes_the_present = section.name == Name::Standing || section.revised || section.name == Name::Topic && section.level <= 2;
+        let describes_the_present =
+            section.name == Name::Standing || section.revised || section.name == Name::Topic && section.level <= 2;
         let has_body = section.body < section.blocks.end;
         match above {
             _ if describes_the_present && section.namesakes == 1 && !matches!(above, Some((_, Role::Entry))) => {
-                if section.name == Name::Topic && !section.revised { Role::Doubtful } else { Role::Stands(Kind::Standing) }
+                if section.name == Name::Topic && !section.revised {
+                    Role::Doubtful
+                } else {
+                    Role::Stands(Kind::Standing)
+                }
             }
             _ if !has_body && self.survey.children[index].sequenced > 2 => Role::Holds,
             _ => Role::Entry,
@@ -195,7 +201,9 @@ impl Judge<'_> {
                 _ if self.owners[index - 1] == parent => self.topic_child(index, parent),
                 _ if self.continues_entry(index) => Role::Continues,
                 Name::Standing | Name::Topic => self.roles[parent],
-                _ if self.roles[parent] == Role::Stands(Kind::Pinned) && self.survey.children[parent].sequenced < 3 => self.roles[parent],
+                _ if self.roles[parent] == Role::Stands(Kind::Pinned) && self.survey.children[parent].sequenced < 3 => {
+                    self.roles[parent]
+                }
                 _ => Role::Doubtful,
             },
             _ if section.name == Name::Standing && (section.earlier_namesakes == 0 || section.namesakes < 3) => {
@@ -261,7 +269,8 @@ impl Judge<'_> {
 pub fn stand_unless_marked(source: &Source, sections: &[Section], roles: &mut [Role]) {
     let mut opened = vec![false; sections.len()];
     for (index, section) in sections.iter().enumerate() {
-        let is_marked = section.level > 0 && markers::has(&source.text[source.span(section.blocks.clone())], markers::ENTRIES);
+        let is_marked =
+            section.level > 0 && markers::has(&source.text[source.span(section.blocks.clone())], markers::ENTRIES);
         opened[index] = is_marked || section.parent.is_some_and(|parent| opened[parent]);
         if !opened[index] && !section.is_ours {
             roles[index] = Role::Stands(Kind::Marked);

@@ -155,7 +155,9 @@ fn date_field(source: &Source, section: &Section) -> Option<Stamp> {
         return date::find(field, source.day_order).map(|found| found.stamp).filter(|_| is_only_one);
     }
     let [first, rest @ ..] = &source.blocks[section.body..section.blocks.end] else { return None };
-    let can_be_entry = matches!(section.name, Name::Unknown) && first.shape == Shape::Paragraph && !markers::has(body, markers::ENTRIES);
+    let can_be_entry = matches!(section.name, Name::Unknown)
+        && first.shape == Shape::Paragraph
+        && !markers::has(body, markers::ENTRIES);
     source.lead_stamp(first).filter(|_| can_be_entry && rest.iter().all(|block| source.lead_stamp(block).is_none()))
 }
 

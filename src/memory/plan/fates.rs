@@ -37,8 +37,10 @@ pub fn decide(layout: &Layout, terms: &Terms, budget_bytes: usize) -> Vec<Fate> 
     let mut fates: Vec<Fate> = layout.regions.iter().map(|region| first_guess(region.kind)).collect();
     layout.recency.newest.iter().for_each(|&at| fates[at] = Fate::Kept);
 
-    let limits = std::iter::once((Unit::Bytes, budget_bytes)).chain(terms.budget.max_lines.map(|lines| (Unit::Lines, lines)));
-    let scales: Vec<Scale> = limits.map(|(unit, budget)| Scale { unit, budget, old: unit.measure(layout.text) }).collect();
+    let limits =
+        std::iter::once((Unit::Bytes, budget_bytes)).chain(terms.budget.max_lines.map(|lines| (Unit::Lines, lines)));
+    let scales: Vec<Scale> =
+        limits.map(|(unit, budget)| Scale { unit, budget, old: unit.measure(layout.text) }).collect();
     for scale in &scales {
         release_doubtful(layout, terms, scale, &mut fates);
     }
@@ -57,11 +59,15 @@ fn release_doubtful(layout: &Layout, terms: &Terms, scale: &Scale, fates: &mut [
         return;
     }
     let can_go = |&at: &usize| {
-        layout.regions[at].kind == Kind::Doubtful && fates[at] == Fate::Kept && layout.recency.newest.binary_search(&at).is_err()
+        layout.regions[at].kind == Kind::Doubtful
+            && fates[at] == Fate::Kept
+            && layout.recency.newest.binary_search(&at).is_err()
     };
     let mut candidates: Vec<usize> = layout.recency.freshest_first.iter().rev().copied().filter(can_go).collect();
     // Old lines first, and then as few whole sections as will do.
-    candidates.sort_by_key(|&at| Some(&layout.regions[at]).filter(|region| region.level > 0).map(|region| Reverse(region.range.len())));
+    candidates.sort_by_key(|&at| {
+        Some(&layout.regions[at]).filter(|region| region.level > 0).map(|region| Reverse(region.range.len()))
+    });
     let size = |at: usize| scale.unit.measure(layout.text_of(at));
     let certain = kept - candidates.iter().map(|&at| size(at)).sum::<usize>();
     let allowed = if certain > scale.budget { certain + scale.budget / 3 } else { goal - goal / 4 };
@@ -79,7 +85,11 @@ fn keep_newest(layout: &Layout, terms: &Terms, scales: &[Scale], fates: &mut [Fa
         let goal = terms.ratios.goal.of(scale.budget);
         let goal = if scale.unit == Unit::Bytes { goal.min(terms.ratios.target.of(scale.old)) } else { goal };
         let standing = scale.total(layout, |at| fates[at] == Fate::Kept && !is_kept_entry(fates, at));
-        terms.ratios.keep_share.of(goal.saturating_sub(standing)).saturating_sub(scale.total(layout, |at| is_kept_entry(fates, at)))
+        terms
+            .ratios
+            .keep_share
+            .of(goal.saturating_sub(standing))
+            .saturating_sub(scale.total(layout, |at| is_kept_entry(fates, at)))
     };
     let mut rooms: Vec<usize> = scales.iter().map(room_in).collect();
     let mut count = (0..fates.len()).filter(|&at| is_kept_entry(fates, at)).count();
@@ -87,7 +97,8 @@ fn keep_newest(layout: &Layout, terms: &Terms, scales: &[Scale], fates: &mut [Fa
         if fates[at] != Fate::Evicted || layout.regions[at].kind != Kind::Entry {
             continue;
         }
-        let left = rooms.iter().zip(scales).map(|(room, scale)| room.checked_sub(scale.unit.measure(layout.text_of(at))));
+        let left =
+            rooms.iter().zip(scales).map(|(room, scale)| room.checked_sub(scale.unit.measure(layout.text_of(at))));
         let Some(left) = left.collect::<Option<Vec<usize>>>().filter(|_| count < terms.keep) else { break };
         (rooms, fates[at]) = (left, Fate::Kept);
         count += 1;

@@ -99,7 +99,9 @@ impl<'a> Plan<'a> {
     }
 
     pub fn brief(&self) -> Brief<'a> {
-        let texts = |wanted: &dyn Fn(usize) -> bool| (0..self.fates.len()).filter(|&at| wanted(at)).map(|at| self.layout.text_of(at)).collect::<Vec<_>>();
+        let texts = |wanted: &dyn Fn(usize) -> bool| {
+            (0..self.fates.len()).filter(|&at| wanted(at)).map(|at| self.layout.text_of(at)).collect::<Vec<_>>()
+        };
         let pinned = texts(&|at| self.layout.regions[at].kind == Kind::Pinned);
         let can_hoist = self.layout.form == Form::Markdown && !pinned.is_empty();
         Brief {
@@ -108,7 +110,11 @@ impl<'a> Plan<'a> {
             kept: texts(&|at| self.fates[at] == Fate::Kept),
             pinned,
             room: Room { bytes: self.ceiling.bytes, lines: self.summary_lines, line_end: self.line_end },
-            longest_reply_bytes: self.terms.ratios.largest_accepted(self.layout.text.len()).saturating_sub(self.fixed_bytes),
+            longest_reply_bytes: self
+                .terms
+                .ratios
+                .largest_accepted(self.layout.text.len())
+                .saturating_sub(self.fixed_bytes),
             pin_bytes: if can_hoist { self.terms.ratios.pin_bytes.into() } else { 0 },
         }
     }
@@ -179,7 +185,8 @@ impl<'a> Plan<'a> {
             if self.ceiling.bytes < ratios.min_ceiling_bytes.into() {
                 self.ceiling = Ceiling { basis: Basis::None, bytes: 0, ..self.ceiling };
             }
-            let allowed = (self.ceiling.bytes as u128 * budget.size.amount as u128).div_ceil(budget_bytes.max(1) as u128) as usize;
+            let allowed = (self.ceiling.bytes as u128 * budget.size.amount as u128)
+                .div_ceil(budget_bytes.max(1) as u128) as usize;
             let amount = (fixed_units + allowed).min(budget.size.amount);
             self.limits.extend(self.ceiling.can_fit.then_some(Size { amount, ..budget.size }));
         }
@@ -195,7 +202,8 @@ impl<'a> Plan<'a> {
     }
 
     fn fill_index(&mut self) {
-        let evicted: Vec<usize> = self.layout.recency.freshest_first.iter().copied().filter(|&at| self.fates[at] == Fate::Evicted).collect();
+        let evicted: Vec<usize> =
+            self.layout.recency.freshest_first.iter().copied().filter(|&at| self.fates[at] == Fate::Evicted).collect();
         let (mut fitting, mut too_many) = (0, evicted.len());
         let restore = |plan: &mut Self, count: usize| {
             for (rank, &at) in evicted.iter().enumerate() {
@@ -216,18 +224,23 @@ impl<'a> Plan<'a> {
 
     /// `extra_bytes` is an allowance on top of the ceiling.
     pub(super) fn fits(&self, result: &str, extra_bytes: usize) -> bool {
-        result.len() <= self.fixed_bytes + self.ceiling.bytes + extra_bytes && self.limits.iter().all(|limit| limit.holds(result))
+        result.len() <= self.fixed_bytes + self.ceiling.bytes + extra_bytes
+            && self.limits.iter().all(|limit| limit.holds(result))
     }
 
     pub(super) fn moved(&self) -> Vec<Moved> {
         let regions = &self.layout.regions;
         let heading_line = |holder: usize| {
             let Range { start, end } = regions[holder].range;
-            let line = self.layout.text[start..end].split_inclusive('\n').next().filter(|line| line.starts_with("##"))?;
+            let line =
+                self.layout.text[start..end].split_inclusive('\n').next().filter(|line| line.starts_with("##"))?;
             Some(start..start + line.len())
         };
-        let context = |at: usize| regions[at].holder.filter(|&holder| self.fates[holder] == Fate::Kept && regions[at].level == 0);
-        self.evicted().map(|at| Moved { heading: context(at).and_then(heading_line), text: regions[at].range.clone() }).collect()
+        let context =
+            |at: usize| regions[at].holder.filter(|&holder| self.fates[holder] == Fate::Kept && regions[at].level == 0);
+        self.evicted()
+            .map(|at| Moved { heading: context(at).and_then(heading_line), text: regions[at].range.clone() })
+            .collect()
     }
 }
 

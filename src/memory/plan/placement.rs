@@ -17,7 +17,8 @@ pub struct Place {
 pub fn choose(layout: &Layout, fates: &[Fate]) -> Place {
     let regions = &layout.regions;
     let at = |before| Place { before, needs_recent_heading: false };
-    let first_leaving = layout.of_kind(Kind::Condensed).next().or_else(|| fates.iter().position(|&fate| fate != Fate::Kept));
+    let first_leaving =
+        layout.of_kind(Kind::Condensed).next().or_else(|| fates.iter().position(|&fate| fate != Fate::Kept));
     let Some(first_leaving) = first_leaving else { return at(regions.len()) };
     match layout.form {
         Form::Notes => return at(first_leaving),
@@ -26,20 +27,23 @@ pub fn choose(layout: &Layout, fates: &[Fate]) -> Place {
         Form::Markdown => {}
     }
     let is_kept = |index: &usize| fates[*index] == Fate::Kept;
-    let ends_our_section = |index: &usize| matches!(regions[*index].level, 1 | 2) && regions[*index].kind != Kind::Preamble;
+    let ends_our_section =
+        |index: &usize| matches!(regions[*index].level, 1 | 2) && regions[*index].kind != Kind::Preamble;
     let next_kept = |from: usize| (from..regions.len()).find(is_kept);
     let end_is_free = !layout.ends_open && layout.recency.order == Order::NewestFirst;
 
     if layout.recency.order == Order::NewestFirst {
         let last_leaving = fates.iter().rposition(|&fate| fate != Fate::Kept).unwrap_or(first_leaving);
-        let mut gaps = (first_leaving..=last_leaving).filter(|index| !is_kept(index) && (*index == 0 || is_kept(&(index - 1))));
+        let mut gaps =
+            (first_leaving..=last_leaving).filter(|index| !is_kept(index) && (*index == 0 || is_kept(&(index - 1))));
         let below = gaps.find(|&gap| next_kept(gap).map_or(end_is_free, |next| ends_our_section(&next)));
         let further = || (last_leaving..regions.len()).filter(is_kept).find(ends_our_section);
         if let Some(place) = below.or_else(further).or(end_is_free.then_some(regions.len())) {
             return at(place);
         }
     }
-    let under_bare_heading = first_leaving.checked_sub(1).filter(|above| regions[*above].is_bare && ends_our_section(above));
+    let under_bare_heading =
+        first_leaving.checked_sub(1).filter(|above| regions[*above].is_bare && ends_our_section(above));
     if let Some(heading) = under_bare_heading.filter(|&above| regions[above].kind == Kind::Standing) {
         return at(heading);
     }
@@ -58,7 +62,8 @@ pub fn choose(layout: &Layout, fates: &[Fate]) -> Place {
 pub fn splices(layout: &Layout, fates: &[Fate], place: Place, section: &str, line_end: &str) -> Vec<Splice> {
     let text = layout.text;
     let after_bom = text.len() - text.trim_start_matches(BOM).len();
-    let start_of = |index: usize| layout.regions.get(index).map_or(text.len(), |region| region.range.start).max(after_bom);
+    let start_of =
+        |index: usize| layout.regions.get(index).map_or(text.len(), |region| region.range.start).max(after_bom);
     let mut splices = Vec::new();
     let mut index = 0;
     while index <= fates.len() {

@@ -1,0 +1,4 @@
+//! The real binary, on real files, in a home folder of its own.
+
+mod condense;
+mod support;
