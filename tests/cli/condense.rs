@@ -54,7 +54,7 @@ fn what_the_owner_writes_into_the_summary_is_never_lost() {
     let home = Home::new();
     home.write("memory.md", journal(100));
     home.expect("condensed", &SMALL);
-    let note = "  * my own   remark\n```\nsome code\n```\n";
+    let note = "+   my own remark\n```\nsome code\n```\n";
     home.write(
         "memory.md",
         home.read("memory.md").replace("\n> Older", &format!("{note}\n> Older")) + &entries(100..200),
@@ -109,7 +109,7 @@ fn no_room_names_its_cause_and_waits_quietly_for_room() {
     home.write("memory.md", &text);
     let report = home.expect("no-room", &IF_NEEDED);
     assert!(detail(&report).contains("\"📌 Pinned\" (pinned) takes 90,016 bytes"), "{report}");
-    assert!(detail(&report).contains("wait until it reaches 102,"), "{report}");
+    assert!(detail(&report).contains("wait until it reaches 101,833 bytes"), "{report}");
     assert_eq!((&report["exit"], &report["ceiling_bytes"], home.read("memory.md")), (&3.into(), &0.into(), text));
     for _ in 0..3 {
         home.expect("backing-off", &IF_NEEDED);
@@ -129,7 +129,8 @@ fn a_file_that_cannot_fit_settles_and_then_waits_for_growth() {
     assert!(detail(&report).contains("📌 Pinned"), "{report}");
     home.append("memory.md", &entry(300));
     home.expect("backing-off", &IF_NEEDED);
-    home.expect("condensed", &["condense", "memory.md", "--budget", "12000", "--if-needed"]);
+    let report = home.expect("condensed", &["condense", "memory.md", "--budget", "11500", "--if-needed"]);
+    assert_eq!(report["over_budget"], false, "a new budget ends the wait, and the summary alone can give way");
 }
 
 #[test]

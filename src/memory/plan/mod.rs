@@ -81,8 +81,11 @@ impl<'a> Plan<'a> {
         plan
     }
 
+    /// With no entry to move, the summary alone gives way, but only if that brings the file within its budget.
     pub fn evicts_anything(&self) -> bool {
+        let has_summary = self.needs_engine() && self.fates.contains(&Fate::Rewritten);
         self.fates.contains(&Fate::Evicted)
+            || has_summary && self.ceiling.can_fit && !self.terms.budget.holds(self.layout.text)
     }
 
     pub fn has_room(&self) -> bool {
@@ -167,7 +170,11 @@ impl<'a> Plan<'a> {
     fn measure_room(&mut self) {
         let budget_bytes = self.budget_bytes;
         let Terms { budget, ratios, triggered, .. } = self.terms;
-        let fixed = if self.evicts_anything() { self.spliced(&self.splices("")) } else { self.layout.text.to_owned() };
+        let fixed = if self.fates.iter().any(|&fate| fate != Fate::Kept) {
+            self.spliced(&self.splices(""))
+        } else {
+            self.layout.text.to_owned()
+        };
         self.fixed_bytes = fixed.len();
 
         // The budget, as the byte size at which this file would reach it: exact for the part that is known.
