@@ -42,6 +42,9 @@ impl<'a> Blocks<'a> {
                 self.lines.find(|line| unquoted(line).starts_with(fence));
             } else if content.starts_with("<!--") && !content.contains("-->") {
                 self.lines.find(|line| line.contains("-->"));
+            } else if content.contains("-----BEGIN") && !content.contains("-----END") {
+                // One line of a key cannot be told from other text.
+                self.lines.find(|line| line.contains("-----END"));
             } else if is_break(content) {
                 return Some(Kind::Break);
             } else if let Some((level, title)) = heading(content) {
@@ -103,8 +106,12 @@ impl<'a> Blocks<'a> {
 }
 
 fn continues(last: &str, line: &str) -> bool {
-    let is_structure =
-        line.is_empty() || line.starts_with('|') || line.starts_with("<!--") || is_break(line) || is_tag(line);
+    let is_structure = line.is_empty()
+        || line.starts_with('|')
+        || line.contains("-----BEGIN")
+        || line.starts_with("<!--")
+        || is_break(line)
+        || is_tag(line);
     if is_structure || fence(line).is_some() || heading(line).is_some() || item(line).is_some() {
         return false;
     }

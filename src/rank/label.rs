@@ -45,13 +45,13 @@ fn sense(word: &str) -> Option<Sense> {
         | "is" | "made" | "main" | "new" | "team" | "technical" | "design" | "architecture" | "architectural"
         | "root" | "thi" | "it" | "my" | "our" | "established" | "discovered" | "encountered" | "taken" | "core"
         | "final" | "project" | "session" | "recent" | "additional" | "other" | "current" | "executive" | "matter"
-        | "how" | "useful" | "major" | "today" | "general" | "user" | "code" | "codebase" | "what" | "from" => {
-            Sense::Filler
-        }
+        | "how" | "useful" | "major" | "today" | "general" | "user" | "code" | "codebase" | "what" | "from" | "did"
+        | "do" | "be" | "should" | "that" | "thing" => Sense::Filler,
         "lesson" | "learning" | "learned" | "learnt" | "gotcha" | "decision" | "decided" | "rule" | "takeaway"
-        | "insight" | "action" | "convention" | "directive" | "principle" | "remember" | "til" | "prevention" => {
-            Sense::Silent(Lesson)
-        }
+        | "insight" | "action" | "convention" | "directive" | "principle" | "remember" | "til" | "prevention"
+        | "aprendizaje" | "aprendizado" | "lección" | "lição" | "acción" | "ação" | "decisión" | "decisão"
+        | "décision" | "leçon" | "apprentissage" | "erkenntni" | "erkenntnisse" | "entscheidung" | "урок" | "уроки"
+        | "вывод" | "교훈" | "학습" | "결정" => Sense::Silent(Lesson),
         "cause" | "correction" | "corrected" | "preference" | "constraint" | "pitfall" | "caveat" => {
             Sense::Shown(Lesson)
         }
@@ -63,14 +63,16 @@ fn sense(word: &str) -> Option<Sense> {
         "why" | "rationale" | "reason" | "reasoning" | "consequence" | "impact" | "implication" | "tradeoff"
         | "context" | "background" | "benefit" => Sense::Shown(Reason),
         "problem" | "symptom" | "bug" | "error" | "risk" | "gap" | "blocker" => Sense::Binding(Plain),
-        "mistake" | "antipattern" | "anti" | "avoid" | "dont" | "don" | "never" | "forbidden" => Sense::Binding(Advice),
+        "mistake" | "antipattern" | "anti" | "avoid" | "dont" | "don" | "donts" | "not" | "never" | "forbidden" => {
+            Sense::Binding(Advice)
+        }
         "rejected" | "alternative" | "considered" | "option" | "wrong" | "bad" | "before" | "old" | "previously"
         | "previous" | "proposed" | "proposal" | "todo" | "next" | "planned" | "pending" | "deferred" | "tried"
         | "attempted" | "failed" | "question" | "hypothesi" | "idea" | "deprecated" | "superseded" | "obsolete"
         | "item" | "removed" | "deleted" | "non" | "con" | "remaining" | "missing" | "out" => Sense::Binding(Aside),
-        "summary" | "implemented" | "implementation" | "done" | "did" | "accomplished" | "change" | "changed"
-        | "update" | "work" | "detail" | "note" | "description" | "overview" | "outcome" | "task" | "happened"
-        | "completed" | "progress" | "log" | "history" | "entry" | "approach" => Sense::Silent(Plain),
+        "summary" | "implemented" | "implementation" | "done" | "accomplished" | "change" | "changed" | "update"
+        | "work" | "detail" | "note" | "description" | "overview" | "outcome" | "task" | "happened" | "completed"
+        | "progress" | "log" | "history" | "entry" | "approach" => Sense::Silent(Plain),
         "file" | "modified" | "created" | "touched" => Sense::Silent(Status),
         "status" | "test" | "testing" | "result" | "verification" | "verified" | "validation" | "build" | "commit"
         | "coverage" | "metric" | "quality" | "related" | "reference" | "total" | "step" | "branch" | "pr" => {
@@ -89,12 +91,16 @@ fn unspaced_sense(label: &str) -> Option<Sense> {
             Sense::Binding(Role::Aside)
         }
         () if has("禁止 不要") => Sense::Binding(Role::Advice),
-        () if has("教训 教訓 经验 經驗 决定 決定 决策 规则 踩坑 学び 学習 ルール 方針 知見") => {
+        () if has(
+            "教训 教訓 经验 經驗 决定 決定 决策 规则 踩坑 学び 学習 ルール 方針 知見 予防 预防 アクション 行动",
+        ) =>
+        {
             Sense::Silent(Role::Lesson)
         }
         () if has("根因 根本原因 更正 訂正 偏好") => Sense::Shown(Role::Lesson),
-        () if has("解决 修复 注意 结论 解決 対策 結論") => Sense::Shown(Role::Advice),
+        () if has("解决 修复 注意 结论 解決 対策 対処 結論") => Sense::Shown(Role::Advice),
         () if has("原因 理由 背景 影响 影響") => Sense::Shown(Role::Reason),
+        () if has("问题 现象 問題 現象 症状 脆弱性") => Sense::Binding(Role::Plain),
         () if has("状态 测试 验证 文件 状態 テスト ファイル 完了") => Sense::Shown(Role::Status),
         () => return None,
     })
@@ -114,7 +120,8 @@ pub fn classify(text: &str) -> Label {
         let is_cjk = word.contains(is_unspaced);
         let length = if is_cjk { word.chars().count().div_ceil(2) } else { 1 };
         words += length;
-        label.is_binding |= lexicon::cues(lexicon::hash(&word)).any(Cues::NEGATION);
+        label.is_binding |= lexicon::cues(lexicon::hash(&word)).any(Cues::NEGATION)
+            || (is_cjk && lexicon::unspaced_cues(&word).any(|(_, cues)| cues.any(Cues::NEGATION)));
         unknown += usize::from(is_cjk && length > 2);
         match if is_cjk { unspaced_sense(&word) } else { sense(&word) } {
             None => unknown += usize::from(!word.starts_with(|c: char| c.is_ascii_digit())),
@@ -138,6 +145,11 @@ pub fn classify(text: &str) -> Label {
     label.is_silent &= label.is_generic && !label.is_binding;
     let has = |role| roles.contains(&role);
     label.role = match roles.iter().max().copied() {
+        _ if ["Learnings ", "Lessons ", "Gotchas ", "Decisions "].iter().any(|opener| named.starts_with(opener))
+            && !has(Role::Aside) =>
+        {
+            Some(Role::Lesson)
+        }
         _ if words > MOST_WORDS => None,
         _ if has(Role::Aside) && (unknown <= 1 || !has(Role::Lesson)) => Some(Role::Aside),
         _ if has(Role::Byline) && label.is_generic && !has(Role::Status) => Some(Role::Byline),
@@ -147,6 +159,26 @@ pub fn classify(text: &str) -> Label {
         role => role,
     };
     label
+}
+
+/// Whether a heading with a topic of its own still says that what follows was not chosen, or must not be done.
+pub fn heads_asides(heading: &str) -> bool {
+    let heading = heading.to_lowercase();
+    let openers = ["option ", "alternative", "rejected", "next step", "todo", "anti-pattern", "❌", "proposed"];
+    let phrases = [
+        "not to ",
+        "to avoid",
+        "not work",
+        "n't work",
+        "don'ts",
+        "out of scope",
+        "non-goal",
+        "must never",
+        "禁止",
+        "却下",
+        "否决",
+    ];
+    openers.iter().any(|opener| heading.starts_with(opener)) || phrases.iter().any(|phrase| heading.contains(phrase))
 }
 
 /// Splits `**Label:** rest`, `**Label**: rest`, `Label: rest` or a line that is all bold.

@@ -10,6 +10,8 @@ mod select;
 mod sentences;
 mod supersede;
 mod terms;
+#[cfg(test)]
+mod tests;
 mod topics;
 mod worth;
 

@@ -145,7 +145,8 @@ impl Reader<'_> {
         let to_do = text.strip_prefix("[ ] ").map(|task| ("To do", task));
         let text = sentences::undecorated(text.strip_prefix("[x] ").or(text.strip_prefix("[X] ")).unwrap_or(text));
         let (name, body) = to_do.or_else(|| label::split(text).filter(|_| !is_row)).unwrap_or(("", text));
-        let (name, mut body) = (sentences::bare_title(name), sentences::plain(sentences::undecorated(body)));
+        let name = if name.is_empty() { String::new() } else { sentences::bare_title(name) };
+        let mut body = sentences::plain(sentences::undecorated(body));
         let mut label = if name.is_empty() { Label::default() } else { label::classify(&name) };
         if to_do.is_some() {
             label = label::classify("todo");
@@ -226,7 +227,9 @@ impl Reader<'_> {
             frame.label.is_binding = label::classify(&frame.subject).is_binding;
         } else if frame.subject.is_empty() && frame.depth > PARAGRAPH_DEPTH && last.len() <= LONGEST_SUBJECT {
             let own = if last.len() < 40 { label::classify(last) } else { Label::default() };
-            let role = own.role.filter(|&role| own.is_generic && role != Role::Byline).or(frame.label.role);
+            let is_in_lessons = frame.label.role == Some(Role::Lesson) && own.role != Some(Role::Aside);
+            let role =
+                own.role.filter(|&role| own.is_generic && role != Role::Byline && !is_in_lessons).or(frame.label.role);
             frame.label = Label { role, is_binding: own.is_binding && !sentences::is_finished(last), ..own };
             frame.subject = last.trim_end_matches('.').to_owned();
             return;
@@ -256,11 +259,13 @@ impl Reader<'_> {
             Some((_, Role::Byline)) | None => Role::Plain,
             Some((_, role)) => role,
         };
+        let is_listed_lesson = inherited == Role::Lesson && depth > PARAGRAPH_DEPTH;
+        let is_under_label = self.frames.last().is_some_and(|frame| frame.depth >= PARAGRAPH_DEPTH);
         match own.role {
-            Some(Role::Aside) if own.is_generic => Role::Aside,
+            Some(role @ (Role::Aside | Role::Lesson)) if own.is_generic => role,
             Some(_) if inherited == Role::Aside => Role::Aside,
             Some(role) if !own.is_generic => role.max(inherited),
-            Some(Role::Advice | Role::Plain) if depth > PARAGRAPH_DEPTH && inherited == Role::Lesson => inherited,
+            Some(role) if is_listed_lesson && (is_under_label || role != Role::Reason) => inherited,
             role => role.unwrap_or(inherited),
         }
     }
@@ -368,14 +373,12 @@ impl Reader<'_> {
 
 fn heading_frame(depth: usize, title: &str) -> Frame {
     let mut label = if title.is_empty() { Label::default() } else { label::classify(title) };
-    // A title that states something, with a "not" or an "old" in it, does not turn its entry around.
     let words = title.split(' ').count().max(title.chars().filter(|&c| is_unspaced(c)).count() / 2);
-    if !label.is_generic
-        && words > 4
-        && !["Option", "Alternative", "Rejected"].iter().any(|word| title.starts_with(word))
-    {
+    if !label.is_generic && !label::heads_asides(title) {
+        // "Missing labels" and "Avoid copies" are topics. They do not turn around what stands under them.
         label.is_binding = false;
-        label.role = label.role.filter(|&role| role >= Role::Advice).map(|_| Role::Plain);
+        label.role =
+            label.role.filter(|&role| role >= Role::Advice).map(|role| if words > 4 { Role::Plain } else { role });
     }
     Frame { depth, label, subject: title.to_owned(), ..Frame::default() }
 }

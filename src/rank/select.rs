@@ -65,7 +65,8 @@ impl<'a> Selection<'a> {
             let before = index.checked_sub(1).map(|before| (&facts.all[before], runs[before]));
             let before = before.filter(|(before, _)| before.date == fact.date && before.origin == fact.origin);
             let same = before.filter(|(before, _)| {
-                before.subject == fact.subject && (line_price.is_none() || before.entry == fact.entry)
+                before.subject == fact.subject
+                    && (line_price.is_none() || (before.entry == fact.entry && fact.origin == Origin::Passage))
             });
             runs.push((before.map_or(index as u32, |(_, run)| run.0), same.map_or(index as u32, |(_, run)| run.1)));
         }
@@ -238,6 +239,7 @@ impl<'a> Selection<'a> {
                             .find(|next| all[next.1].subject != 0)
                             .is_some_and(|next| subject_of(next.1) == *topic);
                         fact.subject == 0
+                            && fact.origin == Origin::Passage
                             && resumes
                             && all[ranked[position - 1].1].entry == fact.entry
                             && !label::classify(topic).is_binding

@@ -1,5 +1,6 @@
 //! Markdown text as plain sentences.
 
+use super::label;
 use super::lexicon::{self, Cues};
 use super::terms::is_unspaced;
 use crate::text::date::{self, Date, DayOrder};
@@ -20,7 +21,7 @@ pub fn plain(text: &str) -> String {
                 length
             }
             [b'*', b'*', after @ ..] if is_emphasis(&out, after.first()) => 2,
-            [b'~', b'~', ..] => near[2..].find("~~").map_or(rest.len(), |end| end + 4),
+            [b'~', b'~', ..] => near[2..].find("~~").map_or(2, |end| end + 4),
             [b'<', b'!', b'-', b'-', ..] => rest.find("-->").map_or(rest.len(), |end| end + 3),
             [b'[', ..] => {
                 let (kept, length) = link(near).unwrap_or(("[", 1));
@@ -84,6 +85,9 @@ const AROUND_DATES: [char; 15] = [' ', '[', ']', '(', ')', '*', ':', '-', '–',
 
 /// The date or time of day that a line starts with, and the rest. `2026-03-01 was a holiday` is left whole.
 pub fn split_stamp(text: &str) -> Option<(Option<Date>, &str)> {
+    if let Some((tag, rest)) = turn_tag(text) {
+        return Some((date::find(tag, DayOrder::Unknown).and_then(|found| found.stamp.known_date()), rest));
+    }
     let inner = text.trim_start_matches(['[', '(', '*']);
     if !inner.starts_with(|c: char| c.is_ascii_digit()) {
         return None;
@@ -107,6 +111,14 @@ pub fn split_stamp(text: &str) -> Option<(Option<Date>, &str)> {
     let runs_on =
         rest.len() - after.len() <= 1 && !has_time && !after.is_empty() && !after.starts_with(char::is_uppercase);
     (!runs_on).then(|| (found.and_then(|found| found.stamp.known_date()), after))
+}
+
+/// The `[7]` or `(2 pm on 1 March)` before a speaker's name, and the rest.
+fn turn_tag(text: &str) -> Option<(&str, &str)> {
+    let inner = text.strip_prefix(['[', '('])?;
+    let end = inner.bytes().take(48).position(|byte| matches!(byte, b']' | b')'))?;
+    let (tag, rest) = (&inner[..end], inner[end + 1..].strip_prefix(' ')?);
+    (tag.contains(|c: char| c.is_ascii_digit()) && label::split(rest).is_some()).then_some((tag, rest))
 }
 
 /// Skips what is left of a time and its zone.
@@ -164,6 +176,9 @@ fn first_length(text: &str) -> usize {
             }
             b';' if at > 80 && bytes.get(at) == Some(&b' ') && !qualifies(&text[at + 1..]) => {
                 semicolon.get_or_insert(at);
+            }
+            0xef if at > 80 && text[at - 1..].starts_with('；') => {
+                semicolon.get_or_insert(at + 2);
             }
             0xe3 | 0xef if text[at - 1..].starts_with(['。', '！', '？']) => {
                 let after = &text[at + 2..];

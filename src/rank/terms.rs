@@ -9,6 +9,8 @@ pub type Term = u32;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Word,
+    /// Two Chinese or Japanese characters, which may or may not be a word.
+    Pair,
     /// Written with a capital inside a sentence.
     Proper,
     Number,
@@ -92,7 +94,7 @@ impl Vocabulary {
                 if !matches!(c, '\u{3041}'..='\u{309f}' | '的' | '了' | '是' | '在' | '和' | '我' | '你') {
                     previous_character = Some(c);
                     if let Some(before) = before {
-                        let term = self.intern(hash_step(hash_step(HASH_START, before.into()), c.into()), Kind::Word);
+                        let term = self.intern(hash_step(hash_step(HASH_START, before.into()), c.into()), Kind::Pair);
                         self.count(term, &mut scan);
                     }
                 }

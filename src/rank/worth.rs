@@ -99,6 +99,7 @@ impl<'a> Worth<'a> {
 fn weight(usage: &Usage, rarity: f32, entries: u32) -> f32 {
     match usage.kind {
         Kind::Word | Kind::Number => rarity,
+        Kind::Pair => 0.4 * rarity,
         Kind::Proper => 1.5 * rarity,
         Kind::Name => {
             let mentions = usage.entries as f32 + 0.25 * (usage.sentences - usage.entries).min(4) as f32 - 1.0;
