@@ -35,6 +35,8 @@ pub struct Fact {
     /// The first sentence under its label.
     pub is_lead: bool,
     pub is_title: bool,
+    /// Said in reply to a question.
+    pub is_answer: bool,
     /// The fact that it makes no sense without.
     pub leans_on: Option<u32>,
     /// It leans on something that cannot be kept with it, or is cut short.

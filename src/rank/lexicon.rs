@@ -127,7 +127,9 @@ const WORDS: &[(Cues, &str)] = &[
         "hey hi hello bye goodbye thanks thank wow oh ah aw aww yeah yep yes yup ok okay haha lol great awesome amazing \
          cool nice glad sounds sound wonderful fantastic incredible congrats congratulations sorry please welcome \
          totally definitely absolutely appreciate hope luck cheers good super lovely beautiful exciting excited proud \
-         inspiring happy fun agree hear bet indeed truly special stoked thrilled grateful thankful journey",
+         inspiring happy fun agree hear bet indeed truly special stoked thrilled grateful thankful journey \
+ important vital rewarding powerful meaningful positive positivity motivation motivated motivating joy encouragement \
+ encouraging supportive blessed lucky cant+wait keep+going keep+up take+care soon",
     ),
     (
         Cues::TIME,
@@ -143,7 +145,8 @@ const WORDS: &[(Cues, &str)] = &[
         "went bought took met saw won lost began left gave found wrote read built sold ran flew drove ate came paid \
          taught told broke got+a got+my just+got made+a had+a have+a started joined visited adopted married born died \
          moved named called lives works owns favorite favourite fave plan plans planning mother father mom mum dad \
-         sister brother wife husband son daughter partner grandma grandmother grandfather aunt uncle cousin kids",
+         sister brother wife husband son daughter partner grandma grandmother grandfather aunt uncle cousin kids \
+ i+love i+like i+enjoy i+hate i+play i+live i+work i+have i+got ive+been name signed+up",
     ),
     (
         Cues::VERB,
@@ -197,6 +200,9 @@ pub fn hash_step(hash: u64, unit: u32) -> u64 {
 }
 
 pub fn hash(word: &str) -> u64 {
+    if word.is_ascii() {
+        return word.bytes().fold(HASH_START, |hash, byte| hash_step(hash, byte.to_ascii_lowercase().into()));
+    }
     word.chars().flat_map(char::to_lowercase).fold(HASH_START, |hash, c| hash_step(hash, c.into()))
 }
 

@@ -51,7 +51,8 @@ pub fn bullet(facts: &mut Facts, bullet: &Bullet, origin: Origin, entry: u32) {
 /// Returns the number of the last entry: text that is kept may hold several.
 pub fn passage(facts: &mut Facts, passage: &Passage, origin: Origin, entry: u32) -> u32 {
     let first = facts.all.len();
-    let mut reader = Reader { facts, origin, entry, frames: Vec::new(), last_lesson: None, is_withdrawn: false };
+    let mut reader =
+        Reader { facts, origin, entry, frames: Vec::new(), last_lesson: None, is_withdrawn: false, was_asked: false };
     reader.title(passage);
     let (mut blocks, mut text) = (Blocks::new(passage.text), String::new());
     while let Some(kind) = blocks.next(&mut text) {
@@ -97,6 +98,8 @@ struct Reader<'a> {
     last_lesson: Option<u32>,
     /// Its status says that it no longer holds.
     is_withdrawn: bool,
+    /// The last turn of a conversation ended in a question.
+    was_asked: bool,
 }
 
 impl Reader<'_> {
@@ -186,7 +189,8 @@ impl Reader<'_> {
         for (index, sentence) in sentences::split(&body).enumerate() {
             let is_lead = index == 0;
             let prefix = if is_lead && !is_subject { shown } else { "" };
-            let like = Fact { role, is_lead, is_fragment: is_row, ..Fact::default() };
+            let like =
+                Fact { role, is_lead, is_fragment: is_row, is_answer: is_speaker && self.was_asked, ..Fact::default() };
             let is_clause = !is_lead && !sentences::is_finished(last);
             before = self.sentence(
                 prefix,
@@ -210,6 +214,7 @@ impl Reader<'_> {
             }
             last = sentence;
         }
+        self.was_asked = is_speaker && last.ends_with(['?', '？']);
         self.open_for_children(label, &name, last);
     }
 
@@ -300,10 +305,18 @@ impl Reader<'_> {
         };
         let mut fact = self.facts.scan(&[label, if label.is_empty() { "" } else { ": " }, text, ellipsis], self.entry);
         let shape = fact.shape;
-        if shape.terms < 2 && !(shape.terms == 1 && shape.words >= 3 && shape.cues.any(Cues::RULE | Cues::SPEAKER)) {
+        let is_named = place == Place::Speech && shape.propers + shape.numbers > 0 && shape.pleasantries == 0;
+        if shape.terms < 2
+            && !(shape.terms == 1 && shape.words >= 3 && (shape.cues.any(Cues::RULE | Cues::SPEAKER) || is_named))
+        {
             return None;
         }
-        let leaning = context::leaning(text).or((place == Place::Clause).then_some(Leaning::OnPrevious));
+        // "So I moved to Porto" stands alone, as "So the lock is needless" does not.
+        let tells_of_self =
+            shape.cues.any(Cues::SPEAKER) && ["So ", "So, ", "But ", "Then "].iter().any(|word| text.starts_with(word));
+        let leaning = context::leaning(text)
+            .filter(|_| !tells_of_self)
+            .or((place == Place::Clause).then_some(Leaning::OnPrevious));
         let is_personal = shape.cues.any(Cues::SPEAKER | Cues::LISTENER);
         let is_weak = !is_personal && (like.is_fragment || context::needs_subject(&shape, like.role));
         let continues = is_weak && !like.is_lead && place == Place::Prose && shape.prose_words < 10;
@@ -316,14 +329,14 @@ impl Reader<'_> {
         let is_lost = leaning.is_some() && fact.leans_on.is_none();
         let is_bare = fact.subject == 0 && fact.leans_on.is_none();
         fact.is_fragment = like.is_fragment
-            || is_lost
+            || (is_lost && !is_named)
             || (is_lead_in && like.role != Role::Lesson)
             || (is_bare && shape.prose_words < 4)
             || !ellipsis.is_empty()
             || shape.cues.any(Cues::POINTS);
         fact.is_dropped = (is_lead_in && context::is_cut_short(text, &shape))
             || (is_bare && (is_lost && !like.is_lead || shape.prose_words < 2));
-        self.push(Fact { role: like.role, is_lead: like.is_lead, ..fact });
+        self.push(Fact { role: like.role, is_lead: like.is_lead, is_answer: like.is_answer, ..fact });
         Some(self.facts.all.len() - 1)
     }
 

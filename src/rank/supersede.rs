@@ -8,8 +8,6 @@ use super::lexicon::Cues;
 use super::terms::{Kind, Term};
 
 const NONE: u32 = u32::MAX;
-const SLOTS: usize = 4;
-const KEYS: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Relation {
@@ -30,10 +28,27 @@ struct Overlap {
     lost_numbers: usize,
 }
 
+/// The last few facts filed under each term.
+struct Index(Vec<[u32; 3]>);
+
+impl Index {
+    fn file(&mut self, keys: &[(u32, Term)], fact: u32) {
+        for &(_, term) in keys {
+            let slots = &mut self.0[term as usize];
+            *slots = [fact, slots[0], slots[1]];
+        }
+    }
+
+    fn find(&self, keys: &[(u32, Term)]) -> impl Iterator<Item = u32> {
+        keys.iter().flat_map(|key| self.0[key.1 as usize]).filter(|&fact| fact != NONE)
+    }
+}
+
 pub fn resolve(facts: &mut Facts, rarities: &[f32]) {
     let mut order: Vec<u32> = (0..facts.all.len() as u32).collect();
     order.sort_by_key(|&index| facts.all[index as usize].entry);
-    let mut newer_by_term = vec![[NONE; SLOTS]; rarities.len()];
+    // A correction shares few words with its claim, so it is filed under more of them, where nothing pushes it out.
+    let [mut said, mut changes] = [(); 2].map(|()| Index(vec![[NONE; 3]; rarities.len()]));
     let mut marks = vec![NONE; rarities.len()];
     let (mut keys, mut others, mut reversed_entries) = (Vec::new(), Vec::new(), Vec::new());
     for &index in order.iter().rev() {
@@ -42,41 +57,38 @@ pub fn resolve(facts: &mut Facts, rarities: &[f32]) {
             continue;
         }
         rarest_shared(facts, fact, &mut keys);
+        let rarest = &keys[..keys.partition_point(|key| key.0 <= 40).clamp(1, 4).min(keys.len())];
+        others.clear();
         if fact.origin != Origin::Kept {
-            others.clear();
-            others.extend(
-                keys.iter().take(2 * KEYS).flat_map(|key| newer_by_term[key.1 as usize]).filter(|&other| other != NONE),
-            );
+            others.extend(said.find(rarest).chain(changes.find(&keys)));
             others.sort_unstable();
             others.dedup();
             facts.terms(fact).iter().for_each(|&term| marks[term as usize] = index);
-            let related = others.iter().filter_map(|&other| {
-                let newer = &facts.all[other as usize];
-                let overlap = overlap(facts, fact, newer, rarities, |term| marks[term as usize] == index)?;
-                Some((relation(fact, newer, &overlap)?, newer.origin != Origin::Kept, other))
-            });
-            let related: Vec<_> = related.collect();
-            // What stays in the file has no order, so two of its lines are not played off against each other.
-            let is_kept = related.iter().any(|found| matches!(found, (Relation::Repeats, false, _)));
-            let counts = |found: &(Relation, bool, u32)| !is_kept || found.1 || found.0 == Relation::Repeats;
-            let rank = |found: &(Relation, bool, u32)| (found.0, found.1 == (found.0 == Relation::Overrules));
-            if let Some((relation, _, newer)) = related.into_iter().filter(counts).max_by_key(rank) {
-                if relation == Relation::Overrules && states_its_entry(facts, index as usize) {
-                    reversed_entries.push(fact.entry);
-                }
-                settle(&mut facts.all, index as usize, newer as usize, relation);
-                if facts.all[index as usize].is_dropped && !(is_kept && relation == Relation::Repeats) {
-                    continue;
-                }
+        }
+        let related = others.iter().filter_map(|&other| {
+            let newer = &facts.all[other as usize];
+            let overlap = overlap(facts, fact, newer, rarities, |term| marks[term as usize] == index)?;
+            Some((relation(fact, newer, &overlap)?, newer.origin != Origin::Kept, other))
+        });
+        let related: Vec<_> = related.collect();
+        // What stays in the file has no order, so two of its lines are not played off against each other.
+        let is_kept = related.iter().any(|found| matches!(found, (Relation::Repeats, false, _)));
+        let counts =
+            |&(relation, leaves, _): &(Relation, bool, u32)| !is_kept || leaves || relation == Relation::Repeats;
+        let rank =
+            |&(relation, leaves, _): &(Relation, bool, u32)| (relation, leaves == (relation == Relation::Overrules));
+        if let Some((relation, _, newer)) = related.into_iter().filter(counts).max_by_key(rank) {
+            if relation == Relation::Overrules && states_its_entry(facts, index as usize) {
+                reversed_entries.push(fact.entry);
+            }
+            settle(&mut facts.all, index as usize, newer as usize, relation);
+            if facts.all[index as usize].is_dropped && !(is_kept && relation == Relation::Repeats) {
+                continue;
             }
         }
-        let corrects = facts.all[index as usize].shape.cues.any(Cues::CORRECTION | Cues::CHANGE);
-        for key in keys.iter().take(if corrects { 2 * KEYS } else { KEYS }) {
-            let slots = &mut newer_by_term[key.1 as usize];
-            // The last slot is for corrections alone, which a busy term would otherwise push out.
-            let end = if facts.all[index as usize].shape.cues.any(Cues::CORRECTION) { SLOTS } else { SLOTS - 1 };
-            slots[..SLOTS - 1].rotate_right(1);
-            slots[if end == SLOTS && slots[SLOTS - 1] == NONE { SLOTS - 1 } else { 0 }] = index;
+        said.file(rarest, index);
+        if facts.all[index as usize].shape.cues.any(Cues::CORRECTION | Cues::CHANGE) {
+            changes.file(&keys[..keys.partition_point(|key| key.0 <= 40).clamp(2, 8).min(keys.len())], index);
         }
     }
     reversed_entries.sort_unstable();
@@ -85,13 +97,10 @@ pub fn resolve(facts: &mut Facts, rarities: &[f32]) {
     }
 }
 
-/// The fact's terms that occur elsewhere too, rarest first.
+/// The fact's terms that occur elsewhere too, each after the number of sentences that hold it, rarest first.
 fn rarest_shared(facts: &Facts, fact: &Fact, keys: &mut Vec<(u32, Term)>) {
     keys.clear();
-    let counted = facts.terms(fact).iter().map(|&term| {
-        let usage = facts.vocabulary.usage[term as usize];
-        (usage.sentences, term)
-    });
+    let counted = facts.terms(fact).iter().map(|&term| (facts.vocabulary.usage[term as usize].sentences, term));
     keys.extend(counted.filter(|key| key.0 > 1));
     keys.sort_unstable();
 }

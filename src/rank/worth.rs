@@ -152,13 +152,15 @@ impl Text {
     fn substance(&self, fact: &Fact) -> f32 {
         let (shape, personal) = (&fact.shape, 1.0 - self.technical);
         let has = |cues| shape.cues.any(cues);
+        let is_concrete = personal > 0.5 && (shape.propers + shape.numbers > 0 || has(Cues::LIFE));
+        let is_event = has(Cues::TIME) || (has(Cues::LIFE) && has(Cues::SPEAKER));
         let factors = [
             (fact.role == Role::Aside, 0.5),
-            (is_chatter(fact), 0.25),
+            (is_chatter(fact) && !(is_event && personal > 0.5), 0.25),
             (shape.path_parts * 4 > shape.words, 0.4),
             (shape.opening.any(Cues::WORK), 1.0 - 0.3 * self.technical),
             (
-                shape.pleasantries > 0,
+                shape.pleasantries > 0 && !is_event,
                 (1.0 - 2.0 * f32::from(shape.pleasantries) / f32::from(shape.words.max(4))).max(0.2),
             ),
             (has(Cues::LISTENER) && !has(Cues::SPEAKER), 1.0 - 0.55 * personal),
@@ -167,8 +169,9 @@ impl Text {
             (has(Cues::TIME), 1.0 + 0.6 * personal),
             (shape.propers > 0 && shape.pleasantries == 0, 1.0 + 0.3 * personal),
             (shape.numbers > 0 || has(Cues::QUANTITY), 1.0 + 0.3 * personal),
-            (shape.words < 6, 0.7),
-            (shape.terms < 3, 0.5),
+            (fact.is_answer, 1.2),
+            (shape.words < 6 && !is_concrete, 0.7),
+            (shape.terms < 3 && !is_concrete, 0.5),
         ];
         factors.iter().filter(|factor| factor.0).map(|factor| factor.1).product()
     }
