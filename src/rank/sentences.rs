@@ -230,7 +230,8 @@ fn is_abbreviation(before: &str) -> bool {
 /// Joins a wrapped line to the one before. Chinese and Japanese take no space.
 pub fn join(text: &mut String, more: &str) {
     let is_wide = |c: char| is_unspaced(c) || matches!(c, '。' | '，' | '、' | '！' | '？');
-    if !text.is_empty() && !(text.ends_with(is_wide) && more.starts_with(is_wide)) {
+    let is_unbroken = text.ends_with(is_wide) && more.starts_with(is_wide);
+    if !text.is_empty() && !is_unbroken {
         text.push(' ');
     }
     text.push_str(more);

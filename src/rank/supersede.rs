@@ -135,9 +135,12 @@ fn overlap(
 fn relation(older: &Fact, newer: &Fact, overlap: &Overlap) -> Option<Relation> {
     let &Overlap { shared_terms, of_older, of_newer, shares_name, rarest, lost_names, lost_numbers } = overlap;
     let is_aside = |fact: &Fact| fact.role == Role::Aside;
-    if older.subject != newer.subject
-        && ((older.subject != 0 && newer.subject != 0) || is_aside(older) || is_aside(newer))
-    {
+    let (corrects, changes) = (newer.shape.cues.any(Cues::CORRECTION), newer.shape.cues.any(Cues::CHANGE));
+    let has_other_subject = older.subject != newer.subject && older.subject != 0 && newer.subject != 0;
+    // A correction comes under a title of its own, but one speaker's "I" is not another's.
+    let is_apart = has_other_subject
+        && (!(corrects || changes) || newer.shape.cues.any(Cues::SPEAKER) && older.shape.cues.any(Cues::SPEAKER));
+    if is_apart || is_aside(older) != is_aside(newer) {
         return None;
     }
     let denies = older.shape.negated != newer.shape.negated;
@@ -145,23 +148,22 @@ fn relation(older: &Fact, newer: &Fact, overlap: &Overlap) -> Option<Relation> {
         && (of_newer >= 0.6 || newer.origin == Origin::Kept)
         && lost_names + lost_numbers == 0
         && !denies
+        && !has_other_subject
     {
         return Some(Relation::Repeats);
     }
-    if older.entry == newer.entry || newer.role <= Role::Aside || newer.is_fragment {
+    if older.entry == newer.entry || (!corrects && (newer.role <= Role::Aside || newer.is_fragment)) {
         return None;
     }
     // Lines made from one template differ in a name or a number, and are all true.
     let is_one_matter = rarest <= 6 || (shares_name && lost_names == 0);
-    let corrects = newer.shape.cues.any(Cues::CORRECTION);
-    let changes = newer.shape.cues.any(Cues::CHANGE);
     if corrects
         && is_one_matter
         && ((of_older >= 0.5 && shared_terms >= 3) || (of_newer >= 0.55 && shares_name && of_older >= 0.2))
     {
         return Some(Relation::Overrules);
     }
-    let differs = denies || (lost_numbers == 1 && newer.shape.numbers > 0);
+    let differs = denies || (lost_numbers == 1 && newer.shape.numbers > 0 && newer.shape.names == older.shape.names);
     let is_later = newer.origin != Origin::Kept || changes || !older.shape.cues.any(Cues::CORRECTION | Cues::CHANGE);
     if differs && is_later && is_one_matter && lost_names == 0 && shared_terms >= 3 && of_older.min(of_newer) >= 0.7 {
         return Some(Relation::Overrules);

@@ -88,6 +88,16 @@ fn a_correction_replaces_its_claim_wherever_each_stands() {
 }
 
 #[test]
+fn a_correction_finds_its_claim_under_another_title() {
+    let entries = [
+        "## Loader tuning\n- Set `BATCH_ROWS` to 900\n",
+        "## Outage review\n- That was wrong: `BATCH_ROWS` is 200, not 900\n",
+    ];
+    let summary = body(&brief(&entries, 500));
+    assert!(summary.contains("is 200") && !summary.contains("to 900"), "{summary}");
+}
+
+#[test]
 fn a_reversed_decision_takes_its_reasons_with_it() {
     let first = "## Reports render on the server, not in the browser\n\
                  **Decision:** Reports render on the server, not in the browser\n\
