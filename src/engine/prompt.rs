@@ -26,12 +26,11 @@ pub fn input(pinned: &str, chunk: &Chunk) -> String {
         }
     }
     let lines = chunk.ceiling_lines.map(|lines| format!(" and {lines} lines")).unwrap_or_default();
-    // Models count words better than bytes.
+    // Models count words better than bytes. Small ones follow this plain wording, and recite a more exact one.
     let (bytes, words) = (chunk.ceiling_bytes, chunk.ceiling_bytes.div_ceil(8));
     let _ = write!(
         input,
-        "Condense the entries above into markdown bullets, each starting with \"- \". \
-         Write at most {bytes} bytes (about {words} words){lines} in all."
+        "In at most {bytes} bytes (about {words} words){lines}, list the key points of the entries above as bullet points."
     );
     input
 }

@@ -25,7 +25,7 @@ impl Format for Ollama {
             // By default an input that is too long loses its start, the instructions, and the call succeeds.
             "truncate": false,
             "shift": false,
-            "options": {"num_ctx": settings.context_tokens(), "num_predict": request.max_tokens},
+            "options": {"num_ctx": settings.context_tokens(), "num_predict": request.max_tokens, "temperature": 0.2},
         })
     }
 
