@@ -110,10 +110,10 @@ fn unspaced_sense(label: &str) -> Option<Sense> {
 const MOST_WORDS: usize = 6;
 
 pub fn classify(text: &str) -> Label {
-// "Wrong:" heads a mistake; "That was wrong:" heads its correction.
-if text.ends_with("was wrong") && !text.starts_with("What") {
-return Label { role: Some(Role::Lesson), is_generic: true, ..Label::default() };
-}
+    // "Wrong:" heads a mistake; "That was wrong:" heads its correction.
+    if text.ends_with("was wrong") && !text.starts_with("What") {
+        return Label { role: Some(Role::Lesson), is_generic: true, ..Label::default() };
+    }
     let named = text.split(['(', '（']).next().filter(|head| !head.trim().is_empty()).unwrap_or(text);
     let (mut words, mut unknown, mut roles) = (0, 0, Vec::new());
     let mut label = Label { is_silent: true, ..Label::default() };

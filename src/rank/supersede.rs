@@ -157,9 +157,11 @@ fn relation(older: &Fact, newer: &Fact, overlap: &Overlap) -> Option<Relation> {
     }
     // Lines made from one template differ in a name or a number, and are all true.
     let is_one_matter = rarest <= 6 || (shares_name && lost_names == 0);
+    let quotes_value = older.shape.numbers > 0 && lost_numbers == 0;
     if corrects
         && is_one_matter
-        && ((of_older >= 0.5 && shared_terms >= 3) || (of_newer >= 0.55 && shares_name && of_older >= 0.2))
+        && ((of_older >= 0.5 && shared_terms >= 3)
+            || (shares_name && of_older >= 0.2 && (of_newer >= 0.55 || quotes_value)))
     {
         return Some(Relation::Overrules);
     }
