@@ -25,6 +25,7 @@
 mod api;
 mod cli;
 mod config;
+mod discover;
 mod engine;
 mod grounding;
 mod memory;
@@ -32,6 +33,7 @@ mod pass;
 mod rank;
 mod report;
 mod schedule;
+mod status;
 mod store;
 mod summary;
 mod text;

@@ -4,6 +4,7 @@ mod condense;
 mod log;
 mod output;
 mod plan;
+mod status;
 mod undo;
 
 use std::io;
@@ -38,6 +39,8 @@ enum Command {
     Plan(plan::Arguments),
     /// Take back the last pass, keeping what was written since
     Undo(undo::Arguments),
+    /// Show each watched file against its budget, what its host would cut, and why it waits
+    Status(status::Arguments),
     /// Show past passes, newest last
     Log(log::Arguments),
 }
@@ -131,6 +134,7 @@ fn dispatch(cli: Cli) -> Result<Exit, Error> {
         Command::Condense(arguments) => condense::run(arguments, &config),
         Command::Plan(arguments) => plan::run(arguments, &config),
         Command::Undo(arguments) => undo::run(&arguments, &config),
+        Command::Status(arguments) => status::run(&arguments, &config),
         Command::Log(arguments) => log::run(&arguments, &config),
     }
 }

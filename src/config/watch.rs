@@ -20,6 +20,9 @@ pub struct Watch {
     pub profile: Option<String>,
     pub engine: Option<String>,
     pub archive: Option<String>,
+    /// Follow links that lead out of the watched folders.
+    #[serde(default)]
+    pub follow_links: bool,
     #[serde(skip)]
     pub patterns: Vec<RootedGlob>,
     #[serde(skip)]

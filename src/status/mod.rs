@@ -1,0 +1,150 @@
+//! How each watched file stands now, read from the disk. Nothing here prints or writes.
+
+mod cut;
+mod links;
+
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::config::rules::{Overrides, Rules};
+use crate::config::{Config, ConfigError};
+use crate::discover;
+use crate::memory::layout::Layout;
+use crate::pass::{self, Passes};
+use crate::report::{Outcome, lossy};
+use crate::schedule::backoff::{Backoff, Seen};
+use crate::store::state::State;
+use crate::store::{daemon_lock, read};
+use crate::text::decode::decode;
+use crate::text::size::Size;
+pub use cut::HostCut;
+
+#[derive(Debug, Serialize)]
+pub struct FileStatus {
+    /// With links followed.
+    #[serde(serialize_with = "lossy")]
+    pub path: PathBuf,
+    pub bytes: Option<usize>,
+    pub over_budget: Option<bool>,
+    pub last_outcome: Option<Outcome>,
+    /// What the last pass said, if it left the file as it was.
+    pub last_detail: Option<String>,
+    pub backoff: Option<Wait>,
+    pub profile: String,
+    /// Of the file's limits, the one that it is nearest to.
+    pub fill: Option<Fill>,
+    /// Why it is never rewritten.
+    pub protected: Option<String>,
+    /// Why it cannot be read.
+    pub unreadable: Option<String>,
+    /// Set when the file is over its host's own cap.
+    pub host_cut: Option<HostCut>,
+    /// In an index: links to files that do not exist.
+    pub dead_links: Vec<String>,
+    /// Topic files that neither an index nor its archive leads to.
+    pub unlinked: Vec<String>,
+    pub daemon_running: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Wait {
+    pub reason: Outcome,
+    /// What ends it, in words that follow "until".
+    pub until: String,
+    #[serde(skip)]
+    pub ends_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Fill {
+    pub used: usize,
+    pub limit: usize,
+    pub unit: &'static str,
+}
+
+impl Fill {
+    pub fn of(text: &str, rules: &Rules) -> Option<Self> {
+        let fill = |limit: Size| Self { used: limit.unit.measure(text), limit: limit.amount, unit: limit.unit.name() };
+        rules.budget.limits().map(fill).max_by(|a, b| a.share().total_cmp(&b.share()))
+    }
+
+    /// One is full.
+    pub fn share(self) -> f64 {
+        self.used as f64 / self.limit as f64
+    }
+}
+
+/// Every watched file, in order of name.
+pub fn of_watched(config: &Config) -> Result<Vec<FileStatus>, ConfigError> {
+    of_files(config, &discover::watched_files(config))
+}
+
+/// The files need not be watched.
+pub fn of_files(config: &Config, files: &[PathBuf]) -> Result<Vec<FileStatus>, ConfigError> {
+    let state = State::in_folder(&config.state_folder);
+    let passes = Passes { config, state: &state, progress: &|_, _| {} };
+    let daemon_running = daemon_lock::running(&config.state_folder).is_some();
+    files.iter().map(|file| of_file(&passes, file, daemon_running)).collect()
+}
+
+fn of_file(passes: &Passes, file: &Path, daemon_running: bool) -> Result<FileStatus, ConfigError> {
+    let rules = passes.config.rules_for(file, &Overrides::default())?;
+    let stored = passes.state.file(&rules.path);
+    let mut status = FileStatus {
+        path: rules.path.clone(),
+        bytes: rules.path.metadata().ok().map(|found| found.len() as usize),
+        over_budget: None,
+        last_outcome: stored.last_outcome,
+        last_detail: None,
+        backoff: None,
+        profile: rules.profile.name.clone(),
+        fill: None,
+        protected: None,
+        unreadable: None,
+        host_cut: None,
+        dead_links: Vec::new(),
+        unlinked: Vec::new(),
+        daemon_running,
+    };
+    let mut seen = Seen { version: read::version(&rules.path), settings: rules.fingerprint, ..Seen::default() };
+    let bytes = read::read(&rules.path, passes.config.max_file_size.amount).map_err(|error| error.to_string());
+    match bytes.as_ref().map_err(String::clone).and_then(|bytes| decode(bytes).map_err(|error| error.to_string())) {
+        Ok(text) => {
+            seen = pass::seen(&text, seen.version, &rules);
+            status.read_from(&text, &rules);
+        }
+        Err(why) => status.unreadable = Some(pass::as_sentence(&why)),
+    }
+    if seen.past_trigger || status.unreadable.is_some() {
+        status.backoff = wait_of(passes, &rules, stored.backoff, seen);
+        if stored.last_outcome.is_some_and(|outcome| !outcome.is_success() || seen.over_budget) {
+            let mut reports = passes.state.passes(0, Some(&rules.path)).into_iter().map(|pass| pass.report);
+            let last = reports.rfind(|report| report.outcome != Outcome::BackingOff);
+            let explains = |report: &crate::report::Report| {
+                !report.outcome.is_success() || report.outcome == Outcome::Condensed && report.over_budget == Some(true)
+            };
+            status.last_detail = last.filter(explains).map(|report| report.detail);
+        }
+    }
+    Ok(status)
+}
+
+impl FileStatus {
+    fn read_from(&mut self, text: &str, rules: &Rules) {
+        (self.bytes, self.over_budget) = (Some(text.len()), Some(!rules.budget.holds(text)));
+        self.fill = Fill::of(text, rules);
+        self.protected = pass::protection(text, rules).map(|why| pass::as_sentence(&why));
+        let layout = Layout::of(text, &rules.hints());
+        self.host_cut = cut::of(&layout, &rules.profile, cut::taken_by_outer_files(rules));
+        (self.dead_links, self.unlinked) = links::check(&layout, rules);
+    }
+}
+
+/// The file's own wait, or else its engine's.
+fn wait_of(passes: &Passes, rules: &Rules, stored: Option<Backoff>, seen: Seen) -> Option<Wait> {
+    let own = stored.filter(|wait| wait.reason != Outcome::EngineFailed && wait.holds(seen, Timestamp::now()));
+    let wait = own.or_else(|| passes.engine_wait(&rules.engine).filter(|_| seen.past_trigger).map(|(wait, _)| wait))?;
+    Some(Wait { reason: wait.reason, until: wait.end_in_words(), ends_at: wait.ends_at() })
+}

@@ -1,0 +1,39 @@
+//! One daemon for each state folder. The kernel drops the lock when its holder dies, so it is never stale.
+
+use std::fs::{File, TryLockError};
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+
+use super::{Doing, WriteError, host_lock, make_private_folder};
+
+const FILE_NAME: &str = "daemon.lock";
+
+/// Released when dropped.
+pub struct DaemonLock(#[expect(dead_code, reason = "held for its lock")] File);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Running {
+    /// Unknown for a moment while it starts.
+    pub pid: Option<u32>,
+}
+
+/// `None` if another daemon has it.
+pub fn take(state_folder: &Path) -> Result<Option<DaemonLock>, WriteError> {
+    let path = state_folder.join(FILE_NAME);
+    make_private_folder(state_folder).doing("make the state folder", state_folder)?;
+    let mut file = File::options().append(true).create(true).mode(0o600).open(&path).doing("write", &path)?;
+    // `running` holds the lock for an instant, so one refusal proves nothing.
+    if !host_lock::lock_soon(&file).doing("lock", &path)? {
+        return Ok(None);
+    }
+    // The number is a courtesy, and a full disk is no reason not to start.
+    let _ = file.set_len(0).and_then(|()| writeln!(file, "{}", std::process::id()));
+    Ok(Some(DaemonLock(file)))
+}
+
+pub fn running(state_folder: &Path) -> Option<Running> {
+    let file = File::open(state_folder.join(FILE_NAME)).ok()?;
+    let pid = || std::io::read_to_string(&file).ok()?.trim().parse().ok();
+    matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)).then(|| Running { pid: pid() })
+}
