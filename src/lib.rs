@@ -43,5 +43,5 @@ pub use api::{Options, condense, undo};
 #[doc(hidden)]
 pub use cli::run as run_command_line;
 pub use config::ConfigError;
-pub use report::{Outcome, Report};
+pub use report::{Outcome, Report, Tally};
 pub use text::size::{Size, SizeError, Unit};

@@ -1,6 +1,7 @@
 //! The command line, one file a command. This is the only code that prints.
 
 mod condense;
+mod engine;
 mod log;
 mod output;
 mod plan;
@@ -43,6 +44,9 @@ enum Command {
     Status(status::Arguments),
     /// Show past passes, newest last
     Log(log::Arguments),
+    /// Check a model
+    #[command(subcommand)]
+    Engine(engine::Action),
 }
 
 /// The flags that override a file's settings.
@@ -135,6 +139,7 @@ fn dispatch(cli: Cli) -> Result<Exit, Error> {
         Command::Plan(arguments) => plan::run(arguments, &config),
         Command::Undo(arguments) => undo::run(&arguments, &config),
         Command::Status(arguments) => status::run(&arguments, &config),
+        Command::Engine(action) => engine::run(action, &config),
         Command::Log(arguments) => log::run(&arguments, &config),
     }
 }

@@ -16,6 +16,7 @@ pub use backend::stop_all;
 use crate::config::BUILTIN;
 use crate::config::engines::ModelSettings;
 use crate::rank;
+use crate::report::Tally;
 use crate::summary::{Brief, Draft};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -24,7 +25,7 @@ pub enum Engine {
     Model { name: String, settings: Box<ModelSettings> },
 }
 
-/// Why an engine gave no draft. Each text is one sentence: the cause and what to do.
+/// Why an engine gave no draft. Each text gives the cause and what to do, in words that can follow "because".
 #[derive(Debug)]
 pub enum Failure {
     /// The reply was cut off, empty, a refusal or not grounded, or the service refused this input for good.
@@ -33,6 +34,8 @@ pub enum Failure {
     NotSmaller { reply_bytes: usize },
     /// Network, credentials, quota, time-out or the daily cap: no other file would fare better.
     Unavailable { detail: String, retry_after: Option<Duration> },
+    /// By `stop_all`. The model is not to blame.
+    Stopped,
 }
 
 /// The caller's view of a model's calls, for the daily cap, the log and progress.
@@ -42,21 +45,7 @@ pub trait Meter {
     fn used(&mut self, input_tokens: u64, output_tokens: u64);
     fn progress(&mut self, chunks_done: usize, chunks: usize);
     /// Told once, when the last reply is in or the engine has failed.
-    fn reviewed(&mut self, _tally: Tally) {}
-}
-
-/// What became of a model's replies.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[serde(default)]
-pub struct Tally {
-    pub replies: usize,
-    /// Replies longer than the ceiling they were given.
-    pub overshot: usize,
-    /// Replies of which nothing was used: cut off, refused, without bullets or mostly ungrounded.
-    pub discarded: usize,
-    /// The distinct bullets that were checked against the source.
-    pub bullets: usize,
-    pub ungrounded: usize,
+    fn reviewed(&mut self, tally: Tally);
 }
 
 impl Engine {

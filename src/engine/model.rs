@@ -29,7 +29,7 @@ impl<'a> Model<'a> {
             None => prompt::INSTRUCTIONS.into(),
             Some(path) => std::fs::read_to_string(path).map(Cow::Owned).map_err(|error| {
                 let path = inert(&path.to_string_lossy());
-                Fault::Unavailable(format!("The prompt {path} cannot be read ({error}); check `prompt_file`."))
+                Fault::Unavailable(format!("the prompt {path} cannot be read ({error}); check `prompt_file`"))
             })?,
         };
         Ok(Self { settings, instructions, backend: Backend::new(settings)? })
@@ -45,6 +45,7 @@ impl<'a> Model<'a> {
         let mut review = Review::new(brief, &sent, &redactor);
         let pinned = redactor.mask(&brief.pinned.concat()).into_owned();
         let outcome = self.ask_all(brief, &pieces, &pinned, &mut review, meter);
+        meter.progress(review.tally.replies, review.tally.replies);
         meter.reviewed(review.tally);
         outcome.map(|()| review.into_draft())
     }
@@ -101,7 +102,6 @@ impl<'a> Model<'a> {
                 }
             }
         }
-        meter.progress(review.tally.replies, review.tally.replies);
         Ok(())
     }
 

@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Tally;
 use super::backend::{Ending, Reply, quoted};
 use super::redact::Redactor;
 use super::reply::{self, Claim};
 use crate::grounding::{Doubt, Source};
 use crate::rank;
+use crate::report::Tally;
 use crate::summary::{Brief, Bullet, Draft, Passage};
 use crate::text::{display, secrets};
 
@@ -86,11 +86,11 @@ impl<'a> Review<'a> {
             };
             let dropped = doubts.len();
             return Err(format!(
-                "{dropped} of the model's {all} bullets are not grounded in the entries (the first {example}); try a stronger model."
+                "{dropped} of the model's {all} bullets are not grounded in the entries (the first {example}); try a stronger model"
             ));
         }
         if believed.is_empty() && self.bullets.is_empty() && self.pins.is_empty() {
-            return Err("The model only repeated text that stays in the file; try a stronger model.".to_owned());
+            return Err("the model only repeated text that stays in the file; try a stronger model".to_owned());
         }
         for (place, (claim, passage)) in believed.into_iter().enumerate() {
             if claim.is_pin && self.may_pin(&claim.text) {
@@ -104,12 +104,14 @@ impl<'a> Review<'a> {
     }
 
     fn check(&mut self, text: &str) -> Result<usize, Doubt> {
-        let lower = text.to_lowercase();
-        let is_unsafe = text.len() > LONGEST_BULLET_BYTES
-            || display::inert(text).len() != text.len()
-            || self.redactor.finds_any(text)
-            || OVERRIDES.iter().any(|phrase| lower.contains(phrase));
+        let is_unsafe =
+            text.len() > LONGEST_BULLET_BYTES || display::inert(text).len() != text.len() || self.must_stay_out(text);
         if is_unsafe { Err(Doubt::Unsupported) } else { self.source.check(text) }
+    }
+
+    fn must_stay_out(&self, text: &str) -> bool {
+        let lower = text.to_lowercase();
+        self.redactor.finds_any(text) || OVERRIDES.iter().any(|phrase| lower.contains(phrase))
     }
 
     fn is_kept(&self, text: &str) -> bool {
@@ -133,8 +135,9 @@ impl<'a> Review<'a> {
         self.bullets.sort_by_key(|(place, _)| *place);
         let mut brief = self.brief.clone();
         brief.kept.extend(self.pins.iter().map(String::as_str));
-        let mut bullets = rank::summarise(&brief, self.bullets.into_iter().map(|(_, bullet)| bullet).collect());
-        bullets.retain(|bullet| !self.redactor.finds_any(&bullet.text) && !self.redactor.finds_any(&bullet.subject));
+        let mut bullets =
+            rank::summarise(&brief, std::mem::take(&mut self.bullets).into_iter().map(|(_, bullet)| bullet).collect());
+        bullets.retain(|bullet| !self.must_stay_out(&bullet.text) && !self.must_stay_out(&bullet.subject));
         Draft { bullets, pins: self.pins }
     }
 }
@@ -145,7 +148,7 @@ pub fn claims(reply: &Reply) -> Result<Vec<Claim>, String> {
     let claims = reply::claims(answer);
     if claims.is_empty() {
         let start = quoted(&display::clipped(&secrets::mask(answer), 100));
-        return Err(format!("The reply has no bullets (it begins \"{start}\"); try another model or prompt."));
+        return Err(format!("the reply has no bullets (it begins \"{start}\"); try another model or prompt"));
     }
     Ok(claims)
 }
@@ -155,16 +158,16 @@ pub fn complete(reply: &Reply) -> Result<&str, String> {
     let answer = reply::answer(&reply.text);
     Err(match &reply.ending {
         Ending::Normal if !answer.is_empty() => return Ok(answer),
-        Ending::Normal => "The reply was empty; try another model.".to_owned(),
+        Ending::Normal => "the reply was empty; try another model".to_owned(),
         Ending::CutOff if answer.is_empty() => {
-            "The reply was cut off before it began; if the model reasons first, raise `reasoning_tokens`.".to_owned()
+            "the reply was cut off before it began; if the model reasons first, raise `reasoning_tokens`".to_owned()
         }
-        Ending::CutOff => "The reply was cut off at its limit; raise `reasoning_tokens` if the model reasons first, \
-                           or try one that keeps to a ceiling."
+        Ending::CutOff => "the reply was cut off at its limit; raise `reasoning_tokens` if the model reasons first, \
+                           or try one that keeps to a ceiling"
             .to_owned(),
-        Ending::Refused => "The model refused to summarise the entries; try another model.".to_owned(),
+        Ending::Refused => "the model refused to summarise the entries; try another model".to_owned(),
         Ending::Other(reason) => {
-            format!("The reply did not end normally (stop reason: {}); try again.", quoted(reason))
+            format!("the reply did not end normally (stop reason: {}); try again", quoted(reason))
         }
     })
 }

@@ -11,7 +11,7 @@ use crate::summary::Passage;
 const ENTRY: &str = "## Nightly export\n\
     - The export failed because the disk was full. Old reports must be deleted before each export.\n\
     - Ran the tests, and they all pass.\n";
-const CEILING_BYTES: usize = 200;
+pub const CEILING_BYTES: usize = 200;
 
 /// `Ok` if the model finished a reply, with the reason why a pass would not have used it, if there is one.
 pub fn run(settings: &ModelSettings, meter: &mut dyn Meter) -> Result<Option<String>, Failure> {

@@ -165,6 +165,7 @@ impl Pass<'_> {
         self.engine_wait = summarised.engine_wait;
         self.report.engine = Some(summarised.engine);
         (self.report.input_tokens, self.report.output_tokens) = summarised.tokens.unzip();
+        self.report.model = summarised.tally;
         summarised.result.map_err(|(outcome, detail)| Stop(outcome, detail))
     }
 
@@ -179,6 +180,15 @@ impl Pass<'_> {
         }
         if let Some(why) = stepped_in {
             detail += &format!("; the built-in engine stepped in because {why}");
+        } else if let Some(tally) = self.report.model {
+            if tally.ungrounded > 0 {
+                detail +=
+                    &format!("; dropped {} of the model's {} bullets as ungrounded", tally.ungrounded, tally.bullets);
+            }
+            if tally.discarded > 0 {
+                detail +=
+                    &format!("; the built-in engine covered for {} of {} replies", tally.discarded, tally.replies);
+            }
         }
         if way == Way::Renamed {
             detail += "; it was replaced by rename, without a lease, which is a weaker guard against other writers";

@@ -5,8 +5,8 @@ use jiff::Timestamp;
 use super::Passes;
 use crate::config::BUILTIN;
 use crate::config::engines::{Fallback, ModelSettings};
-use crate::engine::{Engine, Failure, Meter};
-use crate::report::Outcome;
+use crate::engine::{Engine, Failure, Meter, trial};
+use crate::report::{Outcome, Tally};
 use crate::schedule::backoff::{Backoff, Seen};
 use crate::summary::{Brief, Draft};
 use crate::text::display::grouped;
@@ -20,8 +20,17 @@ pub struct Summarised {
     pub stepped_in: Option<String>,
     /// In and out, if a model counted any.
     pub tokens: Option<(u64, u64)>,
+    /// What became of a model's replies, if it gave any.
+    pub tally: Option<Tally>,
     /// The wait that this failure put the engine in.
     pub engine_wait: Option<Backoff>,
+}
+
+/// What one tiny call showed.
+pub struct Tried {
+    /// If the model answered, why a pass would not have used the answer, if it would not.
+    pub result: Result<Option<String>, (Outcome, String)>,
+    pub tokens: Option<(u64, u64)>,
 }
 
 struct Calls<'a> {
@@ -29,6 +38,14 @@ struct Calls<'a> {
     engine: &'a str,
     cap: Option<u32>,
     tokens: Option<(u64, u64)>,
+    tally: Option<Tally>,
+}
+
+impl<'a> Calls<'a> {
+    fn new(passes: &'a Passes<'a>, engine: &'a str) -> Self {
+        let cap = passes.config.engines.get(engine).and_then(|model| model.max_calls_per_day);
+        Self { passes, engine, cap, tokens: None, tally: None }
+    }
 }
 
 impl Meter for Calls<'_> {
@@ -44,18 +61,22 @@ impl Meter for Calls<'_> {
     fn progress(&mut self, chunks_done: usize, chunks: usize) {
         (self.passes.progress)(chunks_done, chunks);
     }
+
+    fn reviewed(&mut self, tally: Tally) {
+        self.tally = Some(tally).filter(|tally| tally.replies > 0);
+    }
 }
 
 fn fingerprint(settings: &ModelSettings) -> u64 {
     xxhash_rust::xxh3::xxh3_64(format!("{settings:?}").as_bytes())
 }
 
-fn explain(failure: Failure, brief: &Brief) -> (Outcome, String) {
-    let (outcome, detail) = match failure {
+fn explain(failure: Failure, ceiling_bytes: usize) -> (Outcome, String) {
+    match failure {
         Failure::Rejected(detail) => (Outcome::Rejected, detail),
         Failure::Unavailable { detail, .. } => (Outcome::EngineFailed, detail),
         Failure::NotSmaller { reply_bytes } => {
-            let (wrote, asked) = (grouped(reply_bytes), grouped(brief.room.bytes));
+            let (wrote, asked) = (grouped(reply_bytes), grouped(ceiling_bytes));
             (
                 Outcome::NotSmaller,
                 format!(
@@ -63,8 +84,8 @@ fn explain(failure: Failure, brief: &Brief) -> (Outcome, String) {
                 ),
             )
         }
-    };
-    (outcome, detail.trim_end_matches('.').to_owned())
+        Failure::Stopped => (Outcome::Busy, "memcondense was stopped before the model answered".to_owned()),
+    }
 }
 
 impl Passes<'_> {
@@ -83,22 +104,31 @@ impl Passes<'_> {
             name: name.to_owned(),
             settings: Box::new(model.clone()),
         });
-        let mut calls =
-            Calls { passes: self, engine: name, cap: settings.and_then(|model| model.max_calls_per_day), tokens: None };
+        let mut calls = Calls::new(self, name);
         let result = engine.summarise(brief, &mut calls);
+        let settings = settings.filter(|_| !matches!(result, Err(Failure::Stopped)));
         let engine_wait = settings.and_then(|settings| self.update_engine_wait(name, settings, &result));
-        let result = result.map_err(|failure| explain(failure, brief));
+        let result = result.map_err(|failure| explain(failure, brief.room.bytes));
+        let Calls { tokens, tally, .. } = calls;
         match result {
             Err((outcome, detail))
                 if is_urgent && settings.is_some_and(|model| model.fallback == Fallback::Builtin) =>
             {
                 let stepped_in = Some(format!("{name} ended as {} ({detail})", outcome.name()));
-                Summarised { stepped_in, tokens: calls.tokens, ..self.summarise(BUILTIN, brief, false) }
+                Summarised { stepped_in, tokens, tally, ..self.summarise(BUILTIN, brief, false) }
             }
-            result => {
-                Summarised { engine: name.to_owned(), result, stepped_in: None, tokens: calls.tokens, engine_wait }
-            }
+            result => Summarised { engine: name.to_owned(), result, stepped_in: None, tokens, tally, engine_wait },
         }
+    }
+
+    /// An answer ends the engine's backoff, so that a mended key takes effect at once. A failure starts none.
+    pub fn try_engine(&self, name: &str, settings: &ModelSettings) -> Tried {
+        let mut calls = Calls::new(self, name);
+        let result = trial::run(settings, &mut calls).map_err(|failure| explain(failure, trial::CEILING_BYTES));
+        if result.is_ok() {
+            self.state.set_engine(name, None);
+        }
+        Tried { result, tokens: calls.tokens }
     }
 
     fn update_engine_wait(
@@ -115,7 +145,7 @@ impl Passes<'_> {
             return None;
         };
         let wait = Backoff::of_engine(previous, *retry_after, fingerprint(settings), Timestamp::now());
-        self.state.set_engine(name, Some((wait, detail.trim_end_matches('.'))));
+        self.state.set_engine(name, Some((wait, detail)));
         Some(wait)
     }
 }

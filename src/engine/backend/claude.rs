@@ -37,6 +37,9 @@ pub fn reply(output: &str) -> Option<Result<Reply, Fault>> {
     Some(Err(if fault::is_overflow(message) {
         Fault::Overflow
     } else {
-        Fault::Unavailable(format!("claude reported an error ({}); check its login and limits.", quoted(message)))
+        Fault::Unavailable(format!(
+            "the command claude reported an error ({}); check its login and limits",
+            quoted(message)
+        ))
     }))
 }

@@ -25,12 +25,12 @@ pub async fn call(settings: &ModelSettings, request: &Request<'_>) -> Result<Rep
     };
     let (program, arguments) = line.split_first().unwrap_or((&"", &[]));
     let input = format!("{}\n\n{}", request.instructions.trim_end(), without_mentions(&request.input));
-    let name = quoted(program);
+    let name = format!("the command {}", quoted(program));
     let output = run(program, arguments, &input).await.map_err(|error| match error.kind() {
         io::ErrorKind::FileTooLarge => {
-            Fault::BadInput(format!("{name} printed over 2 MiB and was stopped; it should print the reply alone."))
+            Fault::BadInput(format!("{name} printed over 2 MiB and was stopped; it should print the reply alone"))
         }
-        _ => Fault::Unavailable(format!("Could not run {name} ({error}); give its full path in `command`.")),
+        _ => Fault::Unavailable(format!("could not run {name} ({error}); give its full path in `command`")),
     })?;
     let reply = match settings.preset {
         Some(Preset::Claude) => claude::reply(&output.printed).transpose()?,
@@ -69,7 +69,7 @@ impl Output {
             return Fault::Overflow;
         }
         let said = if last_lines.is_empty() { "it printed nothing".to_owned() } else { quoted(&last_lines) };
-        Fault::Unavailable(format!("{name} gave no reply ({}; {said}); check that it works by hand.", self.status))
+        Fault::Unavailable(format!("{name} gave no reply ({}; {said}); check that it works by hand", self.status))
     }
 }
 

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::engine::Failure;
 use crate::text::{display, secrets};
 
-/// Each text is one sentence: the cause and what to do.
+/// Each text gives the cause and what to do.
 #[derive(Debug, PartialEq)]
 pub enum Fault {
     /// Worth another try soon.
@@ -35,11 +35,11 @@ impl From<Fault> for Failure {
             Fault::BadInput(detail) => Self::Rejected(detail),
             Fault::Unavailable(detail) => unavailable(&detail),
             Fault::Overflow => {
-                unavailable("Even a small input overflows the model's window; set `context_tokens` to its real size.")
+                unavailable("even a small input overflows the model's window; set `context_tokens` to its real size")
             }
-            Fault::Adapted => unavailable("The service refused the request's format; check `kind` and `url`."),
-            Fault::CapSpent => unavailable("The daily cap on calls is spent; wait, or raise `max_calls_per_day`."),
-            Fault::Stopped => unavailable("The call was stopped because memcondense is shutting down."),
+            Fault::Adapted => unavailable("the service refused the request's format; check `kind` and `url`"),
+            Fault::CapSpent => unavailable("the daily cap on calls is spent; wait, or raise `max_calls_per_day`"),
+            Fault::Stopped => Self::Stopped,
         }
     }
 }
@@ -92,27 +92,27 @@ pub fn classify(status: u16, body: &str, retry_after: Option<Duration>) -> Fault
         message if message.is_empty() => format!("HTTP {status}"),
         message => format!("HTTP {status}: {}", quoted(&message)),
     };
-    let unavailable = |cause: &str, remedy: &str| Fault::Unavailable(format!("{cause} ({said}); {remedy}."));
-    let transient = |cause: &str| Fault::Transient { detail: format!("{cause} ({said}); try later."), retry_after };
+    let unavailable = |cause: &str, remedy: &str| Fault::Unavailable(format!("{cause} ({said}); {remedy}"));
+    let transient = |cause: &str| Fault::Transient { detail: format!("{cause} ({said}); try later"), retry_after };
     match status {
         _ if status == 402 || says(BILLING) => {
-            unavailable("The account's quota or credit is spent", "add credit or raise its limit")
+            unavailable("the account's quota or credit is spent", "add credit or raise its limit")
         }
         _ if matches!(status, 401 | 403) || (status == 400 && says(BAD_KEY)) => unavailable(
-            "The service refused the credentials",
+            "the service refused the credentials",
             "check the key that `api_key_env`, `api_key_file` or `api_key_credential` names",
         ),
         _ if status == 413 || says(OVERFLOW) => Fault::Overflow,
         _ if matches!(status, 404 | 405) || says(BAD_MODEL) => {
-            unavailable("The service has no such model or path", "check `model` and `url`")
+            unavailable("the service has no such model or path", "check `model` and `url`")
         }
-        429 => transient("The service is limiting the rate of calls"),
-        408 | 409 | 425 | 500.. => transient("The service is failing or overloaded"),
+        429 => transient("the service is limiting the rate of calls"),
+        408 | 409 | 425 | 500.. => transient("the service is failing or overloaded"),
         _ if says(BAD_SETTING) => {
-            unavailable("The service refused a setting", "check `max_output_tokens` and `extra_body`")
+            unavailable("the service refused a setting", "check `max_output_tokens` and `extra_body`")
         }
         _ => Fault::BadInput(format!(
-            "The service refused the request ({said}); `memcondense engine test` shows whether it refuses all."
+            "the service refused the request ({said}); `memcondense engine test` shows whether it refuses all"
         )),
     }
 }

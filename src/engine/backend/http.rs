@@ -52,11 +52,11 @@ impl<'a> Service<'a> {
     pub fn new(settings: &'a ModelSettings, format: Box<dyn Format>) -> Result<Self, Fault> {
         let key = key::find(settings)?;
         let mut url = Url::parse(settings.url())
-            .map_err(|error| Fault::Unavailable(format!("`url` is not a web address ({error}); correct it.")))?;
+            .map_err(|error| Fault::Unavailable(format!("`url` is not a web address ({error}); correct it")))?;
         url.set_path(&format.path(url.path().trim_end_matches('/')));
         let client = client(&url).map_err(|error| {
             let cause = root_cause(&error);
-            Fault::Unavailable(format!("Could not set up TLS ({cause}); install the system's CA certificates."))
+            Fault::Unavailable(format!("could not set up TLS ({cause}); install the system's CA certificates"))
         })?;
         Ok(Self { settings, format, client, url, key })
     }
@@ -75,7 +75,7 @@ impl<'a> Service<'a> {
         let (status, wait) = (response.status(), retry_after(response.headers()));
         if status.is_redirection() {
             return Err(Fault::Unavailable(format!(
-                "{} answered with a redirect ({status}), which is never followed; set `url` to the final address.",
+                "{} answered with a redirect ({status}), which is never followed; set `url` to the final address",
                 self.origin()
             )));
         }
@@ -93,7 +93,7 @@ impl<'a> Service<'a> {
         self.format.reply(&json).unwrap_or_else(|| {
             let (origin, start) = (self.origin(), quoted(&text));
             Err(Fault::Unavailable(format!(
-                "{origin} did not answer as a model does ({start}); check `kind` and `url`."
+                "{origin} did not answer as a model does ({start}); check `kind` and `url`"
             )))
         })
     }
@@ -105,7 +105,7 @@ impl<'a> Service<'a> {
             body.extend_from_slice(&piece);
             if body.len() > LONGEST_BODY_BYTES {
                 let origin = self.origin();
-                return Err(Fault::Unavailable(format!("{origin} sent over 8 MiB in one answer; check `url`.")));
+                return Err(Fault::Unavailable(format!("{origin} sent over 8 MiB in one answer; check `url`")));
             }
         }
         let text = String::from_utf8_lossy(&body);
@@ -119,15 +119,15 @@ impl<'a> Service<'a> {
         let (origin, cause) = (self.origin(), root_cause(&error.without_url()));
         if cause.contains("certificate") {
             let remedy = "check `url`, or name its authority's certificate in SSL_CERT_FILE";
-            return Fault::Unavailable(format!("{origin} is not trusted ({cause}); {remedy}."));
+            return Fault::Unavailable(format!("{origin} is not trusted ({cause}); {remedy}"));
         }
-        let detail = format!("The connection to {origin} failed ({cause}); check `url` and that the service is up.");
+        let detail = format!("the connection to {origin} failed ({cause}); check `url` and that it is running");
         Fault::Transient { detail, retry_after: None }
     }
 
-    /// The address without its path and query, which may hold a key.
+    /// Names the address without its path and query, which may hold a key.
     fn origin(&self) -> String {
-        self.url.origin().ascii_serialization()
+        format!("the service at {}", self.url.origin().ascii_serialization())
     }
 }
 

@@ -25,34 +25,34 @@ pub fn find(settings: &ModelSettings) -> Result<Option<String>, Fault> {
 
 fn from_variable(name: &str) -> Result<String, String> {
     let text = std::env::var(name).map_err(|_| {
-        format!("The variable {name} is not set; export it, or use `api_key_file`, which a service can read too.")
+        format!("the variable {name} is not set; export it, or use `api_key_file`, which a service can read too")
     })?;
-    one_key(&text, &format!("The variable {name}"))
+    one_key(&text, &format!("the variable {name}"))
 }
 
 fn from_credential(name: &str) -> Result<String, String> {
     let folder = std::env::var_os("CREDENTIALS_DIRECTORY").ok_or_else(|| {
-        format!("systemd passed no credentials; run as a unit with LoadCredential={name}:PATH, or use `api_key_file`.")
+        format!("systemd passed no credentials; run as a unit with LoadCredential={name}:PATH, or use `api_key_file`")
     })?;
     from_file(&Path::new(&folder).join(name))
 }
 
 fn from_file(path: &Path) -> Result<String, String> {
-    let source = format!("The key file {}", inert(&path.to_string_lossy()));
+    let source = format!("the key file {}", inert(&path.to_string_lossy()));
     if path.exists() && !path.is_file() {
-        return Err(format!("{source} is not a regular file; name one that holds the key."));
+        return Err(format!("{source} is not a regular file; name one that holds the key"));
     }
     let mut text = String::new();
     std::fs::File::open(path)
         .and_then(|file| file.take(LONGEST_KEY_BYTES).read_to_string(&mut text))
-        .map_err(|error| format!("{source} cannot be read ({error}); check its path and permissions."))?;
+        .map_err(|error| format!("{source} cannot be read ({error}); check its path and permissions"))?;
     one_key(&text, &source)
 }
 
 fn one_key(text: &str, source: &str) -> Result<String, String> {
     let key = text.trim_start_matches('\u{feff}').trim();
     if key.is_empty() || !key.bytes().all(|byte| byte.is_ascii_graphic()) {
-        return Err(format!("{source} is empty or holds more than a key; put the key alone in it."));
+        return Err(format!("{source} is empty or holds more than a key; put the key alone in it"));
     }
     Ok(key.to_owned())
 }

@@ -79,7 +79,7 @@ impl<'a> Backend<'a> {
             Kind::Command => Carrier::Command,
         };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| {
-            Fault::Unavailable(format!("Could not prepare the call ({error}); check the limit on open files."))
+            Fault::Unavailable(format!("could not prepare the call ({error}); check the limit on open files"))
         })?;
         Ok(Self { settings, carrier, runtime: Some(runtime) })
     }
@@ -119,7 +119,9 @@ impl<'a> Backend<'a> {
                 result = attempts => result,
             }
         })?;
-        meter.borrow_mut().used(reply.input_tokens, reply.output_tokens);
+        if reply.input_tokens > 0 || reply.output_tokens > 0 {
+            meter.borrow_mut().used(reply.input_tokens, reply.output_tokens);
+        }
         Ok(reply)
     }
 
@@ -134,7 +136,7 @@ impl<'a> Backend<'a> {
         tokio::time::timeout(self.settings.timeout, exchange).await.unwrap_or_else(|_| {
             let waited = humantime::format_duration(self.settings.timeout);
             Err(Fault::Unavailable(format!(
-                "The model timed out after {waited}; raise `timeout`, or lower `context_tokens` for shorter calls."
+                "the model timed out after {waited}; raise `timeout`, or lower `context_tokens` for shorter calls"
             )))
         })
     }

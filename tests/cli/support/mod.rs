@@ -1,6 +1,7 @@
 //! What the tests share: a throw-away home, made-up journals, and the check that nothing was lost.
 
 pub mod journals;
+pub mod model;
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
