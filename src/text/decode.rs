@@ -13,6 +13,8 @@ pub enum NotText {
     Binary(usize),
     #[error("{0}% of its bytes are not UTF-8; convert it with `iconv`, or name a markdown or text file")]
     OtherEncoding(usize),
+    #[error("its lines end in a bare carriage return; convert them with `mac2unix`")]
+    BareCarriageReturns,
 }
 
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, NotText> {
@@ -26,6 +28,9 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, NotText> {
     let strays = memchr::memchr_iter(STRAY as u8, text.as_bytes()).count();
     if strays > 16 && strays * 10 > bytes.len() {
         return Err(NotText::OtherEncoding(strays * 100 / bytes.len()));
+    }
+    if memchr::memchr_iter(b'\r', bytes).count() > 16 + 10 * memchr::memchr_iter(b'\n', bytes).count() {
+        return Err(NotText::BareCarriageReturns);
     }
     Ok(text)
 }

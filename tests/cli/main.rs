@@ -1,6 +1,10 @@
 //! The real binary, on real files, in a home folder of its own.
 
+mod commit;
 mod condense;
 mod models;
+mod config;
+mod inputs;
+mod properties;
 mod status;
 mod support;

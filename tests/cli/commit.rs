@@ -1,0 +1,389 @@
+//! Other writers, crashes and failing disks: none may cost a line.
+
+use std::fs::{self, File, Permissions};
+use std::io::Write;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, SystemTime};
+
+use crate::support::journals::{entries, entry, journal};
+use crate::support::{BINARY, Home, Ran, detail, wait_until};
+
+const CONDENSE: [&str; 4] = ["condense", "memory.md", "--budget", "4000"];
+/// Recovers, and then has nothing to do.
+const RECOVER: [&str; 5] = ["condense", "memory.md", "--budget", "1MiB", "--if-needed"];
+const UNDO: [&str; 2] = ["undo", "memory.md"];
+/// Each step of a commit, and whether a shrinking write has begun by then.
+const STEPS: [(&str, bool); 7] = [
+    ("journalled", false),
+    ("leased", false),
+    ("extended", false),
+    ("written", true),
+    ("padded", true),
+    ("truncated", true),
+    ("synced", true),
+];
+
+fn with_journal(count: usize) -> Home {
+    let home = Home::new();
+    home.write("memory.md", journal(count));
+    home
+}
+
+fn condensed_journal(count: usize) -> String {
+    let home = with_journal(count);
+    home.expect("condensed", &CONDENSE);
+    home.read("memory.md")
+}
+
+#[track_caller]
+fn crash(home: &Home, step: &str, arguments: &[&str]) {
+    let status = home.command(arguments).env("MEMCONDENSE_CRASH_AT", step).output().unwrap().status;
+    assert_eq!(status.signal(), Some(9), "{step}: {status}");
+}
+
+fn records(home: &Home, extension: &str) -> Vec<PathBuf> {
+    let paths = fs::read_dir(home.state_folder().join("files")).unwrap().map(|entry| entry.unwrap().path());
+    paths.filter(|path| path.extension().unwrap() == extension).collect()
+}
+
+/// Writes entries until five passes have committed under it.
+fn race(write: impl Fn(&Path, &str) + Sync) {
+    let (home, done) = (with_journal(60), AtomicBool::new(false));
+    let written = std::thread::scope(|scope| {
+        let writer = scope.spawn(|| {
+            let mut random = fastrand::Rng::with_seed(1);
+            let numbers = (60..5000).take_while(|_| !done.load(Ordering::Relaxed));
+            let each = |&number: &usize| {
+                write(&home.root.join("memory.md"), &entry(number));
+                std::thread::sleep(Duration::from_millis(random.u64(0..30)));
+            };
+            numbers.inspect(each).count()
+        });
+        let mut commits = 0;
+        wait_until("five passes commit", || {
+            commits += usize::from(home.one(&CONDENSE)["outcome"] == "condensed");
+            commits == 5
+        });
+        done.store(true, Ordering::Relaxed);
+        writer.join().unwrap()
+    });
+    home.assert_nothing_lost(&journal(60 + written), "memory.md");
+}
+
+fn append_after(pause: Duration) -> impl Fn(&Path, &str) + Sync {
+    move |path, text| {
+        let mut file = File::options().append(true).open(path).unwrap();
+        std::thread::sleep(pause);
+        file.write_all(text.as_bytes()).unwrap();
+    }
+}
+
+#[test]
+fn a_writer_that_appends_loses_nothing() {
+    race(append_after(Duration::ZERO));
+}
+
+#[test]
+fn a_writer_that_pauses_after_opening_loses_nothing() {
+    race(append_after(Duration::from_millis(4)));
+}
+
+#[test]
+fn a_writer_that_renames_loses_nothing() {
+    race(|path, text| {
+        fs::write(path.with_extension("tmp"), fs::read_to_string(path).unwrap() + text).unwrap();
+        fs::rename(path.with_extension("tmp"), path).unwrap();
+    });
+}
+
+#[test]
+fn a_writer_that_truncates_loses_nothing() {
+    race(|path, text| fs::write(path, fs::read_to_string(path).unwrap() + text).unwrap());
+}
+
+#[test]
+fn a_file_held_open_is_busy_and_says_by_whom() {
+    for settings in ["", "leases = false"] {
+        let home = with_journal(100);
+        home.configure(settings);
+        let held = File::options().append(true).open(home.root.join("memory.md")).unwrap();
+        let report = home.expect("busy", &CONDENSE);
+        assert!(detail(&report).contains(&format!("(pid {})", std::process::id())), "{report}");
+        assert_eq!(home.read("memory.md"), journal(100));
+        assert!(records(&home, "journal").is_empty());
+        assert_eq!(
+            home.root.join("memory.archive.md").exists(),
+            !settings.is_empty(),
+            "a lease shows it before any write"
+        );
+        drop(held);
+        home.expect("condensed", &CONDENSE);
+    }
+}
+
+#[test]
+fn one_pass_at_a_time_works_on_a_file() {
+    let home = with_journal(100);
+    home.expect("condensed", &CONDENSE);
+    home.append("memory.md", &entries(100..200));
+    let other_pass = File::open(&records(&home, "lock")[0]).unwrap();
+    other_pass.lock().unwrap();
+    assert!(detail(&home.expect("busy", &CONDENSE)).contains("another pass"));
+}
+
+#[test]
+fn the_inode_and_its_other_names_stay() {
+    let home = with_journal(100);
+    fs::hard_link(home.root.join("memory.md"), home.root.join("twin.md")).unwrap();
+    assert!(!detail(&home.expect("condensed", &CONDENSE)).contains("rename"));
+    assert_eq!(home.read("twin.md"), home.read("memory.md"));
+}
+
+#[test]
+#[cfg_attr(not(debug_assertions), ignore = "only debug builds can be told to crash")]
+fn a_crash_at_any_step_of_a_pass_leaves_the_old_file_or_the_new() {
+    let (old, new) = (journal(100), condensed_journal(100));
+    for (step, has_begun) in STEPS.into_iter().chain([("archived", false)]) {
+        let home = with_journal(100);
+        crash(&home, step, &CONDENSE);
+        home.append("memory.md", &entry(100));
+        home.expect("within-budget", &RECOVER);
+        assert_eq!(home.read("memory.md"), if has_begun { new.clone() } else { old.clone() } + &entry(100), "{step}");
+        assert!(records(&home, "journal").is_empty(), "{step}");
+        home.expect(if has_begun { "undone" } else { "nothing-to-undo" }, &UNDO);
+        assert_eq!(home.read("memory.md"), journal(101), "{step}");
+        home.expect("condensed", &CONDENSE);
+        assert_eq!(home.read("memory.archive.md").matches(" Change 7\n").count(), 1, "{step}");
+    }
+}
+
+#[test]
+#[cfg_attr(not(debug_assertions), ignore = "only debug builds can be told to crash")]
+fn a_crash_at_any_step_of_an_undo_leaves_the_old_file_or_the_new() {
+    let condensed = condensed_journal(100);
+    for (step, has_begun) in STEPS {
+        let home = with_journal(100);
+        home.expect("condensed", &CONDENSE);
+        crash(&home, step, &UNDO);
+        home.append("memory.md", &entry(100));
+        home.expect("within-budget", &RECOVER);
+        let expected = if has_begun || step == "extended" { journal(100) } else { condensed.clone() };
+        assert_eq!(home.read("memory.md"), expected + &entry(100), "{step}");
+    }
+}
+
+#[test]
+#[cfg_attr(not(debug_assertions), ignore = "only debug builds can be told to crash")]
+fn a_crash_during_recovery_is_recovered_from() {
+    let condensed = condensed_journal(100);
+    for (step, _) in STEPS {
+        let home = with_journal(100);
+        crash(&home, "written", &CONDENSE);
+        home.append("memory.md", &entry(100));
+        crash(&home, step, &RECOVER);
+        home.append("memory.md", &entry(101));
+        home.expect("within-budget", &RECOVER);
+        assert_eq!(home.read("memory.md"), condensed.clone() + &entries(100..102), "{step}");
+    }
+}
+
+#[test]
+#[cfg_attr(not(debug_assertions), ignore = "only debug builds can be told to crash")]
+fn recovery_waits_for_whoever_has_the_file_open() {
+    let home = with_journal(100);
+    crash(&home, "written", &CONDENSE);
+    let writer = File::options().append(true).open(home.root.join("memory.md")).unwrap();
+    home.expect("busy", &RECOVER);
+    drop(writer);
+    home.expect("within-budget", &RECOVER);
+    assert_eq!(home.read("memory.md"), condensed_journal(100));
+}
+
+#[test]
+#[cfg_attr(not(debug_assertions), ignore = "only debug builds can be told to crash")]
+fn what_a_journal_cannot_explain_is_left_and_reported() {
+    let edit_file = |home: &Home| drop(home.write("memory.md", journal(100).replace("Change 50", "Fifty")));
+    let damage_journal = |home: &Home| {
+        let path = &records(home, "journal")[0];
+        fs::write(path, fs::read_to_string(path).unwrap().replace("Change 50", "Change 05")).unwrap();
+    };
+    for spoil in [&edit_file as &dyn Fn(&Home), &damage_journal] {
+        let home = with_journal(100);
+        crash(&home, "journalled", &CONDENSE);
+        spoil(&home);
+        let before = home.read("memory.md");
+        let report = home.expect("changed", &CONDENSE);
+        assert!(detail(&report).contains(records(&home, "kept")[0].to_str().unwrap()), "{report}");
+        assert_eq!(home.read("memory.md"), before);
+        home.expect("condensed", &CONDENSE);
+    }
+}
+
+#[test]
+#[cfg_attr(not(debug_assertions), ignore = "only debug builds can be told to crash")]
+fn a_journal_from_a_later_version_is_not_touched() {
+    let home = with_journal(100);
+    crash(&home, "written", &CONDENSE);
+    let path = &records(&home, "journal")[0];
+    fs::write(path, fs::read_to_string(path).unwrap().replacen("\"format\":1", "\"format\":2", 1)).unwrap();
+    assert!(detail(&home.expect("write-failed", &CONDENSE)).contains("later version"));
+    assert!(path.exists());
+}
+
+#[test]
+fn without_leases_it_renames_says_so_and_carries_late_bytes_over() {
+    let home = with_journal(100);
+    let path = home.root.join("memory.md");
+    home.configure("leases = false");
+    fs::set_permissions(&path, Permissions::from_mode(0o640)).unwrap();
+    // Opened by another name, since removed, this writer is one that the pass cannot see.
+    fs::hard_link(&path, home.root.join("alias")).unwrap();
+    let mut unseen = File::options().append(true).open(home.root.join("alias")).unwrap();
+    assert!(detail(&home.expect("write-failed", &CONDENSE)).contains("hard links"));
+    fs::remove_file(home.root.join("alias")).unwrap();
+
+    let inode = path.metadata().unwrap().ino();
+    let report = std::thread::scope(|scope| {
+        let pass = scope.spawn(|| home.expect("condensed", &CONDENSE));
+        while path.metadata().unwrap().ino() == inode && !pass.is_finished() {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        unseen.write_all(entry(100).as_bytes()).unwrap();
+        pass.join().unwrap()
+    });
+    assert!(detail(&report).contains("weaker"), "{report}");
+    assert_eq!(home.read("memory.md"), condensed_journal(100) + &entry(100));
+    assert_eq!(path.metadata().unwrap().mode() & 0o777, 0o640);
+}
+
+/// No file may grow past the limit, which is how a full disk looks to a writer.
+fn with_size_limit(home: &Home, kibibytes: usize, arguments: &[&str]) -> Ran {
+    let script = format!("trap '' XFSZ; ulimit -f {kibibytes}; exec \"$@\"");
+    home.program("bash").args(["-c", &script, "bash", BINARY]).args(arguments).output().unwrap().into()
+}
+
+#[test]
+fn a_full_disk_costs_nothing_at_any_write() {
+    let old = journal(1000);
+    for (limit, what) in [(100, "archive"), (old.len() / 1024 + 1, "journal")] {
+        let home = with_journal(1000);
+        let ran = with_size_limit(&home, limit, &CONDENSE);
+        assert!(
+            ran.exit == 1
+                && ran.out.contains(&format!("cannot write the {what}"))
+                && ran.out.contains("free some space"),
+            "{ran:?}"
+        );
+        assert_eq!(home.read("memory.md"), old);
+        assert!(records(&home, "unfinished").is_empty() && records(&home, "journal").is_empty());
+        assert_eq!(home.read("memory.archive.md").is_empty(), what == "archive", "half a batch is taken back");
+        home.expect("condensed", &CONDENSE);
+        home.assert_nothing_lost(&old, "memory.md");
+    }
+}
+
+/// Root ignores permissions, so under root the run is made as `nobody`, who is given everything in the home.
+fn as_ordinary_user(home: &Home, arguments: &[&str]) -> Ran {
+    if home.root.metadata().unwrap().uid() != 0 {
+        return home.run(arguments);
+    }
+    let copied = home.program("cp").args([BINARY, "./memcondense"]).status().unwrap();
+    assert!(copied.success() && home.program("chown").args(["-R", "65534:65534", "."]).status().unwrap().success());
+    home.program(home.root.join("memcondense")).args(arguments).uid(65534).gid(65534).output().unwrap().into()
+}
+
+#[test]
+fn what_is_read_only_is_named_and_nothing_changes() {
+    for (locked, mode) in [("notes", 0o555), ("notes/memory.md", 0o444), (".local", 0o555)] {
+        let home = Home::new();
+        home.write("notes/memory.md", journal(100));
+        fs::create_dir(home.root.join(".local")).unwrap();
+        fs::set_permissions(home.root.join(locked), Permissions::from_mode(mode)).unwrap();
+        let ran = as_ordinary_user(&home, &["condense", "notes/memory.md"]);
+        assert!(ran.exit == 1 && ran.out.contains(locked) && ran.out.contains("make it writable"), "{ran:?}");
+        assert_eq!(home.read("notes/memory.md"), journal(100));
+        assert!(!home.root.join("notes/memory.archive.md").exists());
+        fs::set_permissions(home.root.join(locked), Permissions::from_mode(0o755)).unwrap();
+    }
+}
+
+#[test]
+fn a_damaged_state_database_is_set_aside() {
+    let home = with_journal(100);
+    home.write(home.state_folder().join("state.db"), "not a database, by a long way".repeat(200));
+    let ran = home.run(&CONDENSE);
+    assert!(ran.exit == 0 && ran.err.contains("state.db.damaged"), "{ran:?}");
+    assert_eq!(home.one(&["log"])["outcome"], "condensed");
+    home.expect("undone", &UNDO);
+    assert_eq!(home.read("memory.md"), journal(100));
+}
+
+#[test]
+fn the_archive_is_never_reached_through_a_planted_link() {
+    for plant in [symlink::<PathBuf, PathBuf>, fs::hard_link] {
+        let home = with_journal(100);
+        plant(home.write("elsewhere", "untouched"), home.root.join("memory.archive.md")).unwrap();
+        assert!(detail(&home.expect("write-failed", &CONDENSE)).contains("link"));
+        assert_eq!((home.read("elsewhere"), home.read("memory.md")), ("untouched".to_owned(), journal(100)));
+    }
+    let home = with_journal(100);
+    fs::create_dir(home.root.join("elsewhere")).unwrap();
+    symlink("elsewhere", home.root.join("memory")).unwrap();
+    home.expect("write-failed", &[&CONDENSE[..], &["--profile", "openclaw"]].concat());
+    home.configure("[[watch]]\npaths = [\"~/memory.md\"]\narchive = \"memory\"\n");
+    home.expect("condensed", &CONDENSE);
+    home.assert_nothing_lost_in(&journal(100), "memory.md", "elsewhere/memory.archive.md");
+}
+
+#[test]
+fn nothing_that_holds_memory_is_more_readable_than_the_file() {
+    let home = with_journal(100);
+    let mode = |path: &Path| home.root.join(path).metadata().unwrap().mode() & 0o777;
+    for (file_mode, archive_mode) in [(0o664, 0o664), (0o740, 0o640), (0o644, 0o640)] {
+        home.append("memory.md", &entries(100..200));
+        fs::set_permissions(home.root.join("memory.md"), Permissions::from_mode(file_mode)).unwrap();
+        home.expect("condensed", &CONDENSE);
+        assert_eq!(mode(Path::new("memory.archive.md")), archive_mode);
+    }
+    assert_eq!((mode(&home.state_folder()), mode(&records(&home, "snapshot")[0])), (0o700, 0o600));
+}
+
+#[test]
+fn an_archive_cut_off_mid_line_is_continued_on_a_new_one() {
+    let home = with_journal(100);
+    home.write("memory.archive.md", "half a li");
+    home.expect("condensed", &CONDENSE);
+    assert!(home.read("memory.archive.md").starts_with("half a li\n\n<!-- memcondense:moved "));
+}
+
+#[test]
+fn a_hosts_flock_is_respected() {
+    let home = with_journal(100);
+    home.configure("[profiles.generic]\nflock = \"{file}.lock\"");
+    let lock = File::create(home.root.join("memory.md.lock")).unwrap();
+    lock.lock().unwrap();
+    assert!(detail(&home.expect("busy", &CONDENSE)).contains("memory.md.lock"));
+    lock.unlock().unwrap();
+    home.expect("condensed", &CONDENSE);
+}
+
+#[test]
+fn a_hosts_pid_lock_is_waited_for_until_stale_and_never_touched() {
+    let home = Home::new();
+    let name = ".claude/projects/p/memory/MEMORY.md";
+    let mut gone = home.program("true").spawn().unwrap();
+    gone.wait().unwrap();
+    for (pid, minutes, outcome) in
+        [(std::process::id(), 59, "busy"), (std::process::id(), 61, "condensed"), (gone.id(), 1, "condensed")]
+    {
+        home.write(name, journal(200));
+        let lock = home.write(".claude/projects/p/memory/.consolidate-lock", format!("{pid}\n"));
+        let time = SystemTime::now() - Duration::from_secs(60 * minutes);
+        File::open(&lock).unwrap().set_modified(time).unwrap();
+        home.expect(outcome, &["condense", name]);
+        assert_eq!(lock.metadata().unwrap().modified().unwrap(), time);
+    }
+}
