@@ -27,6 +27,9 @@ mod cli;
 mod config;
 mod discover;
 mod engine;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod grounding;
 mod memory;
 mod pass;

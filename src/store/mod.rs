@@ -8,7 +8,7 @@ pub mod host_lock;
 mod in_place;
 pub mod journal;
 pub mod read;
-mod recovery;
+pub mod recovery;
 mod renamed;
 pub mod state;
 mod sys;

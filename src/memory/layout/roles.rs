@@ -229,7 +229,7 @@ impl Judge<'_> {
     /// Agents paste whole documents under a dated heading, with headings of a higher level than the entry's own.
     fn continues_entry(&self, index: usize) -> bool {
         let (section, owner) = (&self.sections[index], self.owners[index - 1]);
-        let follows_rule = self.source.blocks[section.blocks.start - 1].shape == Shape::Rule;
+        let follows_rule = self.source.blocks[..section.blocks.start].last().is_some_and(|b| b.shape == Shape::Rule);
         let opens_a_cycle = section.namesakes > 1 && self.sections[owner].title == section.title;
         if self.roles[owner] != Role::Entry || opens_a_cycle {
             return false;
