@@ -6,6 +6,7 @@ mod log;
 mod output;
 mod plan;
 mod status;
+mod transcript;
 mod undo;
 
 use std::io;
@@ -47,6 +48,8 @@ enum Command {
     /// Check a model
     #[command(subcommand)]
     Engine(engine::Action),
+    /// Shrink a conversation's history: trim, empty, and only then summarise
+    Transcript(transcript::Arguments),
 }
 
 /// The flags that override a file's settings.
@@ -140,6 +143,7 @@ fn dispatch(cli: Cli) -> Result<Exit, Error> {
         Command::Undo(arguments) => undo::run(&arguments, &config),
         Command::Status(arguments) => status::run(&arguments, &config),
         Command::Engine(action) => engine::run(action, &config),
+        Command::Transcript(arguments) => transcript::run(&arguments, &config),
         Command::Log(arguments) => log::run(&arguments, &config),
     }
 }

@@ -29,12 +29,15 @@ pub fn say(line: impl Display) -> io::Result<()> {
 }
 
 pub fn say_json(value: &impl serde::Serialize) -> io::Result<()> {
+    writeln!(io::stdout().lock(), "{}", json_line(value)?)
+}
+
+pub fn json_line(value: &impl serde::Serialize) -> io::Result<String> {
     // JSON leaves these controls bare, and a terminal would obey them.
     let escape =
         |c: char| if ('\u{7f}'..='\u{9f}').contains(&c) { format!("\\u{:04x}", c as u32) } else { c.to_string() };
     let json = serde_json::to_string(value)?;
-    let json = if json.contains(char::is_control) { json.chars().map(escape).collect() } else { json };
-    writeln!(io::stdout().lock(), "{json}")
+    Ok(if json.contains(char::is_control) { json.chars().map(escape).collect() } else { json })
 }
 
 pub fn painted(style: Style, text: impl Display) -> String {

@@ -67,7 +67,7 @@ impl Meter for Calls<'_> {
     }
 }
 
-fn fingerprint(settings: &ModelSettings) -> u64 {
+pub(super) fn fingerprint(settings: &ModelSettings) -> u64 {
     xxhash_rust::xxh3::xxh3_64(format!("{settings:?}").as_bytes())
 }
 

@@ -5,6 +5,7 @@ mod condense;
 pub mod engines;
 mod gate;
 mod save;
+pub mod transcript;
 mod undo;
 
 use std::path::Path;

@@ -37,9 +37,10 @@ mod thinking;
 mod trim;
 
 pub use formats::{Format, FormatError};
-pub(crate) use stages::shrink_with;
+pub(crate) use stages::{format_of, shrink_with, survey};
 pub use trim::Trim;
 
+use crate::memory::room::Ratios;
 use crate::rank;
 use crate::text::display::grouped;
 use crate::text::size::Size;
@@ -108,6 +109,26 @@ pub struct Report {
     pub detail: Option<String>,
     /// What else the transcript's owner should know.
     pub warnings: Vec<String>,
+    was_over_budget: bool,
+    /// How many of the warnings are about the input, not the result.
+    input_warnings: usize,
+}
+
+impl Report {
+    /// The report on a result that is given up for the input.
+    pub(crate) fn unchanged(mut self) -> Self {
+        self.warnings.truncate(self.input_warnings);
+        Self {
+            new_tokens: self.old_tokens,
+            trimmed: 0,
+            emptied: 0,
+            thinking_removed: 0,
+            first_kept_entry: None,
+            over_budget: self.was_over_budget,
+            detail: None,
+            ..self
+        }
+    }
 }
 
 /// A shrunk transcript. It borrows all that did not change from the input.
@@ -192,5 +213,5 @@ enum Refusal {
 
 /// Shrinks a transcript. Any summary is written by the built-in engine, so this is offline and deterministic.
 pub fn shrink<'a>(input: &'a [u8], options: &Options) -> Result<Shrunk<'a>, Error> {
-    shrink_with(input, options, &mut |brief| Some(rank::summarise(brief, Vec::new())))
+    shrink_with(input, options, Ratios::default(), &mut |brief| Some(rank::summarise(brief, Vec::new())))
 }

@@ -2,22 +2,53 @@
 
 use super::document::Document;
 use super::entry::Role;
+use super::layout::Layout;
 use super::prune::Unprotected;
 use super::soundness::Soundness;
 use super::summarise::{self, Skip, Summariser};
 use super::{Error, Format, Options, Refusal, Report, Shrunk, cut, thinking};
+use crate::memory::room::Ratios;
 use crate::text::display::grouped;
 use crate::text::size::{Size, Unit};
 
-/// As [`super::shrink`], with the caller's engine.
-pub fn shrink_with<'a>(input: &'a [u8], options: &Options, summariser: Summariser) -> Result<Shrunk<'a>, Error> {
+/// As [`super::shrink`], with the caller's ratios and engine.
+pub fn shrink_with<'a>(
+    input: &'a [u8],
+    options: &Options,
+    ratios: Ratios,
+    summariser: Summariser,
+) -> Result<Shrunk<'a>, Error> {
     if options.budget.is_some_and(|budget| budget.unit == Unit::Lines) {
         return Err(Error::BudgetInLines);
     }
     let document = Document::read(input, options.format)?;
     let before = Soundness::of(&document);
-    let tokens = document.size(Unit::Tokens);
-    let untouched = Report {
+    let report = first_report(&document, &before, options);
+    let mut run = Run { document, options, ratios, report };
+    Ok(match run.all_stages(&before, summariser) {
+        Ok(changed) => Shrunk { input, edited: changed.then_some(run.document), report: run.report },
+        Err(refusal) => {
+            let detail = Some(format!("Nothing was changed: {refusal}."));
+            Shrunk { input, edited: None, report: Report { refused: true, detail, ..run.report.unchanged() } }
+        }
+    })
+}
+
+/// Reads no more records than it must.
+pub fn format_of(input: &[u8], options: &Options) -> Result<Format, Error> {
+    Layout::of(input)?.format(options.format)
+}
+
+/// The report on a transcript that is left as it is.
+pub fn survey(input: &[u8], options: &Options) -> Result<Report, Error> {
+    let document = Document::read(input, options.format)?;
+    Ok(first_report(&document, &Soundness::of(&document), options))
+}
+
+fn first_report(document: &Document, soundness: &Soundness, options: &Options) -> Report {
+    let (tokens, over_budget) = (document.size(Unit::Tokens), exceeded(document, options).is_some());
+    let warnings = input_warnings(document, soundness);
+    Report {
         format: document.format,
         old_tokens: tokens,
         new_tokens: tokens,
@@ -25,20 +56,13 @@ pub fn shrink_with<'a>(input: &'a [u8], options: &Options, summariser: Summarise
         emptied: 0,
         thinking_removed: 0,
         first_kept_entry: None,
-        over_budget: exceeded(&document, options).is_some(),
+        over_budget,
+        was_over_budget: over_budget,
         refused: false,
         detail: None,
-        warnings: input_warnings(&document, &before),
-    };
-    let mut run = Run { document, options, report: untouched.clone() };
-    Ok(match run.all_stages(&before, summariser) {
-        Ok(changed) => Shrunk { input, edited: changed.then_some(run.document), report: run.report },
-        Err(refusal) => {
-            let report =
-                Report { refused: true, detail: Some(format!("Nothing was changed: {refusal}.")), ..untouched };
-            Shrunk { input, edited: None, report }
-        }
-    })
+        input_warnings: warnings.len(),
+        warnings,
+    }
 }
 
 /// The budget, if there is one and the document is over it.
@@ -70,6 +94,7 @@ fn input_warnings(document: &Document, soundness: &Soundness) -> Vec<String> {
 struct Run<'a, 'o> {
     document: Document<'a>,
     options: &'o Options,
+    ratios: Ratios,
     report: Report,
 }
 
@@ -100,7 +125,7 @@ impl Run<'_, '_> {
     }
 
     fn prune(&mut self) {
-        let Self { document, options, report } = self;
+        let Self { document, options, report, .. } = self;
         let old = Unprotected::find(document, options.protect_tokens);
         match options.trim {
             Some(trim) if trim.left() > trim.over => report.warnings.push(format!(
@@ -129,7 +154,7 @@ impl Run<'_, '_> {
         let summary = match cut {
             Some(cut) => {
                 self.check_no_open_turn(cut)?;
-                summarise::write(&self.document, cut, budget, summariser).map(|summary| (cut, summary))
+                summarise::write(&self.document, cut, budget, self.ratios, summariser).map(|summary| (cut, summary))
             }
             None => Err(Skip::NothingToEvict),
         };

@@ -7,6 +7,7 @@ use super::formats::Compaction;
 use super::gather::Material;
 use super::json::{self, Json};
 use super::{Refusal, requests};
+use crate::memory::room::{self, Ratios, Sizes};
 use crate::summary::{self, Brief, Bullet, Passage, Room};
 use crate::text::size::{Size, Unit};
 
@@ -25,13 +26,13 @@ pub enum Skip {
 const STANDING_REQUESTS_SHARE: usize = 70;
 const REQUESTS_SHARE: usize = 50;
 const FILES_SHARE: usize = 15;
-const LEAST_CEILING_BYTES: usize = 128;
 
 /// The summary's records, ready to stand before record `cut`.
 pub fn write<'a>(
     document: &Document<'a>,
     cut: usize,
     budget: Size,
+    ratios: Ratios,
     summariser: Summariser,
 ) -> Result<Vec<Record<'a>>, Skip> {
     let Size { amount: budget, unit } = budget;
@@ -45,7 +46,13 @@ pub fn write<'a>(
     let mut digest = Digest { goal: all.goal.clone(), ..Digest::default() };
     let (old, fixed) = (document.size(unit), size_with(&digest));
     let bytes_each = if unit == Unit::Tokens { 4 } else { 1 };
-    let ceiling = ceiling(old, budget, fixed, LEAST_CEILING_BYTES / bytes_each).ok_or(Skip::NoRoom)?;
+    // The room arithmetic of memory files, in the budget's own unit. Nothing is pinned here.
+    let ratios =
+        Ratios { min_ceiling_bytes: ratios.min_ceiling_bytes.div_ceil(bytes_each as u16), pin_bytes: 0, ..ratios };
+    let ceiling = room::ceiling(Sizes { old, fixed, budget, guarded_summary: 0 }, &ratios).bytes;
+    if ceiling == 0 {
+        return Err(Skip::NoRoom);
+    }
     let largest = fixed + ceiling;
 
     let size = |text: &str| if unit == Unit::Tokens { unit.measure(text) } else { unit.measure(&json::quoted(text)) };
@@ -76,7 +83,7 @@ pub fn write<'a>(
             pinned: Vec::new(),
             kept: kept.map(String::as_str).collect(),
             room: Room { bytes: largest.saturating_sub(used) * bytes_each, lines: None, line_end: "\n" },
-            longest_reply_bytes: (old * 95 / 100).max(largest).saturating_sub(used) * bytes_each,
+            longest_reply_bytes: ratios.largest_accepted(old).saturating_sub(used) * bytes_each,
             pin_bytes: 0,
         })
         .ok_or(Skip::EngineGaveNone)?
@@ -84,17 +91,6 @@ pub fn write<'a>(
     summary::fit(&mut notes, |notes| size_with(&Digest { notes: notes.to_vec(), ..digest.clone() }) <= largest);
     digest.notes = notes;
     Ok(records(document, compaction, &digest))
-}
-
-/// The most that the summary may add to what stays verbatim: the first of these that leaves the least worth having.
-fn ceiling(old: usize, budget: usize, fixed: usize, least: usize) -> Option<usize> {
-    let target = old * 80 / 100;
-    let within_budget = [70, 85, 100].map(|percent| budget * percent / 100).into_iter().filter(|&size| size < target);
-    let beyond = [target, (old * 95).div_ceil(100).saturating_sub(1)];
-    let room = |size: usize| size.checked_sub(fixed).filter(|&room| room >= least);
-    // Shrinking by less than usual is better than staying over the budget.
-    let fitting = within_budget.chain(beyond.map(|size| size.min(budget))).chain([budget]).find_map(room);
-    fitting.or_else(|| beyond.into_iter().find_map(room).map(|room| room.min((budget / 3).max(least))))
 }
 
 fn records<'a>(document: &Document<'a>, compaction: Compaction<'_, 'a>, digest: &Digest) -> Vec<Record<'a>> {
@@ -132,21 +128,4 @@ pub fn insert<'a>(document: &mut Document<'a>, cut: usize, summary: Vec<Record<'
         return Err(Refusal::Unsound("recent messages that the host no longer loads"));
     }
     Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::ceiling;
-
-    #[test]
-    fn the_ceiling_gives_way_step_by_step() {
-        let ceilings = [6000, 6990, 8490, 9990, 79_990, 94_990].map(|fixed| ceiling(100_000, 10_000, fixed, 32));
-        assert_eq!(ceilings, [Some(1000), Some(1510), Some(1510), Some(3333), Some(3333), None]);
-    }
-
-    #[test]
-    fn a_conversation_just_over_its_budget_gets_under_it() {
-        assert_eq!(ceiling(10_100, 10_000, 9000, 32), Some(594));
-        assert_eq!(ceiling(10_100, 10_000, 9800, 32), Some(200));
-    }
 }

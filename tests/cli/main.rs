@@ -8,3 +8,8 @@ mod inputs;
 mod properties;
 mod status;
 mod support;
+mod transcript;
+mod transcript_fixtures;
+mod transcript_properties;
+mod transcript_pruning;
+mod transcript_summaries;

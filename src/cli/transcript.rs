@@ -1,0 +1,242 @@
+//! `memcondense transcript`.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::output::{self, FAINT, STRONG, painted, short_path};
+use super::{Error, Exit};
+use crate::config::Config;
+use crate::config::rules::Overrides;
+use crate::pass::transcript::{Setback, Shrinking, check_size};
+use crate::pass::{Passes, as_sentence};
+use crate::report::Outcome;
+use crate::store::copy;
+use crate::store::read::Unreadable;
+use crate::store::state::State;
+use crate::text::display::{grouped, inert};
+use crate::text::size::{Size, Unit};
+use crate::transcript::{self, Format, Options, Trim};
+
+const STREAM: &str = "-";
+
+#[derive(Args)]
+pub struct Arguments {
+    /// A conversation's history, or - for standard input
+    file: PathBuf,
+    /// Write the result here, not to standard output
+    #[arg(long, value_name = "FILE", conflicts_with = "in_place")]
+    out: Option<PathBuf>,
+    /// Replace the file, keeping the original for `undo`
+    #[arg(long)]
+    in_place: bool,
+    /// openai, anthropic, pydantic-ai, claude-code or codex [default: detected]
+    #[arg(long, value_name = "NAME")]
+    format: Option<Format>,
+    /// Remove the signed thinking that an edit makes stale, whatever the format
+    #[arg(long)]
+    strip_thinking: bool,
+    /// Print the report as one JSON object
+    #[arg(long)]
+    json: bool,
+
+    /// Cut the middle out of oversized tool results
+    #[arg(long, help_heading = "Stage 1, trim")]
+    trim: bool,
+    /// Cut a result longer than this many code points
+    #[arg(long, value_name = "N", default_value_t = Trim::default().over, help_heading = "Stage 1, trim")]
+    trim_over: usize,
+    /// Keep this many code points of its start
+    #[arg(long, value_name = "N", default_value_t = Trim::default().head, help_heading = "Stage 1, trim")]
+    trim_head: usize,
+    /// Keep this many code points of its end
+    #[arg(long, value_name = "N", default_value_t = Trim::default().tail, help_heading = "Stage 1, trim")]
+    trim_tail: usize,
+
+    /// Leave this much of the newest tool output alone, in stage 1 too
+    #[arg(long, value_name = "N", default_value_t = Options::default().protect_tokens, help_heading = "Stage 2, empty")]
+    protect_tokens: usize,
+    /// Empty nothing for a gain of fewer tokens than this
+    #[arg(long, value_name = "N", default_value_t = Options::default().min_recovered, help_heading = "Stage 2, empty")]
+    min_recovered: usize,
+
+    /// Summarise older messages if still over this size, such as "100000 tokens"
+    #[arg(long, value_name = "SIZE", help_heading = "Stage 3, summarise")]
+    budget: Option<Size>,
+    /// Keep this much of the end word for word
+    #[arg(long, value_name = "N", default_value_t = Options::default().keep_tokens, help_heading = "Stage 3, summarise")]
+    keep_tokens: usize,
+    /// "builtin", or a name under [engines] in the configuration
+    #[arg(long, value_name = "NAME", help_heading = "Stage 3, summarise")]
+    engine: Option<String>,
+}
+
+impl Arguments {
+    fn options(&self) -> Options {
+        let trim = Trim { over: self.trim_over, head: self.trim_head, tail: self.trim_tail };
+        if !self.trim && trim != Trim::default() {
+            output::warn("--trim-over, --trim-head and --trim-tail do nothing without --trim");
+        }
+        Options {
+            format: self.format,
+            trim: self.trim.then_some(trim),
+            protect_tokens: self.protect_tokens,
+            min_recovered: self.min_recovered,
+            budget: self.budget,
+            keep_tokens: self.keep_tokens,
+            strip_thinking: self.strip_thinking,
+        }
+    }
+
+    fn reads_stream(&self) -> bool {
+        self.file == Path::new(STREAM)
+    }
+
+    fn out_file(&self) -> Option<&Path> {
+        self.out.as_deref().filter(|out| *out != Path::new(STREAM))
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        let identity =
+            |path: &Path| path.metadata().ok().filter(|found| found.is_file()).map(|found| (found.dev(), found.ino()));
+        let input = identity(if self.reads_stream() { Path::new("/dev/stdin") } else { &self.file });
+        let problem = if self.in_place && self.reads_stream() {
+            "--in-place needs a file, not standard input".to_owned()
+        } else if input.is_some() && input == self.out_file().and_then(identity) {
+            "--out names the input; use --in-place, which keeps the original for undo".to_owned()
+        } else if self.budget.is_some_and(|budget| budget.unit == Unit::Lines) {
+            transcript::Error::BudgetInLines.to_string()
+        } else {
+            return Ok(());
+        };
+        Err(Error::Usage(problem))
+    }
+}
+
+pub fn run(arguments: &Arguments, config: &Config) -> Result<Exit, Error> {
+    arguments.check()?;
+    let overrides = Overrides { engine: arguments.engine.clone(), ..Overrides::default() };
+    let rules = config.rules_for(&arguments.file, &overrides).map_err(Error::bad_flag)?;
+    let state = State::in_folder(&config.state_folder);
+    let passes = Passes { config, state: &state, progress: &output::show_progress };
+    let name = if arguments.reads_stream() { "standard input".to_owned() } else { short_path(&arguments.file, config) };
+    let result = if arguments.in_place {
+        passes.shrink_transcript_in_place(&rules.path, &arguments.options(), &rules.engine)
+    } else {
+        write_copy(arguments, &passes, &rules.engine)
+    };
+    match result {
+        Ok(shrinking) => report(arguments, &name, &shrinking),
+        Err(Setback { outcome, detail }) => {
+            output::complain(&format!("{name}: {detail}"));
+            Ok(outcome.into())
+        }
+    }
+}
+
+fn write_copy(arguments: &Arguments, passes: &Passes, engine: &str) -> Result<Shrinking, Setback> {
+    let input = read(arguments)?;
+    let (shrunk, shrinking) = passes.shrink_transcript(&input, &arguments.options(), engine)?;
+    let written = match arguments.out_file() {
+        Some(path) => copy::write(path, shrunk.chunks()).map_err(|error| error.to_string()),
+        None => {
+            let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+            match shrunk.chunks().try_for_each(|chunk| out.write_all(chunk)).and_then(|()| out.flush()) {
+                Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::Output(error).to_string()),
+                _ => Ok(()),
+            }
+        }
+    };
+    written.map(|()| shrinking).map_err(|detail| Setback { outcome: Outcome::WriteFailed, detail })
+}
+
+/// A named pipe is welcome here, unlike in a pass that runs unattended.
+fn read(arguments: &Arguments) -> Result<Vec<u8>, Setback> {
+    let (mut input, limit) = (Vec::new(), transcript::LARGEST_BYTES as u64 + 1);
+    let read = if arguments.reads_stream() {
+        io::stdin().lock().take(limit).read_to_end(&mut input)
+    } else {
+        check_size(&arguments.file)?;
+        File::open(&arguments.file).and_then(|file| {
+            input.reserve_exact(file.metadata()?.len() as usize + 1);
+            file.take(limit).read_to_end(&mut input)
+        })
+    };
+    read.map(|_| input)
+        .map_err(|error| Setback { outcome: Outcome::Unreadable, detail: Unreadable::from(error).to_string() })
+}
+
+#[derive(serde::Serialize)]
+struct JsonReport<'a> {
+    format: String,
+    old_tokens: usize,
+    new_tokens: usize,
+    trimmed: usize,
+    emptied: usize,
+    thinking_removed: usize,
+    first_kept_entry: Option<usize>,
+    over_budget: bool,
+    engine: Option<&'a str>,
+    detail: Option<&'a str>,
+    warnings: &'a [String],
+}
+
+fn report(arguments: &Arguments, name: &str, Shrinking { report, engine, setback }: &Shrinking) -> Result<Exit, Error> {
+    report.warnings.iter().for_each(|warning| output::warn(warning));
+    let consequence = if arguments.in_place { "Nothing was changed." } else { "No summary was written." };
+    let detail = setback.as_ref().map(|setback| format!("{} {consequence}", as_sentence(&setback.detail)));
+    let detail = detail.or_else(|| report.detail.clone());
+    let text = if arguments.json {
+        output::json_line(&JsonReport {
+            format: report.format.to_string(),
+            old_tokens: report.old_tokens,
+            new_tokens: report.new_tokens,
+            trimmed: report.trimmed,
+            emptied: report.emptied,
+            thinking_removed: report.thinking_removed,
+            first_kept_entry: report.first_kept_entry,
+            over_budget: report.over_budget,
+            engine: engine.as_deref(),
+            detail: detail.as_deref(),
+            warnings: &report.warnings,
+        })?
+    } else {
+        in_words(arguments, name, report, detail.as_deref())
+    };
+    let printed = if arguments.in_place || arguments.out_file().is_some() {
+        output::say(text)
+    } else {
+        writeln!(anstream::stderr(), "{text}")
+    };
+    match (printed, setback) {
+        (Err(error), _) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        (_, Some(setback)) => Ok(setback.outcome.into()),
+        _ if report.over_budget || report.refused => Ok(Exit::Skipped),
+        _ => Ok(Exit::Done),
+    }
+}
+
+fn in_words(arguments: &Arguments, name: &str, report: &transcript::Report, detail: Option<&str>) -> String {
+    let counted = |verb: &str, count: usize, noun: &str| {
+        (count > 0).then(|| format!("{verb} {} {noun}{}", grouped(count), if count == 1 { "" } else { "s" }))
+    };
+    let done = [
+        counted("trimmed", report.trimmed, "tool result"),
+        counted("emptied", report.emptied, "tool result"),
+        report.first_kept_entry.map(|entry| format!("summarised what came before entry {entry}")),
+        counted("removed", report.thinking_removed, "stale thinking block"),
+    ];
+    let done = Vec::from_iter(done.into_iter().flatten()).join(", ");
+    let (old, new) = (grouped(report.old_tokens), grouped(report.new_tokens));
+    let tokens = if done.is_empty() { old } else { format!("{old} → {new}") };
+    let lines = [
+        Some(format!("{}  {}  {tokens} tokens", painted(STRONG, name), report.format)),
+        (!done.is_empty()).then(|| as_sentence(&done)),
+        detail.map(inert).or_else(|| done.is_empty().then(|| "Nothing to do.".to_owned())),
+        (arguments.in_place && !done.is_empty()).then(|| painted(FAINT, "`memcondense undo FILE` takes this back.")),
+    ];
+    Vec::from_iter(lines.into_iter().flatten()).join("\n  ")
+}

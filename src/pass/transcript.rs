@@ -1,0 +1,176 @@
+//! What shrinking a transcript needs from the outside: an engine under its backoff, and the commit.
+
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use super::engines::fingerprint;
+use super::{Passes, Stop, as_sentence};
+use crate::config::BUILTIN;
+use crate::config::engines::Fallback;
+use crate::report::{Outcome, Report};
+use crate::schedule::backoff::{Backoff, Seen};
+use crate::store::journal::Operation;
+use crate::store::{WriteError, read};
+use crate::summary::{Brief, Bullet};
+use crate::text::display::grouped;
+use crate::transcript::{self, Format, Options, Shrunk};
+
+/// Why a transcript was not shrunk, or not as far as was asked.
+#[derive(Debug)]
+pub struct Setback {
+    pub outcome: Outcome,
+    pub detail: String,
+}
+
+impl From<Stop> for Setback {
+    fn from(Stop(outcome, detail): Stop) -> Self {
+        Self { outcome, detail }
+    }
+}
+
+impl From<transcript::Error> for Stop {
+    fn from(error: transcript::Error) -> Self {
+        Self(Outcome::Unreadable, error.to_string())
+    }
+}
+
+/// What was done, and the engine's part in it.
+pub struct Shrinking {
+    pub report: transcript::Report,
+    /// The engine that wrote the summary's findings, or failed to.
+    pub engine: Option<String>,
+    /// The engine gave no summary, or the file could not be replaced.
+    pub setback: Option<Setback>,
+}
+
+impl Shrinking {
+    /// For a file that stays as it was.
+    fn left_alone(self, setback: Setback) -> Self {
+        Self { report: self.report.unchanged(), engine: self.engine, setback: Some(setback) }
+    }
+}
+
+impl Passes<'_> {
+    pub fn shrink_transcript<'a>(
+        &self,
+        input: &'a [u8],
+        options: &Options,
+        engine: &str,
+    ) -> Result<(Shrunk<'a>, Shrinking), Setback> {
+        let (mut used, mut stepped_in, mut setback) = (None, None, None);
+        let shrunk = transcript::shrink_with(input, options, self.config.room, &mut |brief| {
+            let result = self.findings(engine, brief, &mut stepped_in);
+            used = Some(if stepped_in.is_some() { BUILTIN } else { engine }.to_owned());
+            result.map_err(|stop| setback = Some(stop.into())).ok()
+        })
+        .map_err(Stop::from)?;
+        let mut report = shrunk.report().clone();
+        report.warnings.extend(stepped_in.map(|why| format!("the built-in engine stepped in because {why}")));
+        Ok((shrunk, Shrinking { report, engine: used, setback }))
+    }
+
+    /// Hooks run this at every turn, so a model that failed is left alone for a while.
+    fn findings(&self, engine: &str, brief: &Brief, stepped_in: &mut Option<String>) -> Result<Vec<Bullet>, Stop> {
+        let bullets = |engine: &str, stepped_in: &mut Option<String>| {
+            let summarised = self.summarise(engine, brief, true);
+            *stepped_in = stepped_in.take().or(summarised.stepped_in);
+            summarised.result.map(|draft| draft.bullets).map_err(|(outcome, detail)| Stop(outcome, detail))
+        };
+        let Some(model) = self.config.engines.get(engine) else { return bullets(BUILTIN, stepped_in) };
+        // A conversation is known by how it begins, since it may come from a pipe or a new file each time.
+        let opening = [brief.kept.first(), brief.passages.first().map(|passage| &passage.text)];
+        let opening: String = opening.into_iter().flatten().copied().collect();
+        let key = PathBuf::from(format!("transcript:{:016x}", xxhash_rust::xxh3::xxh3_64(opening.as_bytes())));
+        let (seen, previous) =
+            (Seen { settings: fingerprint(model), ..Seen::default() }, self.state.file(&key).backoff);
+        let own_wait = previous.filter(|wait| wait.holds(seen, Timestamp::now()));
+        let own_wait =
+            own_wait.map(|wait| (wait, format!("the last reply of {engine} for this conversation was of no use")));
+        if let Some((wait, why)) = self.engine_wait(engine).or(own_wait) {
+            let why = format!("{why}, and it is not asked again until {}", wait.end_in_words());
+            if model.fallback != Fallback::Builtin {
+                return Err(Stop(Outcome::BackingOff, why));
+            }
+            *stepped_in = Some(why);
+            return bullets(BUILTIN, stepped_in);
+        }
+        let result = bullets(engine, stepped_in);
+        let fault = result.as_ref().err().map(|Stop(_, detail)| detail).or(stepped_in.as_ref());
+        // A failure of the service itself has put the whole engine in a wait already.
+        if let Some(fault) = fault.filter(|_| self.engine_wait(engine).is_none()) {
+            let mut logged = Report::new(&key, Outcome::Rejected, as_sentence(fault));
+            logged.engine = Some(engine.to_owned());
+            let wait = Backoff::after(logged.outcome, seen, previous, self.config.room.growth, Timestamp::now());
+            self.state.record(&logged, wait, Timestamp::now());
+        } else if previous.is_some() {
+            self.state.set_backoff(&key, None);
+        }
+        result
+    }
+
+    /// Replaces the file, or on any setback leaves it as it was. `path` has had its links followed.
+    pub fn shrink_transcript_in_place(
+        &self,
+        path: &Path,
+        options: &Options,
+        engine: &str,
+    ) -> Result<Shrinking, Setback> {
+        check_size(path)?;
+        let locked = self.lock(path)?;
+        let input = read::read(path, transcript::LARGEST_BYTES).map_err(Stop::from)?;
+        // Both refusals come before an engine is paid.
+        let refusal = match transcript::format_of(&input, options).map_err(Stop::from)? {
+            Format::Codex => Some(Stop(
+                Outcome::Protected,
+                "it is a Codex rollout, and Codex stores byte offsets into those; write a copy with --out".to_owned(),
+            )),
+            _ => locked.check_writable().err().map(write_failure),
+        };
+        if let Some(stop) = refusal {
+            let report = transcript::survey(&input, options).map_err(Stop::from)?;
+            return Ok(Shrinking { report, engine: None, setback: Some(stop.into()) });
+        }
+        let (shrunk, mut shrinking) = self.shrink_transcript(&input, options, engine)?;
+        if let Some(setback) = shrinking.setback.take() {
+            return Ok(shrinking.left_alone(setback));
+        }
+        if !shrunk.changed() {
+            return Ok(shrinking);
+        }
+        let output = shrunk.to_vec();
+        drop(shrunk);
+        if let Err(error) = locked.replace(Operation::Transcript, &input, &output) {
+            return Ok(shrinking.left_alone(write_failure(error).into()));
+        }
+        let [old, new] = [shrinking.report.old_tokens, shrinking.report.new_tokens].map(grouped);
+        let mut logged =
+            Report::new(path, Outcome::Condensed, format!("Shrank the transcript from {old} to {new} tokens."));
+        (logged.old_bytes, logged.new_bytes) = (Some(input.len()), Some(output.len()));
+        logged.engine.clone_from(&shrinking.engine);
+        self.state.record(&logged, None, Timestamp::now());
+        Ok(shrinking)
+    }
+}
+
+/// Says so at once if the file is missing or past the limit.
+pub fn check_size(path: &Path) -> Result<(), Setback> {
+    let found = path.metadata().map_err(|error| Stop::from(read::Unreadable::from(error)))?;
+    if found.is_dir() {
+        Err(Stop(Outcome::Unreadable, "it is a folder; name one transcript".to_owned()).into())
+    } else if found.len() > transcript::LARGEST_BYTES as u64 {
+        Err(Stop::from(transcript::Error::TooLarge).into())
+    } else {
+        Ok(())
+    }
+}
+
+fn write_failure(error: WriteError) -> Stop {
+    match error {
+        WriteError::Busy(_) => Stop(Outcome::Busy, format!("{error}; close the session, or write a copy with --out")),
+        WriteError::Changed => {
+            Stop(Outcome::Changed, "it was written to meanwhile; close the session and try again".to_owned())
+        }
+        WriteError::Io { .. } => error.into(),
+    }
+}
