@@ -3,6 +3,7 @@
 mod condense;
 mod engine;
 mod log;
+mod manual;
 mod output;
 mod plan;
 mod status;
@@ -50,6 +51,10 @@ enum Command {
     Engine(engine::Action),
     /// Shrink a conversation's history: trim, empty, and only then summarise
     Transcript(transcript::Arguments),
+    /// Print shell completions
+    Completions(manual::Completions),
+    /// Print the manual page
+    Man(manual::Man),
 }
 
 /// The flags that override a file's settings.
@@ -145,5 +150,7 @@ fn dispatch(cli: Cli) -> Result<Exit, Error> {
         Command::Engine(action) => engine::run(action, &config),
         Command::Transcript(arguments) => transcript::run(&arguments, &config),
         Command::Log(arguments) => log::run(&arguments, &config),
+        Command::Completions(arguments) => manual::completions(&arguments),
+        Command::Man(arguments) => manual::man(&arguments),
     }
 }

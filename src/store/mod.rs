@@ -2,8 +2,8 @@
 
 pub mod archive;
 pub mod commit;
-pub mod daemon_lock;
 pub mod copy;
+pub mod daemon_lock;
 pub mod holders;
 pub mod host_lock;
 mod in_place;

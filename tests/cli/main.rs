@@ -2,9 +2,9 @@
 
 mod commit;
 mod condense;
-mod models;
 mod config;
 mod inputs;
+mod models;
 mod properties;
 mod status;
 mod support;
