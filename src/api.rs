@@ -7,11 +7,12 @@ use crate::config::folders::Folders;
 use crate::config::rules::{Overrides, Rules};
 use crate::config::{Config, ConfigError};
 use crate::pass::{Finished, Mode, Passes};
+use crate::recall::{Hit, RecallError};
 use crate::report::Report;
 use crate::store::state::State;
 use crate::text::size::Size;
 
-/// Settings for [`condense`] and [`undo`]. What is `None` comes from the user's configuration or the host's profile.
+/// Settings for [`condense`], [`undo`] and [`recall`]. What is `None` comes from the user's configuration or the host's profile.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
@@ -55,11 +56,26 @@ pub fn undo(file: impl AsRef<Path>, options: &Options) -> Result<Report, ConfigE
     run(file.as_ref(), options, |passes, rules| passes.undo(rules))
 }
 
-fn run(file: &Path, options: &Options, work: impl Fn(&Passes, &Rules) -> Finished) -> Result<Report, ConfigError> {
-    let Options { budget, max_lines, keep, profile, engine, config_file, state_home, .. } = options.clone();
+/// Searches a memory file and its archive for at most `limit` bullets or paragraphs, best first. It only reads.
+///
+/// # Errors
+///
+/// The query has no words, the file or its archive cannot be read, or the configuration is bad.
+pub fn recall(file: impl AsRef<Path>, query: &str, limit: usize, options: &Options) -> Result<Vec<Hit>, RecallError> {
+    let overrides = Overrides { profile: options.profile.clone(), ..Overrides::default() };
+    let found = crate::recall::recall(&load(options)?, &overrides, &[file.as_ref().to_owned()], query, limit)?;
+    found.unread.into_iter().next().map_or(Ok(found.hits), Err)
+}
+
+fn load(options: &Options) -> Result<Config, ConfigError> {
     let usual = Folders::from_environment();
-    let config =
-        Config::load(config_file.as_deref(), Folders { state_home: state_home.or(usual.state_home), ..usual })?;
+    let state_home = options.state_home.clone().or(usual.state_home);
+    Config::load(options.config_file.as_deref(), Folders { state_home, ..usual })
+}
+
+fn run(file: &Path, options: &Options, work: impl Fn(&Passes, &Rules) -> Finished) -> Result<Report, ConfigError> {
+    let Options { budget, max_lines, keep, profile, engine, .. } = options.clone();
+    let config = load(options)?;
     let rules = config.rules_for(file, &Overrides { budget, max_lines, keep, profile, engine })?;
     let state = State::in_folder(&config.state_folder);
     Ok(work(&Passes { config: &config, state: &state, progress: &|_, _| {} }, &rules).report)

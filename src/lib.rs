@@ -31,9 +31,11 @@ mod engine;
 #[doc(hidden)]
 pub mod fuzzing;
 mod grounding;
+mod mcp;
 mod memory;
 mod pass;
 mod rank;
+mod recall;
 mod report;
 mod schedule;
 mod status;
@@ -42,9 +44,10 @@ mod summary;
 mod text;
 pub mod transcript;
 
-pub use api::{Options, condense, undo};
+pub use api::{Options, condense, recall, undo};
 #[doc(hidden)]
 pub use cli::run as run_command_line;
 pub use config::ConfigError;
+pub use recall::{Hit, RecallError};
 pub use report::{Outcome, Report, Tally};
 pub use text::size::{Size, SizeError, Unit};

@@ -4,8 +4,10 @@ mod condense;
 mod engine;
 mod log;
 mod manual;
+mod mcp;
 mod output;
 mod plan;
+mod recall;
 mod status;
 mod transcript;
 mod undo;
@@ -44,6 +46,10 @@ enum Command {
     Undo(undo::Arguments),
     /// Show each watched file against its budget, what its host would cut, and why it waits
     Status(status::Arguments),
+    /// Search memory files and their archives
+    Recall(recall::Arguments),
+    /// Serve recall and status to an agent, over standard input and output
+    Mcp(mcp::Arguments),
     /// Show past passes, newest last
     Log(log::Arguments),
     /// Check a model
@@ -149,6 +155,8 @@ fn dispatch(cli: Cli) -> Result<Exit, Error> {
         Command::Status(arguments) => status::run(&arguments, &config),
         Command::Engine(action) => engine::run(action, &config),
         Command::Transcript(arguments) => transcript::run(&arguments, &config),
+        Command::Recall(arguments) => recall::run(&arguments, &config),
+        Command::Mcp(arguments) => mcp::run(&arguments, &config),
         Command::Log(arguments) => log::run(&arguments, &config),
         Command::Completions(arguments) => manual::completions(&arguments),
         Command::Man(arguments) => manual::man(&arguments),

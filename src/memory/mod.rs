@@ -8,4 +8,4 @@ pub mod rebuild;
 pub mod room;
 pub mod splice;
 
-pub use condensed::ArchiveLink;
+pub use condensed::{ArchiveLink, is_pointer, is_title as is_summary_title};

@@ -6,6 +6,7 @@ mod facts;
 mod label;
 mod lexicon;
 mod read;
+pub mod search;
 mod select;
 mod sentences;
 mod supersede;

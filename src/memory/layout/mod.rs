@@ -15,6 +15,7 @@ mod sections;
 use std::ops::Range;
 
 pub use blocks::BOM;
+pub use lead::{is_date_field, opens_log_line, stamp};
 pub use markers::says_generated;
 pub use order::{Order, Recency};
 

@@ -1,0 +1,29 @@
+//! `memcondense mcp`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::output::{self, short_path};
+use super::{Error, Exit};
+use crate::config::Config;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Serve only these memory files [default: every watched file]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+pub fn run(arguments: &Arguments, config: &Config) -> Result<Exit, Error> {
+    if arguments.files.is_empty() && config.watch.is_empty() {
+        output::warn("no files are watched or named; run `memcondense init`, or `memcondense mcp FILE`");
+    }
+    // An agent may be about to make it.
+    for file in arguments.files.iter().filter(|file| !file.is_file()) {
+        output::warn(&format!("{} is not a file yet; check the path", short_path(file, config)));
+    }
+    let Err(error) = crate::mcp::serve(config, &arguments.files) else { return Ok(Exit::Done) };
+    output::complain(&format!("the MCP session failed: {error}; this command is for an agent's host to start"));
+    Ok(Exit::Failed)
+}

@@ -1,0 +1,169 @@
+//! Ranked search over text that is read once, in order, in bounded memory.
+
+mod entries;
+mod lexicon;
+mod period;
+mod query;
+mod score;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashSet;
+
+pub use entries::LONGEST_PASSAGE;
+use entries::{Entry, Splitter, after_marker};
+use query::Query;
+use score::{Counts, Evidence};
+
+use crate::summary;
+use crate::text::date::Date;
+
+/// How many passages are held beyond the limit. Until all is read the counts are estimates, so the order may change.
+const SPARE: usize = 2048;
+/// A passage that has this share of a summary bullet's words is its source.
+const RESTATED: f32 = 0.7;
+
+#[derive(Clone, Debug)]
+pub struct Found {
+    /// As given to [`Search::begin`].
+    pub source: usize,
+    pub line: usize,
+    pub text: String,
+    pub heading: String,
+    pub date: Option<Date>,
+    pub score: f32,
+}
+
+struct Candidate {
+    found: Found,
+    evidence: Evidence,
+    is_summary: bool,
+    /// The same for the same words under another marker, wrapping or line end.
+    identity: u64,
+    stems: OnceCell<FxHashSet<String>>,
+}
+
+pub struct Search {
+    splitter: Splitter,
+    pool: Pool,
+}
+
+struct Pool {
+    query: Query,
+    counts: Counts,
+    candidates: Vec<Candidate>,
+    limit: usize,
+    source: usize,
+    /// The best of those that were let go. What does not beat it is not copied.
+    floor: Option<Evidence>,
+}
+
+impl Search {
+    /// `None` if the query has no words.
+    pub fn new(query: &str, limit: usize) -> Option<Self> {
+        let query = Query::new(query)?;
+        let pool = Pool { counts: Counts::new(&query), query, candidates: Vec::new(), limit, source: 0, floor: None };
+        Some(Self { splitter: Splitter::default(), pool })
+    }
+
+    /// Starts a text that owes nothing to the one before: no open fence, heading or date.
+    pub fn begin(&mut self, source: usize, is_summary: bool) {
+        self.splitter.finish(&mut |entry| self.pool.take(entry));
+        (self.splitter, self.pool.source) = (Splitter::new(is_summary), source);
+    }
+
+    /// A line with its line end, or at most [`LONGEST_PASSAGE`] bytes of a longer one.
+    pub fn line(&mut self, number: usize, text: &str) {
+        self.splitter.line(number, text, &mut |entry| self.pool.take(entry));
+    }
+
+    /// Best first, and no fact twice.
+    pub fn finish(mut self) -> Vec<Found> {
+        self.begin(0, false);
+        self.pool.rank();
+        let candidates = &self.pool.candidates;
+        let mut seen = FxHashSet::default();
+        let found = candidates.iter().filter_map(|candidate| {
+            let source = candidate.is_summary.then(|| candidate.source_among(candidates)).flatten();
+            let shown = source.unwrap_or(candidate);
+            seen.insert(shown.identity).then(|| Found { score: candidate.found.score, ..shown.found.clone() })
+        });
+        found.take(self.pool.limit).collect()
+    }
+}
+
+impl Pool {
+    fn take(&mut self, entry: &Entry) {
+        let floor = self.floor.as_ref().map(|floor| {
+            let scale = self.counts.scale(&self.query);
+            (scale.score(floor), scale)
+        });
+        score::weigh(entry, &mut self.query, &mut self.counts, |index, evidence| {
+            if floor.as_ref().is_none_or(|(floor, scale)| scale.score(evidence) > *floor) {
+                self.candidates.push(Candidate::new(entry, index, self.source, evidence));
+            }
+        });
+        let room = self.limit.saturating_add(SPARE);
+        if self.candidates.len() / 2 > room {
+            self.rank();
+            if let Some(first_out) = self.candidates.drain(room.min(self.candidates.len())..).next() {
+                self.floor = Some(first_out.evidence);
+            }
+        }
+    }
+
+    /// Of equals, the one read later is likely the newer.
+    fn rank(&mut self) {
+        let scale = self.counts.scale(&self.query);
+        self.candidates.iter_mut().for_each(|candidate| candidate.found.score = scale.score(&candidate.evidence));
+        self.candidates.sort_by(|Candidate { found: a, .. }, Candidate { found: b, .. }| {
+            b.score.total_cmp(&a.score).then((b.date, a.source, b.line).cmp(&(a.date, b.source, a.line)))
+        });
+        let mut seen = FxHashSet::default();
+        self.candidates.retain(|candidate| seen.insert((candidate.identity, candidate.is_summary)));
+    }
+}
+
+impl Candidate {
+    fn new(entry: &Entry, index: usize, source: usize, evidence: &Evidence) -> Self {
+        let passage = &entry.passages[index];
+        let text = entry.text[passage.range.clone()].trim();
+        let words = after_marker(text).unwrap_or(text).split_whitespace();
+        let identity = words.fold(0, |hash, word| xxhash_rust::xxh3::xxh3_64_with_seed(word.as_bytes(), hash));
+        let (line, date, heading) = (passage.line, passage.date, entry.heading.clone());
+        let found = Found { source, line, text: text.to_owned(), heading, date, score: 0.0 };
+        Self { found, evidence: evidence.clone(), is_summary: entry.is_summary, identity, stems: OnceCell::new() }
+    }
+
+    fn stems(&self) -> &FxHashSet<String> {
+        self.stems.get_or_init(|| {
+            let Found { text, heading, .. } = &self.found;
+            let text = if self.is_summary {
+                summary::parse(text).into_iter().map(|bullet| bullet.text).collect()
+            } else {
+                format!("{heading} {text}")
+            };
+            let mut stems = FxHashSet::default();
+            words::scan(&text, |word, _| stems.extend([words::stem(&words::folded(word))]));
+            stems
+        })
+    }
+
+    /// The verbatim passage that this summary bullet was taken from.
+    fn source_among<'a>(&self, candidates: &'a [Self]) -> Option<&'a Self> {
+        let wanted = self.stems();
+        let mut best = (None, RESTATED * wanted.len() as f32);
+        for other in candidates.iter().filter(|other| !other.is_summary) {
+            let shared = wanted.intersection(other.stems()).count();
+            if shared == wanted.len() {
+                return Some(other);
+            } else if shared as f32 >= best.1 && self.evidence.own & !other.evidence.anywhere == 0 {
+                best = (Some(other), shared as f32 + 0.5);
+            }
+        }
+        best.0
+    }
+}

@@ -1,0 +1,112 @@
+//! `memcondense mcp`, spoken to as a host would.
+
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::symlink;
+use std::process::{Child, ChildStdout, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::support::Home;
+
+struct Session {
+    child: Child,
+    replies: BufReader<ChildStdout>,
+}
+
+impl Session {
+    fn start(home: &Home, files: &[&str]) -> Self {
+        let mut command = home.command(&[&["mcp"], files].concat());
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let mut session = Self { replies: BufReader::new(child.stdout.take().unwrap()), child };
+        let client = json!({ "name": "test", "version": "1" });
+        session.ask("initialize", json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client }));
+        session.send(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
+        session
+    }
+
+    fn send(&mut self, message: &Value) {
+        writeln!(self.child.stdin.as_mut().unwrap(), "{message}").unwrap();
+    }
+
+    fn ask(&mut self, method: &str, params: Value) -> Value {
+        self.send(&json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }));
+        let mut line = String::new();
+        self.replies.read_line(&mut line).unwrap();
+        serde_json::from_str(&line).unwrap()
+    }
+
+    /// What the model reads: the reply, or why there is none.
+    fn call(&mut self, tool: &str, arguments: Value) -> Result<Value, String> {
+        let result = self.ask("tools/call", json!({ "name": tool, "arguments": arguments }))["result"].take();
+        let text = result["content"][0]["text"].as_str().unwrap();
+        if result["isError"] == true { Err(text.to_owned()) } else { Ok(serde_json::from_str(text).unwrap()) }
+    }
+
+    fn texts(&mut self, arguments: Value) -> Vec<String> {
+        let reply = self.call("recall", arguments).unwrap();
+        reply["results"].as_array().unwrap().iter().map(|hit| hit["text"].as_str().unwrap().to_owned()).collect()
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        drop(self.child.stdin.take());
+        let exit = self.child.wait().unwrap();
+        assert!(exit.success() || std::thread::panicking());
+    }
+}
+
+#[test]
+fn watched_files_are_served_and_no_others() {
+    let home = Home::new();
+    home.configure("[[watch]]\npaths = [\"~/notes/*.md\"]\n");
+    home.write("notes/a.md", "- The relay hangs.\n");
+    let outside = home.write("outside.md", "- The relay key.\n");
+    symlink(&outside, home.root.join("notes/link.md")).unwrap();
+    symlink(home.write("notes/.env", "The relay token.\n"), home.root.join("notes/env.md")).unwrap();
+    let mut session = Session::start(&home, &[]);
+    assert_eq!(session.texts(json!({ "query": "relay" })), ["- The relay hangs."]);
+    for file in [outside.to_str().unwrap(), "notes/../outside.md", "notes/link.md", "env.md"] {
+        for (tool, arguments) in
+            [("recall", json!({ "query": "relay", "file": file })), ("status", json!({ "file": file }))]
+        {
+            assert!(session.call(tool, arguments).unwrap_err().contains("not served"), "{file}");
+        }
+    }
+    home.write("notes/b.md", "- The relay is new.\n");
+    assert_eq!(session.texts(json!({ "query": "relay", "file": "~/notes/b.md" })), ["- The relay is new."]);
+    assert_eq!(session.call("status", json!({})).unwrap()["files"].as_array().unwrap().len(), 2);
+    assert!(!home.state_folder().exists());
+}
+
+#[test]
+fn a_named_file_is_served_alone_until_it_becomes_a_link() {
+    let home = Home::new();
+    home.configure("[[watch]]\npaths = [\"~/*.md\"]\n");
+    let (named, other) = (home.write("a.md", "- The relay hangs.\n"), home.write("b.md", "- The relay key.\n"));
+    let mut session = Session::start(&home, &["a.md"]);
+    assert_eq!(session.texts(json!({ "query": "relay" })), ["- The relay hangs."]);
+    std::fs::remove_file(&named).unwrap();
+    symlink(other, named).unwrap();
+    assert!(session.call("recall", json!({ "query": "relay" })).unwrap_err().contains("no memory file"));
+}
+
+#[test]
+fn replies_are_bounded_and_bad_calls_are_survived() {
+    let home = Home::new();
+    home.write("a.md", (0..50).map(|number| format!("- {number} {}\n", "relay ".repeat(900))).collect::<String>());
+    let mut session = Session::start(&home, &["a.md"]);
+    for (arguments, cause) in [(json!({}), "query"), (json!({ "query": "?" }), "no words"), (json!({ "q": 1 }), "`q`")]
+    {
+        assert!(session.call("recall", arguments).unwrap_err().contains(cause));
+    }
+    assert_eq!(session.ask("tools/call", json!({ "name": "condense" }))["error"]["code"], -32602);
+    let reply = session.call("recall", json!({ "query": "relay", "limit": 1000 })).unwrap();
+    assert_eq!((reply["results"].as_array().unwrap().len(), &reply["left_out"]), (4, &16.into()));
+}
+
+#[test]
+fn with_no_host_it_prints_nothing_and_ends() {
+    let ran = Home::new().run(&["mcp"]);
+    assert!(ran.exit == 0 && ran.out.is_empty() && ran.err.contains("memcondense init"), "{ran:?}");
+}
