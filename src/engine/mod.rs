@@ -13,16 +13,15 @@ use std::time::Duration;
 
 pub use backend::stop_all;
 
-use crate::config::BUILTIN;
 use crate::config::engines::ModelSettings;
 use crate::rank;
 use crate::report::Tally;
 use crate::summary::{Brief, Draft};
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Engine {
+#[derive(Clone, Copy, Debug)]
+pub enum Engine<'a> {
     Builtin,
-    Model { name: String, settings: Box<ModelSettings> },
+    Model(&'a ModelSettings),
 }
 
 /// Why an engine gave no draft. Each text gives the cause and what to do, in words that can follow "because".
@@ -48,19 +47,12 @@ pub trait Meter {
     fn reviewed(&mut self, tally: Tally);
 }
 
-impl Engine {
-    pub fn name(&self) -> &str {
-        match self {
-            Self::Builtin => BUILTIN,
-            Self::Model { name, .. } => name,
-        }
-    }
-
+impl Engine<'_> {
     /// Blocks until done, so it must not be called from an async task.
     pub fn summarise(&self, brief: &Brief, meter: &mut dyn Meter) -> Result<Draft, Failure> {
         let has_text = brief.passages.iter().any(|passage| passage.text.contains(char::is_alphanumeric));
         match self {
-            Self::Model { settings, .. } if has_text => model::Model::new(settings)?.summarise(brief, meter),
+            Self::Model(settings) if has_text => model::Model::new(settings)?.summarise(brief, meter),
             _ => Ok(Draft { bullets: rank::summarise(brief, Vec::new()), pins: Vec::new() }),
         }
     }

@@ -129,10 +129,12 @@ fn classify(word: &str, in_code: bool, free_capital: bool, literals: &mut Vec<Li
         project.bytes().all(|byte| byte.is_ascii_uppercase()) && number.bytes().all(|byte| byte.is_ascii_digit())
     });
     let is_path = word.contains('/') && (word.contains('.') || (in_code && !word.contains(':')));
+    let is_one_name = is_ticket || is_path || (in_code && word.contains('-'));
     if NOT_LITERAL.contains(&lower.as_str()) {
+        // Neither a literal nor a unit.
     } else if is_amount(&lower) {
         prose.push_str(word);
-    } else if is_compound && !is_ticket && !is_path && !(in_code && word.contains('-')) {
+    } else if is_compound && !is_one_name {
         // `read/write`, `3-tier`, `10:30` and `Node-based` are judged by their parts.
         for (index, part) in word.split(['-', '/', ':', '+']).filter(|part| !part.is_empty()).enumerate() {
             classify(part, in_code, free_capital && index == 0, literals, prose);

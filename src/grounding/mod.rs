@@ -10,6 +10,8 @@ mod sentences;
 mod tests;
 mod words;
 
+use std::cell::OnceCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::summary::Passage;
@@ -28,6 +30,7 @@ const LONGEST_STRANGE_RUN: f32 = 5.0;
 /// How many sentences on either side count as near.
 const NEAR: usize = 3;
 const MOST_SUPPORTS: usize = 5;
+const LONGEST_TITLE_BYTES: usize = 300;
 
 /// Why a bullet is not believed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,6 +53,7 @@ struct Entry {
     /// In small letters, with its title and date.
     text: String,
     title: Vec<Token>,
+    amounts: OnceCell<Vec<Amount>>,
 }
 
 /// The passages, indexed.
@@ -78,7 +82,8 @@ impl Source {
             }
             let date = passage.date.map(|date| date.to_string()).unwrap_or_default();
             let text = literals::normal(&format!("{date}\n{}\n{}", passage.title, passage.text));
-            entries.push(Entry { text, title: vocabulary.tokens(passage.title) });
+            let title = vocabulary.tokens(&passage.title[..passage.title.floor_char_boundary(LONGEST_TITLE_BYTES)]);
+            entries.push(Entry { text, title, amounts: OnceCell::new() });
         }
         Self { vocabulary, entries, units, postings }
     }
@@ -184,13 +189,13 @@ impl Source {
 
     /// Numbers must come from the supporting passages, since almost any number occurs somewhere in a long log.
     fn invented(&self, supports: &[usize], bullet: &str) -> Option<String> {
-        let local = || supports.iter().map(|&unit| self.entries[self.units[unit].passage].text.as_str());
+        let local = || supports.iter().map(|&unit| &self.entries[self.units[unit].passage]);
         let anywhere = |text: &str| self.entries.iter().any(|entry| literals::occurs(text, &entry.text));
-        let amounts: Vec<Amount> = local().flat_map(literals::amounts).collect();
+        let amounts = || local().flat_map(|entry| entry.amounts.get_or_init(|| literals::amounts(&entry.text)));
         let is_sourced = |literal: &Literal| match literal {
-            Literal::Amount(amount) => amounts.iter().any(|stated| amount.agrees_with(stated)),
+            Literal::Amount(amount) => amounts().any(|stated| amount.agrees_with(stated)),
             Literal::Exact(text) if text.contains(|c: char| c.is_ascii_digit()) => {
-                local().any(|entry| literals::occurs(text, entry))
+                local().any(|entry| literals::occurs(text, &entry.text))
             }
             Literal::Exact(text) => anywhere(text),
             Literal::Name(text) => anywhere(text) || self.postings.contains_key(&self.vocabulary.term(text)),

@@ -2,6 +2,9 @@
 
 use crate::rank::{list_item, split_sentences};
 
+/// Text that runs on for longer is cut, since comparing a bullet with a sentence is not linear in its length.
+const LONGEST_BYTES: usize = 1500;
+
 pub struct Sentence {
     /// Without its list marker; wrapped lines are joined.
     pub text: String,
@@ -28,10 +31,18 @@ pub fn of(passage: &str) -> Vec<Sentence> {
         }
         may_continue = is_prose && !line.ends_with(['.', '!', '?', ':', '。']);
     }
-    let sentences = |block: &Sentence| -> Vec<Sentence> {
-        split_sentences(&block.text).map(|text| Sentence { text: text.to_owned(), is_prose: block.is_prose }).collect()
-    };
-    blocks.iter().flat_map(sentences).collect()
+    let mut sentences = Vec::new();
+    for block in &blocks {
+        for mut rest in split_sentences(&block.text) {
+            let is_prose = block.is_prose && rest.len() <= LONGEST_BYTES;
+            while !rest.is_empty() {
+                let (text, after) = rest.split_at(rest.floor_char_boundary(LONGEST_BYTES));
+                sentences.push(Sentence { text: text.to_owned(), is_prose });
+                rest = after;
+            }
+        }
+    }
+    sentences
 }
 
 /// `**Lesson:** Text.` as `Text.` Other labels stay, since `**Wrong:**` reverses what follows.

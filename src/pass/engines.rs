@@ -100,10 +100,7 @@ impl Passes<'_> {
     /// Calls the engine whatever its backoff says. `is_urgent` lets the built-in engine step in if a model fails.
     pub fn summarise(&self, name: &str, brief: &Brief, is_urgent: bool) -> Summarised {
         let settings = self.config.engines.get(name);
-        let engine = settings.map_or(Engine::Builtin, |model| Engine::Model {
-            name: name.to_owned(),
-            settings: Box::new(model.clone()),
-        });
+        let engine = settings.map_or(Engine::Builtin, Engine::Model);
         let mut calls = Calls::new(self, name);
         let result = engine.summarise(brief, &mut calls);
         let settings = settings.filter(|_| !matches!(result, Err(Failure::Stopped)));

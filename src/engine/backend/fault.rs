@@ -71,7 +71,9 @@ const BILLING: &[&str] = &[
     "spend_limit",
     "usage_limit",
     "usage limit",
-    "billing_",
+    "billing_error",
+    "billing_hard_limit",
+    "billing_not_active",
 ];
 
 const BAD_KEY: &[&str] = &["api key", "api_key", "authentication"];
