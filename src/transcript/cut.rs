@@ -42,7 +42,7 @@ fn between_exchanges(records: &[Record]) -> Vec<bool> {
     // By record: the last one that must stay with it.
     let mut reach: Vec<usize> = (0..records.len()).collect();
     let mut tie = |first: usize, last: usize| reach[first] = reach[first].max(last);
-    Pairing::of(records).exchanges.into_iter().for_each(|exchange| tie(*exchange.start(), *exchange.end()));
+    Pairing::of(records, &mut tie);
     let (mut replies, mut reasoning) = (FxHashMap::default(), None);
     let messages = records.iter().enumerate().filter(|(_, record)| record.live && record.entry.role != Role::None);
     for (index, entry) in messages.map(|(index, record)| (index, &record.entry)) {

@@ -1,8 +1,8 @@
 //! A transcript as a row of records, each still the input's own bytes until it is edited.
 
-use std::borrow::Cow;
 use std::num::NonZeroUsize;
 
+use super::bytes::Bytes;
 use super::entry::{Entry, Kind};
 use super::json::Json;
 use super::layout::Layout;
@@ -19,7 +19,7 @@ const MOST_THREADS: usize = 8;
 pub struct Record<'a> {
     /// What parts it from the record before.
     pub gap: &'a [u8],
-    bytes: Cow<'a, [u8]>,
+    bytes: Bytes<'a>,
     /// Its line or position in the input, from zero.
     pub index: u32,
     pub parses: bool,
@@ -29,33 +29,39 @@ pub struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
-    pub fn unread(gap: &'a [u8], bytes: impl Into<Cow<'a, [u8]>>, index: u32) -> Self {
-        Self { gap, bytes: bytes.into(), index, parses: false, live: true, entry: Entry::default() }
+    pub fn unread(gap: &'a [u8], bytes: &'a [u8], index: u32) -> Self {
+        Self { gap, bytes: Bytes::Original(bytes), index, parses: false, live: true, entry: Entry::default() }
+    }
+
+    /// A new record, to stand before this one.
+    pub fn preceded_by(&self, format: Format, bytes: &[u8]) -> Self {
+        let mut record = Self::unread(self.gap, b"", self.index);
+        record.rewrite(format, bytes);
+        record
     }
 
     pub fn bytes(&self) -> &[u8] {
-        &self.bytes
+        self.bytes.whole()
     }
 
     pub fn json(&self) -> Json<'_> {
-        Json::parsed_before(if self.parses { &self.bytes } else { b"" })
+        Json::parsed_before(if self.parses { self.bytes() } else { b"" })
     }
 
     pub fn is_edited(&self) -> bool {
-        matches!(self.bytes, Cow::Owned(_))
+        matches!(self.bytes, Bytes::Edited(_))
     }
 
     /// The new bytes are read afresh, so that every later check is of what will be written.
-    pub fn rewrite(&mut self, format: Format, bytes: Vec<u8>) {
-        self.bytes = Cow::Owned(bytes);
-        self.read(format);
+    pub fn rewrite(&mut self, format: Format, bytes: &[u8]) {
+        (self.parses, self.entry) = read(format, bytes);
+        self.bytes.change_to(bytes);
     }
+}
 
-    pub fn read(&mut self, format: Format) {
-        let json = Json::parse(&self.bytes);
-        self.parses = json.is_ok();
-        self.entry = json.map(|json| format.read(json)).unwrap_or_default();
-    }
+/// Whether the bytes parse, and what they mean.
+fn read(format: Format, bytes: &[u8]) -> (bool, Entry) {
+    Json::parse(bytes).map(|json| (true, format.read(json))).unwrap_or_default()
 }
 
 #[derive(Debug)]
@@ -73,7 +79,7 @@ impl<'a> Document<'a> {
         let layout = Layout::of(input)?;
         let format = layout.format(named)?;
         let Layout { mut records, ends, body, .. } = layout;
-        in_parallel(&mut records, |record| record.read(format));
+        in_parallel(&mut records, |record| (record.parses, record.entry) = read(format, record.bytes()));
         let preamble = body.pick(["system", "instructions", "tools"]);
         let preamble_tokens = preamble.iter().map(|value| tokens::count(&value.shown())).sum();
         format.mark_live(&mut records);
@@ -108,7 +114,7 @@ impl<'a> Document<'a> {
 
     /// The bytes of a transcript of these records, in order.
     pub fn pieces<'r>(&'r self, records: impl Iterator<Item = &'r Record<'a>>) -> impl Iterator<Item = &'r [u8]> {
-        let inside = records.flat_map(|record| [record.gap, record.bytes()]).skip(1);
+        let inside = records.flat_map(|record| std::iter::once(record.gap).chain(record.bytes.pieces())).skip(1);
         std::iter::once(self.ends[0]).chain(inside).chain([self.ends[1]])
     }
 }

@@ -43,7 +43,7 @@ impl Material {
         let mut material = Self::default();
         let (mut changed, mut read) = (Vec::new(), Vec::new());
         for record in compaction.older() {
-            for part in &record.entry.parts {
+            for part in record.entry.parts.iter().filter(|part| !part.is_result()) {
                 let value = part.value(record.json());
                 match part.kind {
                     Kind::Summary => material.absorb(Digest::parse(&joined(value))),

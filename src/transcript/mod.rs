@@ -19,6 +19,7 @@
 //! # Ok::<(), transcript::Error>(())
 //! ```
 
+mod bytes;
 mod cut;
 mod digest;
 mod document;

@@ -108,7 +108,7 @@ impl Unprotected {
             }
             total.fetch_add(edited, Ordering::Relaxed);
             if let Some(bytes) = splice.finish() {
-                record.rewrite(format, bytes);
+                record.rewrite(format, &bytes);
             }
         };
         let (before, rest) = document.records.split_at_mut(self.record);

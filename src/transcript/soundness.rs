@@ -1,7 +1,6 @@
 //! The last check before anything is written: the result is no less sound than the input was.
 
 use std::collections::VecDeque;
-use std::ops::RangeInclusive;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,8 +11,6 @@ use super::entry::Id;
 /// Calls and results, matched oldest first, since ids can repeat.
 #[derive(Default)]
 pub struct Pairing {
-    /// From each call's record to its result's.
-    pub exchanges: Vec<RangeInclusive<usize>>,
     /// The records of calls that have no result.
     unanswered: FxHashMap<Id, VecDeque<usize>>,
     /// How many results have no call.
@@ -21,7 +18,8 @@ pub struct Pairing {
 }
 
 impl Pairing {
-    pub fn of(records: &[Record]) -> Self {
+    /// `paired` is told the record of each call and of its result.
+    pub fn of(records: &[Record], mut paired: impl FnMut(usize, usize)) -> Self {
         let mut pairing = Self::default();
         for (index, record) in records.iter().enumerate().filter(|(_, record)| record.live) {
             for (part, id) in record.entry.parts.iter().filter_map(|part| Some((part, part.call?))) {
@@ -29,7 +27,7 @@ impl Pairing {
                 if !part.is_result() {
                     waiting.push_back(index);
                 } else if let Some(call) = waiting.pop_front() {
-                    pairing.exchanges.push(call..=index);
+                    paired(call, index);
                 } else {
                     *pairing.unasked.entry(id).or_default() += 1;
                 }
@@ -53,14 +51,18 @@ impl Soundness {
     pub fn of(document: &Document) -> Self {
         let records = &document.records;
         let links = || records.iter().map(|record| record.entry.link);
-        let ids: FxHashSet<Id> = links().filter_map(|link| link.id).collect();
+        // Nearly every parent is the record before, which keeps this set small.
+        let previous_ids = std::iter::once(None).chain(links().map(|link| link.id));
+        let distant = links().zip(previous_ids).filter(|(link, previous)| link.parent != *previous);
+        let mut missing_parents: FxHashSet<Id> = distant.filter_map(|(link, _)| link.parent).collect();
+        links().filter_map(|link| link.id).for_each(|id| _ = missing_parents.remove(&id));
         let signed = records.iter().flat_map(|record| {
             let parts = record.entry.parts.iter().filter(|part| part.is_signed());
             parts.map(|part| Id::of_bytes(part.block(record.json()).bytes()))
         });
         Self {
-            pairing: Pairing { exchanges: Vec::new(), ..Pairing::of(records) },
-            missing_parents: links().filter_map(|link| link.parent).filter(|parent| !ids.contains(parent)).collect(),
+            pairing: Pairing::of(records, |_, _| {}),
+            missing_parents,
             signed_blocks: signed.collect(),
             unparsed: records.iter().filter(|record| !record.parses).count(),
         }

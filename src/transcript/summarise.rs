@@ -95,12 +95,8 @@ pub fn write<'a>(
 
 fn records<'a>(document: &Document<'a>, compaction: Compaction<'_, 'a>, digest: &Digest) -> Vec<Record<'a>> {
     let next = &document.records[compaction.cut];
-    let read = |bytes| {
-        let mut record = Record::unread(next.gap, bytes, next.index);
-        record.read(document.format);
-        record
-    };
-    document.format.summary_records(compaction, &digest.render()).into_iter().map(read).collect()
+    let new = document.format.summary_records(compaction, &digest.render());
+    new.iter().map(|bytes| next.preceded_by(document.format, bytes)).collect()
 }
 
 fn said<'r, 'a: 'r>(records: impl Iterator<Item = &'r Record<'a>>) -> Vec<String> {

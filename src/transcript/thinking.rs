@@ -45,18 +45,18 @@ pub fn strip(document: &mut Document, from: usize) {
     let format = document.format;
     let mut going = Vec::new();
     for (index, record) in document.records.iter_mut().enumerate().skip(from) {
+        if !record.live || !record.entry.parts.iter().any(|part| part.is_signed()) {
+            continue;
+        }
         let json = record.json();
         let mut signed =
             record.entry.parts.iter().filter(|part| part.is_signed()).map(|part| part.block(json).bytes()).peekable();
-        if !record.live || signed.peek().is_none() {
-            continue;
-        }
         let mut splice = Splice::new(json);
         let left = splice.remove_items(format.blocks(json), |_, block| signed.next_if_eq(&block.bytes()).is_some());
         if left == 0 {
             going.push(index);
         } else if let Some(bytes) = splice.finish() {
-            record.rewrite(format, bytes);
+            record.rewrite(format, &bytes);
         }
     }
     if format == Format::ClaudeCode {

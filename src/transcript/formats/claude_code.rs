@@ -68,19 +68,22 @@ pub fn mark_live(records: &mut [Record]) {
             record.live |= record.entry.link.boundary || record.entry.has(Kind::Summary);
         }
     }
-    mark_parallel_calls(records, start, ours);
+    mark_parallel_calls(records, ours);
 }
 
 /// Marks the last record and its ancestors. Where a link is broken the record before is taken for the parent, so
 /// that a damaged session is over-counted rather than ignored.
 fn mark_chain(records: &mut [Record], ours: impl Fn(&Record) -> bool) {
-    let first_seen: FxHashMap<Id, usize> = records
-        .iter()
-        .enumerate()
-        .rev()
-        .filter(|(_, record)| ours(record))
-        .filter_map(|(index, record)| Some((record.entry.link.id?, index)))
-        .collect();
+    let links = || records.iter().filter(|record| ours(record)).map(|record| record.entry.link);
+    // Nearly every parent is the record before, so only the others are looked up.
+    let distant = links().skip(1).zip(links()).filter(|(link, previous)| link.parent != previous.id);
+    let mut first_seen: FxHashMap<Id, usize> =
+        distant.filter_map(|(link, _)| Some((link.parent?, usize::MAX))).collect();
+    for (index, record) in records.iter().enumerate().rev().filter(|(_, record)| ours(record)) {
+        if let Some(seen) = record.entry.link.id.and_then(|id| first_seen.get_mut(&id)) {
+            *seen = index;
+        }
+    }
     let mut wanted = None;
     for (index, record) in records.iter_mut().enumerate().rev() {
         let link = record.entry.link;
@@ -108,13 +111,16 @@ fn mark_preserved(before: &mut [Record], metadata: Json, ours: impl Fn(&Record) 
 }
 
 /// Calls made at once branch the chain, and the host gathers the branches again.
-fn mark_parallel_calls(records: &mut [Record], start: usize, ours: impl Fn(&Record) -> bool) {
+fn mark_parallel_calls(records: &mut [Record], ours: impl Fn(&Record) -> bool) {
+    let first_live = records.iter().position(|record| record.live).unwrap_or(records.len());
+    if records[first_live..].iter().all(|record| record.live || !ours(record)) {
+        return;
+    }
     let live = || records.iter().filter(|record| record.live).map(|record| &record.entry);
     let replies: FxHashSet<Id> = live().filter_map(|entry| entry.link.reply).collect();
     let mut seen: FxHashSet<Id> = live().filter_map(|entry| entry.link.id).collect();
     let answered: FxHashSet<Id> =
         live().flat_map(|entry| &entry.parts).filter(|part| part.is_result()).filter_map(|part| part.call).collect();
-    let first_live = records.iter().position(|record| record.live).unwrap_or(start);
     let mut waiting = FxHashSet::default();
     for record in records[first_live..].iter_mut().filter(|record| ours(record)) {
         let Entry { link, parts, .. } = &record.entry;
@@ -178,7 +184,7 @@ fn set_parent(record: &mut Record, quoted_uuid: Vec<u8>) {
         splice.replace(parent, quoted_uuid);
     }
     if let Some(bytes) = splice.finish() {
-        record.rewrite(Format::ClaudeCode, bytes);
+        record.rewrite(Format::ClaudeCode, &bytes);
     }
 }
 
@@ -199,7 +205,7 @@ pub fn unlink(records: &mut [Record], going: &mut Vec<usize>) {
             splice.replace(Format::ClaudeCode.blocks(record.json()), note);
         }
         if let Some(bytes) = splice.finish() {
-            record.rewrite(Format::ClaudeCode, bytes);
+            record.rewrite(Format::ClaudeCode, &bytes);
         }
         !stays
     });

@@ -94,7 +94,7 @@ pub fn renumber(tail: &mut [Record]) {
             splice.replace(ordinal, number.saturating_add(1).to_string());
         }
         if let Some(bytes) = splice.finish() {
-            record.rewrite(Format::Codex, bytes);
+            record.rewrite(Format::Codex, &bytes);
         }
     }
 }
