@@ -133,6 +133,7 @@ fn without_narration(reply: &str) -> String {
     let gives_reason =
         |sentence: &str| [" because ", " since ", " instead", " rather than "].iter().any(|cue| sentence.contains(cue));
     let sentences = reply.split_inclusive('\n').flat_map(|line| line.split_inclusive(". "));
+    let sentences = sentences.flat_map(|part| part.split_inclusive("! "));
     let kept = sentences.map(|sentence| match OPENING.is_match(sentence) && !gives_reason(sentence) {
         true if sentence.ends_with('\n') => "\n",
         true => "",
