@@ -33,6 +33,11 @@ pub fn protection(text: &str, rules: &Rules) -> Option<String> {
     }
 }
 
+fn has_merge_conflict(text: &str) -> bool {
+    let mut lines = text.lines();
+    ["<<<<<<< ", "=======", ">>>>>>> "].iter().all(|marker| lines.any(|line| line.starts_with(marker)))
+}
+
 /// One pass under way, with what it has learnt so far.
 struct Pass<'a> {
     passes: &'a Passes<'a>,
@@ -88,6 +93,12 @@ impl Pass<'_> {
         }
         if let Some(why) = protection(&text, rules) {
             return Err(Stop(Outcome::Protected, why));
+        }
+
+        if mode.if_needed && has_merge_conflict(&text) {
+            let why =
+                "it holds the markers of a merge conflict, which a pass could hide; resolve it, or condense by hand";
+            return Err(Stop(Outcome::Protected, why.to_owned()));
         }
 
         let hints = rules.hints();

@@ -131,6 +131,17 @@ fn instructions_generated_files_and_archives_are_protected() {
 }
 
 #[test]
+fn a_merge_conflict_stops_automatic_passes_only() {
+    let home = Home::new();
+    home.write(
+        "memory.md",
+        format!("{}<<<<<<< ours\n{}=======\n{}>>>>>>> theirs\n", journal(200), entry(200), entry(201)),
+    );
+    assert!(detail(&home.expect("protected", &["condense", "memory.md", "--if-needed"])).contains("merge conflict"));
+    home.expect("condensed", &["condense", "memory.md"]);
+}
+
+#[test]
 fn a_protected_file_that_keeps_changing_is_logged_once() {
     let home = Home::new();
     for count in 200..203 {
