@@ -25,6 +25,7 @@
 mod api;
 mod cli;
 mod config;
+mod daemon;
 mod discover;
 mod engine;
 #[cfg(any(test, fuzzing))]
@@ -38,6 +39,7 @@ mod rank;
 mod recall;
 mod report;
 mod schedule;
+mod setup;
 mod status;
 mod store;
 mod summary;

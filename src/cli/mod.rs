@@ -1,7 +1,9 @@
 //! The command line, one file a command. This is the only code that prints.
 
 mod condense;
+mod daemon;
 mod engine;
+mod init;
 mod log;
 mod manual;
 mod mcp;
@@ -38,6 +40,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Find your agents' memory files, write a configuration and start the service
+    Init(init::Arguments),
+    /// Watch the configured files and condense them, in the foreground
+    Daemon,
     /// Bring files within their budgets, moving what leaves to an archive
     Condense(condense::Arguments),
     /// Show what a pass would keep and move, and the room it has; write nothing
@@ -114,6 +120,10 @@ enum Error {
     Usage(String),
     #[error(transparent)]
     Config(#[from] ConfigError),
+    #[error(transparent)]
+    Daemon(#[from] crate::daemon::Fatal),
+    #[error(transparent)]
+    Write(#[from] crate::store::WriteError),
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
 }
@@ -146,9 +156,16 @@ pub fn run() -> ExitCode {
 }
 
 fn dispatch(cli: Cli) -> Result<Exit, Error> {
-    output::show_warnings();
-    let config = Config::load(cli.config.as_deref(), Folders::from_environment())?;
+    if !matches!(cli.command, Command::Daemon) {
+        output::show_warnings();
+    }
+    let config = match &cli.command {
+        Command::Init(_) => init::current_config(cli.config.as_deref())?,
+        _ => Config::load(cli.config.as_deref(), Folders::from_environment())?,
+    };
     match cli.command {
+        Command::Init(arguments) => init::run(&arguments, cli.config.as_deref(), config),
+        Command::Daemon => daemon::run(config),
         Command::Condense(arguments) => condense::run(arguments, &config),
         Command::Plan(arguments) => plan::run(arguments, &config),
         Command::Undo(arguments) => undo::run(&arguments, &config),

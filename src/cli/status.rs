@@ -32,9 +32,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, config: &Config) -> Result<Exit, Error> {
     let (files, most_listed) = if arguments.files.is_empty() {
         let survey = discover::survey(config);
-        for (path, why) in &survey.passed_over {
-            output::warn(&format!("{} is not watched: {why}", short_path(path, config)));
-        }
+        warn_of_passed_over(&survey, config);
         (survey.into_names(), MOST_LISTED)
     } else {
         (arguments.files.clone(), usize::MAX)
@@ -55,6 +53,12 @@ pub fn run(arguments: &Arguments, config: &Config) -> Result<Exit, Error> {
         }
     }
     Ok(Exit::Done)
+}
+
+pub fn warn_of_passed_over(survey: &discover::Survey, config: &Config) {
+    for (path, why) in &survey.passed_over {
+        output::warn(&format!("{} is not watched: {why}", short_path(path, config)));
+    }
 }
 
 fn say_daemon(running: Option<Running>) -> io::Result<()> {

@@ -83,7 +83,7 @@ fn default_max_calls_per_day() -> Option<u32> {
     Some(200)
 }
 
-fn duration<'de, D: Deserializer<'de>>(input: D) -> Result<Duration, D::Error> {
+pub(super) fn duration<'de, D: Deserializer<'de>>(input: D) -> Result<Duration, D::Error> {
     humantime::parse_duration(&String::deserialize(input)?)
         .map_err(|error| serde::de::Error::custom(format!("{error}; write a duration such as \"90s\" or \"3m\"")))
 }

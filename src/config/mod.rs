@@ -108,6 +108,8 @@ impl Config {
     fn check(&mut self) -> Result<(), String> {
         let folder = self.source.as_deref().and_then(Path::parent).unwrap_or(Path::new("/")).to_owned();
         self.room.check()?;
+        let home = self.folders.home.as_deref();
+        self.daemon.check(home, &folder).map_err(|problem| format!("in [daemon]: {problem}"))?;
         self.profiles = Profiles::with_overrides(&self.profile_overrides)?;
         if self.max_file_size.unit != Unit::Bytes {
             return Err("max_file_size must be in bytes, like \"64MiB\"".to_owned());

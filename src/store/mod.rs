@@ -8,6 +8,7 @@ pub mod holders;
 pub mod host_lock;
 mod in_place;
 pub mod journal;
+pub mod own_files;
 pub mod read;
 pub mod recovery;
 mod renamed;
@@ -18,6 +19,8 @@ use std::fs::{DirBuilder, File};
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+
+pub use sys::is_on_shared_file_system;
 
 /// Why a write did not happen. In each case the file is as it was, or its journal can finish the job.
 #[derive(Debug, thiserror::Error)]

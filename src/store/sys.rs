@@ -4,6 +4,8 @@
 use std::fs::File;
 use std::io;
 
+pub use system::is_on_shared_file_system;
+
 pub enum Refusal {
     /// Another descriptor is open on the file.
     InUse,
@@ -44,6 +46,10 @@ mod system {
     /// NFS, SMB, CIFS, SMB2, 9P, Ceph and FUSE: a lease there knows nothing of other machines' writers.
     const SHARED_FILE_SYSTEMS: [u32; 7] =
         [0x6969, 0x517B, 0xFF53_4D42, 0xFE53_4D42, 0x0102_1997, 0x00C3_6400, 0x6573_5546];
+
+    pub fn is_on_shared_file_system(path: &std::path::Path) -> bool {
+        rustix::fs::statfs(path).is_ok_and(|found| SHARED_FILE_SYSTEMS.contains(&(found.f_type as u32)))
+    }
 
     fn control(file: &File, command: libc::c_int, argument: libc::c_int) -> io::Result<libc::c_int> {
         // SAFETY: the descriptor is open for as long as `file` is borrowed, and both lease commands take a plain integer.
@@ -90,6 +96,10 @@ mod system {
 mod system {
     use std::fs::File;
     use std::io;
+
+    pub fn is_on_shared_file_system(_: &std::path::Path) -> bool {
+        false
+    }
 
     pub fn take(_: &File) -> io::Result<()> {
         Err(io::ErrorKind::Unsupported.into())

@@ -13,6 +13,11 @@ pub fn grouped(number: usize) -> String {
     out
 }
 
+/// Like `1 file` or `2,000 files`.
+pub fn counted(number: usize, one: &str, many: &str) -> String {
+    format!("{} {}", grouped(number), if number == 1 { one } else { many })
+}
+
 /// One line that cannot move the cursor, set colours or reorder the text around it.
 pub fn inert(text: &str) -> String {
     let mut out = String::with_capacity(text.len());

@@ -3,6 +3,10 @@
 mod commit;
 mod condense;
 mod config;
+mod daemon;
+mod daemon_service;
+mod hosts;
+mod init;
 mod inputs;
 mod mcp;
 mod models;

@@ -1,0 +1,149 @@
+//! `memcondense init`.
+
+mod preview;
+mod service;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::output::{self, short_path};
+use super::{Error, Exit};
+use crate::config::folders::Folders;
+use crate::config::{Config, ConfigError};
+use crate::discover;
+use crate::setup::{self, search};
+use crate::store::own_files;
+use crate::text::display::{counted, inert};
+use service::Service;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Search these folders too, at any depth. The hosts' own places in the home folder are always searched
+    #[arg(value_name = "FOLDER")]
+    folders: Vec<PathBuf>,
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+    /// Show what would be done, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Write the configuration, but install and start no unit
+    #[arg(long)]
+    no_service: bool,
+    /// Print one JSON object for each file, and all else to standard error
+    #[arg(long)]
+    json: bool,
+}
+
+/// Where the prose goes.
+#[derive(Clone, Copy)]
+struct Voice {
+    is_aside: bool,
+}
+
+impl Voice {
+    /// Users' text must have been through `inert`.
+    fn tell(self, line: impl std::fmt::Display) -> io::Result<()> {
+        if self.is_aside { writeln!(anstream::stderr(), "{line}") } else { output::say(line) }
+    }
+
+    fn quote(self, text: &str) -> io::Result<()> {
+        text.lines().try_for_each(|line| self.tell(format!("    {}", inert(line)).trim_end()))
+    }
+}
+
+/// `named` is the file given with `--config`, which need not exist yet.
+pub fn current_config(named: Option<&Path>) -> Result<Config, ConfigError> {
+    match named {
+        Some(file) if file.symlink_metadata().is_err() => Config::parse("", None, Folders::from_environment()),
+        _ => Config::load(named, Folders::from_environment()),
+    }
+}
+
+pub fn run(arguments: &Arguments, named: Option<&Path>, current: Config) -> Result<Exit, Error> {
+    let voice = Voice { is_aside: arguments.json };
+    let file = named.and_then(|named| std::path::absolute(named).ok()).or_else(|| current.folders.config_file());
+    let file = file.ok_or_else(|| Error::Usage("there is no place for a configuration; set HOME".to_owned()))?;
+    let exists = file.symlink_metadata().is_ok();
+
+    let searched = arguments.folders.iter().map(|folder| existing_folder(folder)).collect::<Result<Vec<_>, _>>()?;
+    let patterns = search::patterns(&current, &searched)?;
+    let patterns: Vec<&str> = patterns.iter().map(String::as_str).collect();
+    if patterns.is_empty() && current.watch.is_empty() {
+        voice.tell("Found no memory files. Name the folders that hold your projects: memcondense init ~/code")?;
+        return Ok(if arguments.dry_run { Exit::Done } else { Exit::Skipped });
+    }
+    let new_text = (!exists).then(|| setup::configuration(patterns.iter().copied()));
+    let config = match &new_text {
+        Some(text) => Config::parse(text, Some(file.clone()), current.folders.clone())?,
+        None => current,
+    };
+    preview::say(&config, arguments.json)?;
+    if searched.is_empty() {
+        voice.tell("\nProjects were not searched. To add theirs, name their folder: memcondense init ~/code")?;
+    }
+
+    let shown = short_path(&file, &config);
+    match &new_text {
+        Some(text) => {
+            voice.tell(format_args!("\nTo write to {shown}:\n"))?;
+            voice.quote(text)?;
+        }
+        None => {
+            voice.tell(format_args!("\n{shown} exists, and stays as it is."))?;
+            tell_unwatched(&patterns, &config, voice)?;
+        }
+    }
+    let service = Service::plan(&file, &config, !arguments.no_service)?;
+    service.tell_plan(voice)?;
+    if arguments.dry_run {
+        voice.tell("\nThis was a dry run: nothing was written.")?;
+        return Ok(Exit::Done);
+    }
+    if !arguments.yes && (new_text.is_some() || service.will_install()) && !is_agreed()? {
+        voice.tell("Nothing was written.")?;
+        return Ok(Exit::Skipped);
+    }
+    if let Some(text) = &new_text {
+        own_files::create(&file, text)?;
+        voice.tell(format_args!("\nWrote {shown}."))?;
+    }
+    service.install(voice)
+}
+
+fn existing_folder(folder: &Path) -> Result<PathBuf, Error> {
+    let real = folder.canonicalize().ok().filter(|real| real.is_dir());
+    real.ok_or_else(|| Error::Usage(format!("{} is not a folder; name one that holds projects", folder.display())))
+}
+
+fn tell_unwatched(patterns: &[&str], config: &Config, voice: Voice) -> Result<(), Error> {
+    let watched = discover::survey(config).files;
+    let (mut missing, mut count) = (Vec::new(), 0);
+    for &pattern in patterns {
+        let alone = Config::parse(&setup::watch_table([pattern]), None, config.folders.clone())?;
+        let is_left_out =
+            |file: &&PathBuf| !watched.contains_key(*file) && !config.watch.iter().any(|watch| watch.excludes(file));
+        let left_out = discover::survey(&alone).files.keys().filter(is_left_out).count();
+        missing.extend((left_out > 0).then_some(pattern));
+        count += left_out;
+    }
+    if count > 0 {
+        voice.tell(format_args!("To watch {} that it leaves out, add:\n", counted(count, "file", "files")))?;
+        voice.quote(&setup::watch_table(missing))?;
+    }
+    Ok(())
+}
+
+fn is_agreed() -> Result<bool, Error> {
+    write!(io::stderr(), "\nGo ahead? [y/N] ")?;
+    let mut answer = String::new();
+    match io::stdin().read_line(&mut answer) {
+        Ok(1..) => Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")),
+        _ => {
+            writeln!(io::stderr())?;
+            Err(Error::Usage("there was no answer, so nothing was written; pass --yes to go ahead".to_owned()))
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! Walks the watched folders and keeps a watch on each. A watch on a file would end when the file is replaced.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use notify::{ErrorKind, EventKindMask, PathOp, Watcher};
+
+use super::inbox::Inbox;
+use crate::config::Config;
+use crate::discover::{self, Found};
+use crate::store::{is_on_shared_file_system, read};
+
+/// What appears in a folder just before its watch begins sends no event, so new watches call for another walk.
+const MOST_WALKS: usize = 4;
+
+pub struct Sighting {
+    pub path: PathBuf,
+    pub found: Found,
+    pub version: u64,
+    pub modified: Option<SystemTime>,
+}
+
+pub struct Scan {
+    pub files: Vec<Sighting>,
+    /// The folders and links that the files were reached through, or will be.
+    pub landmarks: BTreeSet<PathBuf>,
+    pub passed_over: BTreeMap<PathBuf, String>,
+    /// Why some folders must be polled.
+    pub polling: Option<String>,
+    /// Folders were still appearing when it ended.
+    pub is_unsettled: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Folder {
+    /// Device and inode, which tell when another folder has taken its name.
+    identity: (u64, u64),
+    is_shared: bool,
+}
+
+pub struct Scanner {
+    inbox: Arc<Inbox>,
+    watcher: Option<Box<dyn Watcher + Send>>,
+    watched: HashMap<PathBuf, Folder>,
+}
+
+impl Scanner {
+    pub fn new(inbox: Arc<Inbox>) -> Self {
+        Self { inbox, watcher: None, watched: HashMap::new() }
+    }
+
+    /// Blocks.
+    pub fn scan(&mut self, config: &Config) -> Scan {
+        let mut walks = 0;
+        loop {
+            let mut survey = discover::survey(config);
+            let (is_unsettled, polling) = if config.daemon.events {
+                self.watch(&survey.folders)
+            } else {
+                (self.watcher, self.watched) = Default::default();
+                (false, Some("events = false".to_owned()))
+            };
+            walks += 1;
+            if !is_unsettled || walks == MOST_WALKS {
+                survey.folders.append(&mut survey.turning_points);
+                let files = survey.files.into_iter().map(sighting).collect();
+                return Scan {
+                    files,
+                    landmarks: survey.folders,
+                    passed_over: survey.passed_over,
+                    polling,
+                    is_unsettled,
+                };
+            }
+        }
+    }
+
+    /// Returns whether any watch is new, and why some folder will send no events.
+    fn watch(&mut self, wanted: &BTreeSet<PathBuf>) -> (bool, Option<String>) {
+        let watcher = match self.watcher.take().map_or_else(|| self.start_watcher(), Ok) {
+            Ok(watcher) => self.watcher.insert(watcher),
+            Err(error) => {
+                return (
+                    false,
+                    Some(format!("the system gave no watcher ({error}); raise fs.inotify.max_user_instances")),
+                );
+            }
+        };
+        // A removed folder loses its watch, and its successor may get its inode.
+        let live = watcher.watched_paths().ok();
+        let live: Option<HashSet<PathBuf>> = live.map(|all| all.into_iter().map(|watched| watched.path).collect());
+        let is_stale = |path: &PathBuf, folder: &mut Folder| {
+            !wanted.contains(path)
+                || live.as_ref().is_some_and(|live| !live.contains(path))
+                || identity(path) != Some(folder.identity)
+        };
+        for (path, _) in self.watched.extract_if(is_stale) {
+            let _ = watcher.unwatch(&path);
+        }
+
+        let new = wanted.iter().filter(|path| !self.watched.contains_key(*path)).filter_map(|path| {
+            Some((path.as_path(), Folder { identity: identity(path)?, is_shared: is_on_shared_file_system(path) }))
+        });
+        let mut new: BTreeMap<&Path, Folder> = new.collect();
+        let refusal = add_watches(watcher.as_mut(), &mut new);
+        let has_new = !new.is_empty();
+        self.watched.extend(new.into_iter().map(|(path, folder)| (path.to_owned(), folder)));
+        let shared = || self.watched.iter().filter(|(_, folder)| folder.is_shared).map(|(path, _)| path).min();
+        (has_new, refusal.or_else(|| shared().map(|path| format!("{} is on a shared file system", path.display()))))
+    }
+
+    fn start_watcher(&self) -> notify::Result<Box<dyn Watcher + Send>> {
+        let (inbox, settings) = (self.inbox.clone(), notify::Config::default().with_event_kinds(EventKindMask::CORE));
+        Ok(Box::new(notify::RecommendedWatcher::new(move |event| inbox.deliver(event), settings)?))
+    }
+}
+
+/// Leaves in `folders` those that got a watch, and returns why any other did not.
+fn add_watches(watcher: &mut dyn Watcher, folders: &mut BTreeMap<&Path, Folder>) -> Option<String> {
+    let mut refusal = None;
+    let mut operations: Vec<PathOp> = folders.keys().map(|path| PathOp::watch_non_recursive(*path)).collect();
+    while let Err(failed) = watcher.update_paths(operations) {
+        let (origin, is_hopeless) = match (&failed.origin, &failed.source.kind) {
+            (Some(origin), ErrorKind::PathNotFound) => (origin.as_path(), false),
+            (Some(origin), ErrorKind::MaxFilesWatch) => {
+                refusal = Some("the system has run out of watches; raise fs.inotify.max_user_watches".to_owned());
+                (origin.as_path(), true)
+            }
+            (Some(origin), _) => {
+                refusal = Some(format!("a folder cannot be watched: {}", failed.source));
+                (origin.as_path(), false)
+            }
+            (None, _) => {
+                folders.clear();
+                return Some(format!("the watcher failed: {}", failed.source));
+            }
+        };
+        folders.remove(origin);
+        if is_hopeless {
+            for operation in &failed.remaining {
+                folders.remove(operation.as_path());
+            }
+            break;
+        }
+        operations = failed.remaining;
+    }
+    refusal
+}
+
+fn identity(folder: &Path) -> Option<(u64, u64)> {
+    folder.metadata().ok().map(|found| (found.dev(), found.ino()))
+}
+
+fn sighting((path, found): (PathBuf, Found)) -> Sighting {
+    let modified = path.metadata().and_then(|metadata| metadata.modified()).ok();
+    Sighting { version: read::version(&path), modified, found, path }
+}
+
+#[cfg(test)]
+mod tests {
+    use notify::{EventHandler, RecursiveMode, WatcherKind};
+
+    use super::*;
+
+    /// A system with this many watches left.
+    struct Scarce(usize);
+
+    impl Watcher for Scarce {
+        fn new<F: EventHandler>(_: F, _: notify::Config) -> notify::Result<Self> {
+            Ok(Self(0))
+        }
+
+        fn watch(&mut self, _: &Path, _: RecursiveMode) -> notify::Result<()> {
+            self.0 = self.0.checked_sub(1).ok_or_else(|| notify::Error::new(ErrorKind::MaxFilesWatch))?;
+            Ok(())
+        }
+
+        fn unwatch(&mut self, _: &Path) -> notify::Result<()> {
+            self.0 += 1;
+            Ok(())
+        }
+
+        fn kind() -> WatcherKind {
+            WatcherKind::NullWatcher
+        }
+    }
+
+    #[test]
+    fn folders_are_polled_only_while_watches_are_short() {
+        let root = tempfile::tempdir().unwrap();
+        let mut wanted: BTreeSet<PathBuf> = ["a", "b", "c", "d"].map(|name| root.path().join(name)).into();
+        wanted.iter().for_each(|folder| std::fs::create_dir(folder).unwrap());
+        let mut scanner = Scanner { watcher: Some(Box::new(Scarce(2))), ..Scanner::new(Arc::default()) };
+        for expects_new in [true, false] {
+            let (has_new, polling) = scanner.watch(&wanted);
+            assert!(has_new == expects_new && polling.unwrap().contains("max_user_watches"));
+        }
+        wanted = wanted.into_iter().skip(2).collect();
+        assert_eq!(scanner.watch(&wanted), (true, None));
+    }
+}

@@ -1,0 +1,267 @@
+//! The daemon's loop.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use tokio::task::{JoinError, JoinSet};
+
+use super::files::Files;
+use super::inbox::{Batch, Change, Inbox};
+use super::manager::Manager;
+use super::metrics::{Gauges, Metrics};
+use super::scanner::{Scan, Scanner};
+use super::worker::Done;
+use super::{Signals, journal};
+use crate::config::Config;
+use crate::engine;
+use crate::schedule::rescan::Rescans;
+use crate::store::state::State;
+use crate::text::display::{counted, grouped, inert};
+
+/// How long a stop waits for passes under way. One that is cut short is finished from its journal on the next start.
+const STOP_WITHIN: Duration = Duration::from_secs(20);
+
+/// What another thread hands back, with the settings that it worked under.
+struct Returned<T>(Arc<Config>, T);
+
+pub struct Service {
+    config: Arc<Config>,
+    files: Files,
+    inbox: Arc<Inbox>,
+    /// Names that changed during a scan, and can be judged only against its result.
+    unjudged: Batch,
+    rescans: Rescans,
+    /// Away while a scan runs.
+    scanner: Option<Scanner>,
+    scans: JoinSet<Returned<(Scanner, Scan)>>,
+    passes: JoinSet<Returned<(Arc<Path>, State, Done)>>,
+    /// Kept between passes that follow each other, because opening one costs more than checking a file.
+    connections: Vec<State>,
+    stopping: Arc<AtomicBool>,
+    manager: Manager,
+    metrics: Metrics,
+    /// The watches match the settings.
+    is_ready: bool,
+    refused_reload: Option<String>,
+    polling: Option<String>,
+    passed_over: BTreeMap<PathBuf, String>,
+    last_scan: Timestamp,
+}
+
+impl Service {
+    pub fn new(config: Config) -> Self {
+        let now = Instant::now();
+        Self {
+            files: Files::new(&config),
+            config: Arc::new(config),
+            inbox: Arc::default(),
+            unjudged: Batch::default(),
+            rescans: Rescans::new(now),
+            scanner: None,
+            scans: JoinSet::new(),
+            passes: JoinSet::new(),
+            connections: Vec::new(),
+            stopping: Arc::default(),
+            manager: Manager::from_environment(now),
+            metrics: Metrics::default(),
+            is_ready: false,
+            refused_reload: None,
+            polling: None,
+            passed_over: BTreeMap::new(),
+            last_scan: Timestamp::UNIX_EPOCH,
+        }
+    }
+
+    pub async fn run(mut self, mut signals: Signals) {
+        loop {
+            let now = Instant::now();
+            self.start_what_is_due(now);
+            let wake = [self.report(now), self.files.next_start(), self.rescans.next_start()];
+            let wake = wake.into_iter().flatten().min();
+            tokio::select! {
+                _ = signals.terminate.recv() => break,
+                _ = signals.interrupt.recv() => break,
+                _ = signals.hang_up.recv() => self.reload(),
+                batch = self.inbox.next() => self.judge(batch),
+                Some(scan) = self.scans.join_next() => self.scanned(scan),
+                Some(Ok(pass)) = self.passes.join_next() => self.passed(pass),
+                () = tokio::time::sleep_until(wake.unwrap_or(now).into()), if wake.is_some() => {}
+            }
+        }
+        self.stop().await;
+    }
+
+    fn start_what_is_due(&mut self, now: Instant) {
+        if self.rescans.start(now) {
+            let mut scanner = self.scanner.take().unwrap_or_else(|| Scanner::new(self.inbox.clone()));
+            let config = self.config.clone();
+            self.scans.spawn_blocking(move || {
+                let scan = scanner.scan(&config);
+                Returned(config, (scanner, scan))
+            });
+        }
+        while let Some(job) = self.files.start(now) {
+            let state = self.connections.pop().unwrap_or_else(|| State::in_folder(&self.config.state_folder));
+            let (config, stopping) = (self.config.clone(), self.stopping.clone());
+            self.passes.spawn_blocking(move || {
+                let done = job.run(&config, &state, &stopping);
+                Returned(config, (job.path, state, done))
+            });
+        }
+        if self.files.is_resting() && !self.connections.is_empty() {
+            // Closing the last connection syncs the database.
+            let connections = std::mem::take(&mut self.connections);
+            tokio::task::spawn_blocking(move || drop(connections));
+        }
+    }
+
+    fn judge(&mut self, batch: Batch) {
+        let (now, mut needs_scan) = (Instant::now(), batch.overflowed);
+        for (path, change) in batch.paths {
+            if self.files.touch(&path, now) {
+                continue;
+            }
+            if self.rescans.is_under_way() && change == Change::Name {
+                self.unjudged.add(path, change);
+            } else {
+                needs_scan = needs_scan || self.files.needs_scan(&path, change);
+            }
+        }
+        if needs_scan {
+            self.rescans.want();
+        }
+    }
+
+    fn scanned(&mut self, returned: Result<Returned<(Scanner, Scan)>, JoinError>) {
+        let (now, settings) = (Instant::now(), &self.config.daemon);
+        let (sweep, poll) = (settings.sweep, settings.poll.min(settings.sweep));
+        let Ok(Returned(config, (scanner, scan))) = returned else {
+            self.metrics.count_panic();
+            return self.rescans.finished(poll, now);
+        };
+        self.scanner = Some(scanner);
+        self.rescans.finished(if scan.polling.is_some() { poll } else { sweep }, now);
+        if !Arc::ptr_eq(&config, &self.config) {
+            return self.rescans.want_without_rest(now);
+        }
+        if scan.is_unsettled {
+            self.rescans.want();
+        }
+        self.files.scanned(scan.files, scan.landmarks, &config, now);
+        let unjudged = std::mem::take(&mut self.unjudged);
+        self.judge(unjudged);
+
+        for (path, why) in scan.passed_over.iter().filter(|(path, _)| !self.passed_over.contains_key(*path)) {
+            let path = inert(&path.to_string_lossy());
+            tracing::warn!(path, "{path} is not watched: {}", inert(why));
+        }
+        if let Some(why) = scan.polling.as_ref().filter(|_| self.polling.is_none()) {
+            tracing::warn!("polling every {}, because {}", humantime::format_duration(poll), inert(why));
+        }
+        (self.passed_over, self.polling, self.last_scan) = (scan.passed_over, scan.polling, Timestamp::now());
+        if !std::mem::replace(&mut self.is_ready, true) {
+            self.manager.ready();
+            if config.watch.is_empty() {
+                tracing::warn!("the configuration has no [[watch]], so there is nothing to do; run `memcondense init`");
+            } else {
+                tracing::info!("watching {}", counted(self.files.count(), "file", "files"));
+            }
+        }
+    }
+
+    fn passed(&mut self, Returned(config, (path, state, done)): Returned<(Arc<Path>, State, Done)>) {
+        self.files.finished(&path, &done, Arc::ptr_eq(&config, &self.config), Instant::now());
+        self.connections.push(state);
+        match done {
+            Done::Passed { finished, .. } if finished.logged => {
+                journal::announce(&finished.report);
+                self.metrics.count(&finished.report);
+            }
+            Done::Moved => self.rescans.want(),
+            Done::Abandoned if !self.stopping.load(Ordering::SeqCst) => {
+                let path = inert(&path.to_string_lossy());
+                tracing::error!(path, "a bug ended the pass over {path}; it gets another when it changes");
+                self.metrics.count_panic();
+            }
+            _ => {}
+        }
+    }
+
+    fn reload(&mut self) {
+        let now = Instant::now();
+        self.manager.reloading(now);
+        match Config::load(self.config.source.as_deref(), self.config.folders.clone()) {
+            Ok(config) => {
+                tracing::info!("reloaded the configuration");
+                self.files.reset(&config);
+                self.rescans.want_without_rest(now);
+                (self.config, self.is_ready, self.refused_reload) = (Arc::new(config), false, None);
+            }
+            Err(error) => {
+                tracing::error!("keeping the old settings: {}", inert(&error.to_string()));
+                self.refused_reload = Some(error.to_string());
+                if self.is_ready {
+                    self.manager.ready();
+                }
+            }
+        }
+    }
+
+    /// Brings the status line and the metrics up to date, and returns when either next needs attention.
+    fn report(&mut self, now: Instant) -> Option<Instant> {
+        if self.is_ready {
+            self.manager.set_status(&self.status_line());
+            self.metrics.set(self.gauges());
+        }
+        self.manager.flush(now);
+        let next_write = self.config.daemon.metrics_file.as_ref().and_then(|file| {
+            if self.metrics.next_write(now)? <= now {
+                self.metrics.write(file, now);
+            }
+            self.metrics.next_write(now)
+        });
+        next_write.into_iter().chain(self.manager.next_flush()).min()
+    }
+
+    fn gauges(&self) -> Gauges {
+        Gauges {
+            watched: self.files.count(),
+            over_budget: self.files.over_budget(),
+            passed_over: self.passed_over.len(),
+            is_polling: self.polling.is_some(),
+            is_reload_refused: self.refused_reload.is_some(),
+            last_scan_second: self.last_scan.as_second(),
+        }
+    }
+
+    fn status_line(&self) -> String {
+        let mut line = format!(
+            "Watching {}: {} over budget, {} condensed since the start",
+            counted(self.files.count(), "file", "files"),
+            grouped(self.files.over_budget()),
+            grouped(self.metrics.condensed() as usize)
+        );
+        line.extend(self.polling.as_ref().map(|_| "; polling"));
+        line.extend(self.refused_reload.as_ref().map(|why| format!("; kept the old settings: {why}")));
+        line
+    }
+
+    async fn stop(mut self) {
+        self.manager.stopping(Instant::now());
+        self.stopping.store(true, Ordering::SeqCst);
+        engine::stop_all();
+        let deadline = tokio::time::Instant::now() + STOP_WITHIN;
+        while let Ok(Some(Ok(pass))) = tokio::time::timeout_at(deadline, self.passes.join_next()).await {
+            self.passed(pass);
+        }
+        if let Some(file) = &self.config.daemon.metrics_file {
+            self.metrics.set(self.gauges());
+            self.metrics.write(file, Instant::now());
+        }
+        tracing::info!("stopped");
+    }
+}

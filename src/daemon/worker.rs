@@ -1,0 +1,71 @@
+//! One file's turn, on a thread of its own.
+
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::config::Config;
+use crate::config::rules::Overrides;
+use crate::pass::{Finished, Mode, Passes};
+use crate::store::read;
+use crate::store::state::State;
+
+pub struct Job {
+    pub path: Arc<Path>,
+    pub named: PathBuf,
+    /// A file that is still at this version needs nothing.
+    pub settled: Option<u64>,
+}
+
+pub enum Done {
+    /// The event was for our own write, or for one that a pass has seen.
+    Unchanged,
+    /// It is gone, or its name now leads elsewhere.
+    Moved,
+    Passed {
+        finished: Box<Finished>,
+        /// The version that this pass dealt with.
+        settled: u64,
+    },
+    /// It panicked, or was called off.
+    Abandoned,
+}
+
+impl Job {
+    /// Blocks. Once `stopping` is set, a pass that is with its engine goes no further.
+    pub fn run(&self, config: &Config, state: &State, stopping: &AtomicBool) -> Done {
+        // Unwinding from here writes nothing, so a call that we ended ourselves is not held against the engine.
+        let progress = |_, _| {
+            if stopping.load(Ordering::SeqCst) {
+                resume_unwind(Box::new(()));
+            }
+        };
+        catch_unwind(AssertUnwindSafe(|| self.pass(&Passes { config, state, progress: &progress })))
+            .unwrap_or(Done::Abandoned)
+    }
+
+    fn pass(&self, passes: &Passes) -> Done {
+        let before = read::version(&self.path);
+        if self.settled == Some(before) {
+            return Done::Unchanged;
+        }
+        // Only a scan may decide to follow a link that has taken the file's place.
+        let rules = passes.config.rules_for(&self.named, &Overrides::default()).ok();
+        let Some(rules) = rules.filter(|rules| *rules.path == *self.path && self.path.exists() && !self.path.is_dir())
+        else {
+            return Done::Moved;
+        };
+        let is_rigged = || std::env::var_os("MEMCONDENSE_PANIC_ON").is_some_and(|path| *path == *self.path);
+        debug_assert!(!is_rigged(), "a test asked for this panic");
+
+        let finished = passes.condense(&rules, Mode { if_needed: true, ..Mode::default() });
+        // The size is read after the version, so that a write between the two cannot pass for ours.
+        let after = read::version(&self.path);
+        let is_as_we_left_it = finished
+            .report
+            .new_bytes
+            .is_some_and(|bytes| self.path.metadata().is_ok_and(|now| now.len() == bytes as u64));
+        Done::Passed { finished: Box::new(finished), settled: if is_as_we_left_it { after } else { before } }
+    }
+}

@@ -1,0 +1,156 @@
+//! `init`, with a stand-in for `systemctl`.
+
+use std::fs;
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Stdio;
+
+use crate::support::daemon::Daemon;
+use crate::support::journals::journal;
+use crate::support::model::{MockModel, Wire};
+use crate::support::{BINARY, Home, Ran, wait_until};
+
+const CONFIG: &str = ".config/memcondense/config.toml";
+const UNIT: &str = ".config/systemd/user/memcondense.service";
+const OPENCLAW: &str = ".openclaw/workspace/MEMORY.md";
+
+/// `systemctl` notes its arguments, and fails if its command is `refused`.
+fn home_with_systemd(refused: &str) -> Home {
+    let home = Home::new();
+    let script = format!(
+        "#!/bin/sh\necho \"$*\" >> \"$HOME/calls\"\n[ \"$2\" != '{refused}' ] || {{ echo No bus >&2; exit 1; }}\n"
+    );
+    fs::set_permissions(home.write("bin/systemctl", script), fs::Permissions::from_mode(0o755)).unwrap();
+    home.write(OPENCLAW, journal(150));
+    home
+}
+
+/// The real `systemctl` is never on this `PATH`.
+fn init(home: &Home, arguments: &[&str], answer: &str) -> Ran {
+    let mut command = home.command(&[&["init"], arguments].concat());
+    command.env("PATH", home.root.join("bin")).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    child.stdin.take().unwrap().write_all(answer.as_bytes()).unwrap();
+    child.wait_with_output().unwrap().into()
+}
+
+fn is_untouched(home: &Home) -> bool {
+    [".config", ".local", "calls"].iter().all(|name| !home.root.join(name).exists())
+}
+
+#[test]
+fn it_finds_every_hosts_files_and_watches_just_those() {
+    let home = home_with_systemd("");
+    let mut wanted = vec![
+        (OPENCLAW, "openclaw"),
+        (".claude/CLAUDE.md", "instructions"),
+        (".claude/projects/-shop/memory/MEMORY.md", "claude-code"),
+        (".codex/AGENTS.md", "codex-instructions"),
+        (".codex/memories/old/summary.md", "codex-memories"),
+        (".gemini/GEMINI.md", "instructions"),
+        (".hermes/memories/USER.md", "hermes-user"),
+        (".hermes/profiles/work/memories/MEMORY.md", "hermes"),
+        (".qwen/projects/shop/memory/MEMORY.md", "qwen"),
+        ("hive/agents/tester/memory.md", "hive"),
+        ("code/a \"b\" [c]*/.squad/agents/lead/history.md", "squad"),
+        ("code/shop/.claude/agent-memory/reviewer/MEMORY.md", "claude-code"),
+        ("code/shop/.jules/bolt.md", "generic"),
+        ("code/shop/.squad/decisions.md", "squad-decisions"),
+        ("code/shop/AGENTS.md", "codex-instructions"),
+        ("code/shop/memory-bank/activeContext.md", "memory-bank"),
+        ("code/shop/scripts/ralph/progress.txt", "ralph"),
+        ("code/shop/Learnings.md", "generic"),
+    ];
+    let others =
+        ["code/shop/README.md", "code/shop/node_modules/x/AGENTS.md", "code/.venv/AGENTS.md", "far/progress.txt"];
+    for name in wanted.iter().skip(1).map(|(name, _)| name).chain(&others) {
+        home.write(name, journal(2));
+    }
+    let ran = init(&home, &["--yes", "code"], "");
+    assert_eq!(ran.exit, 0, "{ran:?}");
+    assert!(!home.read(CONFIG).contains("**"), "the daemon would crawl");
+
+    wanted.push(("code/a \"b\" [c]*/.squad/agents/later/history.md", "squad"));
+    home.write(wanted.last().unwrap().0, journal(2));
+    let rows = home.rows(&["status"]);
+    let below_home = home.root.as_os_str().len() + 1;
+    let mut watched: Vec<_> = rows
+        .iter()
+        .map(|row| (&row["path"].as_str().unwrap()[below_home..], row["profile"].as_str().unwrap()))
+        .collect();
+    watched.sort();
+    wanted.sort();
+    assert_eq!(watched, wanted);
+}
+
+#[test]
+fn it_installs_a_unit_for_this_binary_whose_daemon_does_what_was_shown() {
+    let home = home_with_systemd("");
+    let shown: serde_json::Value = serde_json::from_str(&init(&home, &["--dry-run", "--json"], "").out).unwrap();
+    let ran = init(&home, &[], "y\n");
+    assert!(ran.exit == 0 && ran.out.contains("condenses it to") && ran.out.contains("is running"), "{ran:?}");
+    assert_eq!(home.read("calls"), "--user daemon-reload\n--user enable --now memcondense.service\n");
+    let start = format!("\nExecStart=\"{BINARY}\" daemon --config \"{}\"\n", home.root.join(CONFIG).display());
+    assert!(home.read(UNIT).contains(&start), "{}", home.read(UNIT));
+
+    fs::File::open(home.root.join(OPENCLAW)).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    let _daemon = Daemon::start(&home);
+    wait_until("it is as shown", || shown["new_bytes"] == home.read(OPENCLAW).len());
+    assert!(init(&home, &["--yes"], "").exit == 0 && home.read("calls").contains("try-restart"));
+}
+
+#[test]
+fn nothing_is_written_without_a_yes() {
+    let home = home_with_systemd("");
+    for (arguments, answer, exit) in [
+        (&["--dry-run", "--yes"][..], "", 0),
+        (&[], "n\n", 3),
+        (&[], "\n", 3),
+        (&[], "", 2),
+        (&["--yes", "gone"], "", 2),
+    ] {
+        assert_eq!(init(&home, arguments, answer).exit, exit, "{arguments:?} {answer:?}");
+        assert!(is_untouched(&home) && home.read(OPENCLAW) == journal(150));
+    }
+}
+
+#[test]
+fn a_users_configuration_and_unit_stay_and_no_model_is_called() {
+    let (home, model) = (home_with_systemd(""), MockModel::start(Wire::OpenAi, |call| call.faithful()));
+    let own = format!("engine = \"mock\"\n[[watch]]\npaths = [\"~/notes.md\"]\n{}", model.table());
+    home.configure(&own);
+    home.write("notes.md", journal(300));
+    home.write(UNIT, "[Service]\nExecStart=/opt/mine\n");
+    let ran = init(&home, &["--yes"], "");
+    assert!(ran.exit == 0 && ran.out.contains("1 file that it leaves out"), "{ran:?}");
+    assert!(ran.out.contains("\"~/.openclaw/workspace*/MEMORY.md\""));
+    assert_eq!([home.read(CONFIG), home.read(UNIT)], [own.as_str(), "[Service]\nExecStart=/opt/mine\n"]);
+    assert!(model.calls().is_empty());
+}
+
+#[test]
+fn without_systemd_it_says_how_to_run_the_daemon() {
+    let (no_bus, none) = (home_with_systemd("daemon-reload"), Home::new());
+    let ran = init(&no_bus, &["--yes"], "");
+    assert!(ran.exit == 0 && ran.out.contains("No bus") && ran.out.contains("    memcondense daemon\n"), "{ran:?}");
+    none.write(OPENCLAW, journal(1));
+    let ran = init(&none, &["--yes", "--config", "new/mine.toml"], "");
+    assert!(ran.exit == 0 && ran.out.contains("memcondense daemon --config '"), "{ran:?}");
+    assert!(none.read("new/mine.toml").contains("[[watch]]") && is_untouched(&none));
+}
+
+#[test]
+fn a_service_that_does_not_start_is_a_failure() {
+    let ran = init(&home_with_systemd("enable"), &["--yes"], "");
+    assert!(ran.exit == 1 && ran.out.contains("journalctl") && !ran.out.contains("is running"), "{ran:?}");
+}
+
+#[test]
+fn a_host_with_no_memory_yet_is_enough_but_no_host_is_not() {
+    let home = Home::new();
+    assert!(init(&home, &["--yes"], "").exit == 3 && is_untouched(&home));
+    home.write(".hermes/config.yaml", "");
+    assert_eq!(init(&home, &["--yes"], "").exit, 0);
+    home.write(".hermes/memories/MEMORY.md", "A note.");
+    assert_eq!(home.one(&["status"])["profile"], "hermes");
+}
