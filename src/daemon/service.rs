@@ -122,12 +122,11 @@ impl Service {
     fn judge(&mut self, batch: Batch) {
         let (now, mut needs_scan) = (Instant::now(), batch.overflowed);
         for (path, change) in batch.paths {
-            if self.files.touch(&path, now) {
-                continue;
-            }
+            let is_known = self.files.touch(&path, now);
+            // Even a known file: the scan may have looked while it was away, and will then drop it.
             if self.rescans.is_under_way() && change == Change::Name {
                 self.unjudged.add(path, change);
-            } else {
+            } else if !is_known {
                 needs_scan = needs_scan || self.files.needs_scan(&path, change);
             }
         }

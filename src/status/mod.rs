@@ -10,7 +10,6 @@ use serde::Serialize;
 
 use crate::config::rules::{Overrides, Rules};
 use crate::config::{Config, ConfigError};
-use crate::discover;
 use crate::memory::layout::Layout;
 use crate::pass::{self, Passes};
 use crate::report::{Outcome, lossy};
@@ -74,11 +73,6 @@ impl Fill {
     pub fn share(self) -> f64 {
         self.used as f64 / self.limit as f64
     }
-}
-
-/// Every watched file, in order of name.
-pub fn of_watched(config: &Config) -> Result<Vec<FileStatus>, ConfigError> {
-    of_files(config, &discover::watched_files(config))
 }
 
 /// The files need not be watched.

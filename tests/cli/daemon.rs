@@ -64,14 +64,14 @@ fn folders_may_come_go_and_come_back() {
     home.configure(&settings("", "").replace("~/agents", "~/not/yet/agents"));
     let _daemon = Daemon::start(&home);
     let name = "not/yet/agents/a/memory.md";
-    for round in 0..4 {
+    for round in 0..12 {
         let file = home.write(name, journal(100));
         shrinks(&file);
         home.append(name, &entries(100..200));
         shrinks(&file);
-        match round {
+        match round % 3 {
             0 => fs::remove_dir_all(home.root.join("not/yet/agents/a")),
-            1 => fs::rename(home.root.join("not/yet/agents"), home.root.join("aside")),
+            1 => fs::rename(home.root.join("not/yet/agents"), home.root.join(format!("aside-{round}"))),
             _ => fs::remove_dir_all(home.root.join("not")),
         }
         .unwrap();
