@@ -187,6 +187,22 @@ mod tests {
     }
 
     #[test]
+    fn ratios_are_read_exactly_and_must_be_in_order() {
+        let ratio = Ratio::try_from(0.855).unwrap();
+        assert_eq!((ratio.of(1000), ratio.to_string().as_str()), (855, "85.5%"));
+        for (settings, is_sound) in [
+            ("", true),
+            ("goal = 0.85\ntarget = 0.95", true),
+            ("goal = 0.851", false),
+            ("target = 0.951", false),
+            ("trigger = 0.7", false),
+            ("min_ceiling_bytes = 0", false),
+        ] {
+            assert_eq!(toml::from_str::<Ratios>(settings).unwrap().check().is_ok(), is_sound, "{settings}");
+        }
+    }
+
+    #[test]
     fn accepted_means_strictly_under_95_percent() {
         assert_eq!([1000, 1001, 0].map(|old| Ratios::default().largest_accepted(old)), [949, 950, 0]);
     }

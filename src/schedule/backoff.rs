@@ -217,6 +217,13 @@ mod tests {
     }
 
     #[test]
+    fn only_a_models_failures_let_the_built_in_engine_step_in() {
+        let outcomes = [Outcome::NotSmaller, Outcome::Rejected, Outcome::EngineFailed, Outcome::NoRoom, Outcome::Busy];
+        let blamed = outcomes.map(|outcome| after(outcome, FILE, None).unwrap().blames_the_model());
+        assert_eq!(blamed, [true, true, true, false, false]);
+    }
+
+    #[test]
     fn an_engine_waits_as_long_as_its_service_asks() {
         let seconds = |wait: Backoff| wait.ends_at().unwrap().as_second();
         let first = Backoff::of_engine(None, None, 1, at(0));
