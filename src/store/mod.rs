@@ -20,6 +20,8 @@ use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
+use rustix::process::{Signal, getpid, kill_process};
+
 pub use sys::is_on_shared_file_system;
 
 /// Why a write did not happen. In each case the file is as it was, or its journal can finish the job.
@@ -65,9 +67,11 @@ fn sync_folder_of(file: &Path) -> io::Result<()> {
     }
 }
 
-/// In a debug build, a test can have the process killed at any step of a commit.
+/// In a debug build, a test can have the process killed or stopped at any step of a commit.
 fn reached(step: &str) {
-    if cfg!(debug_assertions) && std::env::var_os("MEMCONDENSE_CRASH_AT").is_some_and(|wanted| wanted == step) {
-        let _ = rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::KILL);
+    for (variable, signal) in [("MEMCONDENSE_CRASH_AT", Signal::KILL), ("MEMCONDENSE_STOP_AT", Signal::STOP)] {
+        if cfg!(debug_assertions) && std::env::var_os(variable).is_some_and(|wanted| wanted == step) {
+            let _ = kill_process(getpid(), signal);
+        }
     }
 }

@@ -21,7 +21,7 @@ pub fn judge<'a>(old: &[u8], new: &[u8], current: &'a [u8]) -> Left<'a> {
     let is_mixed_to =
         |end: usize| current.len() >= end && (0..end).all(|at| current[at] == old[at] || current[at] == written(at));
 
-    if new.len() > old.len() {
+    if new.len() >= old.len() {
         // The new end is written first, then the rest over the old content.
         let matching = current.iter().zip(new).skip(old.len()).take_while(|(a, b)| a == b).count();
         let end = old.len() + matching;
@@ -70,6 +70,11 @@ mod tests {
             assert_eq!(judge(SHORT, &new, &current), Left::Torn { later: b"LATER\n" }, "{head} {end}");
         }
         assert_eq!(judge(SHORT, &new, &[&new, b"LATER\n".as_slice()].concat()), Left::Finished);
+    }
+
+    #[test]
+    fn a_write_of_the_same_length_is_recognised() {
+        assert_eq!([b"ab", b"xy"].map(|current| judge(b"ab", b"xy", current)), [Left::Untouched, Left::Finished]);
     }
 
     #[test]

@@ -1,9 +1,9 @@
-//! Other writers, crashes and failing disks: none may cost a line.
+//! Other writers and failing disks: none may cost a line.
 
 use std::fs::{self, File, Permissions};
 use std::io::Write;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
@@ -11,40 +11,15 @@ use std::time::{Duration, SystemTime};
 use crate::support::journals::{entries, entry, journal};
 use crate::support::{BINARY, Home, Ran, detail, wait_until};
 
-const CONDENSE: [&str; 4] = ["condense", "memory.md", "--budget", "4000"];
-/// Recovers, and then has nothing to do.
-const RECOVER: [&str; 5] = ["condense", "memory.md", "--budget", "1MiB", "--if-needed"];
-const UNDO: [&str; 2] = ["undo", "memory.md"];
-/// Each step of a commit, and whether a shrinking write has begun by then.
-const STEPS: [(&str, bool); 7] = [
-    ("journalled", false),
-    ("leased", false),
-    ("extended", false),
-    ("written", true),
-    ("padded", true),
-    ("truncated", true),
-    ("synced", true),
-];
-
-fn with_journal(count: usize) -> Home {
+pub const CONDENSE: [&str; 4] = ["condense", "memory.md", "--budget", "4000"];
+pub const UNDO: [&str; 2] = ["undo", "memory.md"];
+pub fn with_journal(count: usize) -> Home {
     let home = Home::new();
     home.write("memory.md", journal(count));
     home
 }
 
-fn condensed_journal(count: usize) -> String {
-    let home = with_journal(count);
-    home.expect("condensed", &CONDENSE);
-    home.read("memory.md")
-}
-
-#[track_caller]
-fn crash(home: &Home, step: &str, arguments: &[&str]) {
-    let status = home.command(arguments).env("MEMCONDENSE_CRASH_AT", step).output().unwrap().status;
-    assert_eq!(status.signal(), Some(9), "{step}: {status}");
-}
-
-fn records(home: &Home, extension: &str) -> Vec<PathBuf> {
+pub fn records(home: &Home, extension: &str) -> Vec<PathBuf> {
     let paths = fs::read_dir(home.state_folder().join("files")).unwrap().map(|entry| entry.unwrap().path());
     paths.filter(|path| path.extension().unwrap() == extension).collect()
 }
@@ -140,123 +115,6 @@ fn the_inode_and_its_other_names_stay() {
     fs::hard_link(home.root.join("memory.md"), home.root.join("twin.md")).unwrap();
     assert!(!detail(&home.expect("condensed", &CONDENSE)).contains("rename"));
     assert_eq!(home.read("twin.md"), home.read("memory.md"));
-}
-
-#[test]
-#[cfg_attr(not(debug_assertions), ignore = "only debug builds can be told to crash")]
-fn a_crash_at_any_step_of_a_pass_leaves_the_old_file_or_the_new() {
-    let (old, new) = (journal(100), condensed_journal(100));
-    for (step, has_begun) in STEPS.into_iter().chain([("archived", false)]) {
-        let home = with_journal(100);
-        crash(&home, step, &CONDENSE);
-        home.append("memory.md", &entry(100));
-        home.expect("within-budget", &RECOVER);
-        assert_eq!(home.read("memory.md"), if has_begun { new.clone() } else { old.clone() } + &entry(100), "{step}");
-        assert!(records(&home, "journal").is_empty(), "{step}");
-        home.expect(if has_begun { "undone" } else { "nothing-to-undo" }, &UNDO);
-        assert_eq!(home.read("memory.md"), journal(101), "{step}");
-        home.expect("condensed", &CONDENSE);
-        assert_eq!(home.read("memory.archive.md").matches(" Change 7\n").count(), 1, "{step}");
-    }
-}
-
-#[test]
-#[cfg_attr(not(debug_assertions), ignore = "only debug builds can be told to crash")]
-fn a_crash_at_any_step_of_an_undo_leaves_the_old_file_or_the_new() {
-    let condensed = condensed_journal(100);
-    for (step, has_begun) in STEPS {
-        let home = with_journal(100);
-        home.expect("condensed", &CONDENSE);
-        crash(&home, step, &UNDO);
-        home.append("memory.md", &entry(100));
-        home.expect("within-budget", &RECOVER);
-        let expected = if has_begun || step == "extended" { journal(100) } else { condensed.clone() };
-        assert_eq!(home.read("memory.md"), expected + &entry(100), "{step}");
-    }
-}
-
-#[test]
-#[cfg_attr(not(debug_assertions), ignore = "only debug builds can be told to crash")]
-fn a_crash_during_recovery_is_recovered_from() {
-    let condensed = condensed_journal(100);
-    for (step, _) in STEPS {
-        let home = with_journal(100);
-        crash(&home, "written", &CONDENSE);
-        home.append("memory.md", &entry(100));
-        crash(&home, step, &RECOVER);
-        home.append("memory.md", &entry(101));
-        home.expect("within-budget", &RECOVER);
-        assert_eq!(home.read("memory.md"), condensed.clone() + &entries(100..102), "{step}");
-    }
-}
-
-#[test]
-#[cfg_attr(not(debug_assertions), ignore = "only debug builds can be told to crash")]
-fn recovery_waits_for_whoever_has_the_file_open() {
-    let home = with_journal(100);
-    crash(&home, "written", &CONDENSE);
-    let writer = File::options().append(true).open(home.root.join("memory.md")).unwrap();
-    home.expect("busy", &RECOVER);
-    drop(writer);
-    home.expect("within-budget", &RECOVER);
-    assert_eq!(home.read("memory.md"), condensed_journal(100));
-}
-
-#[test]
-#[cfg_attr(not(debug_assertions), ignore = "only debug builds can be told to crash")]
-fn what_a_journal_cannot_explain_is_left_and_reported() {
-    let edit_file = |home: &Home| drop(home.write("memory.md", journal(100).replace("Change 50", "Fifty")));
-    let damage_journal = |home: &Home| {
-        let path = &records(home, "journal")[0];
-        fs::write(path, fs::read_to_string(path).unwrap().replace("Change 50", "Change 05")).unwrap();
-    };
-    for spoil in [&edit_file as &dyn Fn(&Home), &damage_journal] {
-        let home = with_journal(100);
-        crash(&home, "journalled", &CONDENSE);
-        spoil(&home);
-        let before = home.read("memory.md");
-        let report = home.expect("changed", &CONDENSE);
-        assert!(detail(&report).contains(records(&home, "kept")[0].to_str().unwrap()), "{report}");
-        assert_eq!(home.read("memory.md"), before);
-        home.expect("condensed", &CONDENSE);
-    }
-}
-
-#[test]
-#[cfg_attr(not(debug_assertions), ignore = "only debug builds can be told to crash")]
-fn a_journal_from_a_later_version_is_not_touched() {
-    let home = with_journal(100);
-    crash(&home, "written", &CONDENSE);
-    let path = &records(&home, "journal")[0];
-    fs::write(path, fs::read_to_string(path).unwrap().replacen("\"format\":1", "\"format\":2", 1)).unwrap();
-    assert!(detail(&home.expect("write-failed", &CONDENSE)).contains("later version"));
-    assert!(path.exists());
-}
-
-#[test]
-fn without_leases_it_renames_says_so_and_carries_late_bytes_over() {
-    let home = with_journal(100);
-    let path = home.root.join("memory.md");
-    home.configure("leases = false");
-    fs::set_permissions(&path, Permissions::from_mode(0o640)).unwrap();
-    // Opened by another name, since removed, this writer is one that the pass cannot see.
-    fs::hard_link(&path, home.root.join("alias")).unwrap();
-    let mut unseen = File::options().append(true).open(home.root.join("alias")).unwrap();
-    assert!(detail(&home.expect("write-failed", &CONDENSE)).contains("hard links"));
-    fs::remove_file(home.root.join("alias")).unwrap();
-
-    let inode = path.metadata().unwrap().ino();
-    let report = std::thread::scope(|scope| {
-        let pass = scope.spawn(|| home.expect("condensed", &CONDENSE));
-        while path.metadata().unwrap().ino() == inode && !pass.is_finished() {
-            std::thread::sleep(Duration::from_millis(1));
-        }
-        unseen.write_all(entry(100).as_bytes()).unwrap();
-        pass.join().unwrap()
-    });
-    assert!(detail(&report).contains("weaker"), "{report}");
-    assert_eq!(home.read("memory.md"), condensed_journal(100) + &entry(100));
-    assert_eq!(path.metadata().unwrap().mode() & 0o777, 0o640);
 }
 
 /// No file may grow past the limit, which is how a full disk looks to a writer.

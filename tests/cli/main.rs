@@ -1,6 +1,7 @@
 //! The real binary, on real files, in a home folder of its own.
 
 mod commit;
+mod commit_steps;
 mod condense;
 mod config;
 mod daemon;
