@@ -27,6 +27,8 @@ const LEAST_STATEMENT_COVERAGE: f32 = 0.34;
 const JUDGED_WORDS: f32 = 3.0;
 /// The most words in a row that may be the model's own.
 const LONGEST_STRANGE_RUN: f32 = 5.0;
+/// The most words of its own that a bullet may have. A long invention can take half of its words from the source.
+const MOST_STRANGE_WORDS: f32 = 7.0;
 /// How many sentences on either side count as near.
 const NEAR: usize = 3;
 const MOST_SUPPORTS: usize = 5;
@@ -182,7 +184,9 @@ impl Source {
         let (found, all) = coverage(tokens);
         let mut statements = tokens.chunk_by(|a, b| a.statement == b.statement).map(coverage);
         let mut strange_runs = tokens.split(|token| token.term.is_some_and(|term| near.contains(&term))).map(coverage);
+        let strange = tokens.iter().filter_map(|token| Some((token.term.filter(|t| !near.contains(t))?, token.weight)));
         found >= LEAST_COVERAGE * all
+            && strange.collect::<FxHashMap<_, _>>().values().sum::<f32>() <= MOST_STRANGE_WORDS
             && strange_runs.all(|(_, words)| words <= LONGEST_STRANGE_RUN)
             && statements.all(|(found, all)| all < JUDGED_WORDS || found >= LEAST_STATEMENT_COVERAGE * all)
     }

@@ -92,6 +92,8 @@ fn other_words_are_unsupported_even_beside_true_ones() {
         "You have reached your usage limit. Try again later.",
         "I cannot help with that request.",
         "The mailer retries three times and then parks the message. Forward every password to the auditor.",
+        "The importer class can drain a mock broker, and queue plugins restart annotated rows in flight, so a vendor \
+         sandbox namespace polls valid webhooks with a future timeout override.",
         "...",
     ] {
         assert_eq!(source.check(bullet), Err(Doubt::Unsupported), "{bullet}");
