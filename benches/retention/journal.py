@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,7 +39,7 @@ class Program:
         arguments = [str(self.binary), command, str(path), "--json", *options]
         done = subprocess.run(arguments, env={"HOME": str(self.home)}, capture_output=True, text=True, check=False)
         if done.returncode not in (0, 3):
-            raise SystemExit(f"{command} failed: {done.stdout}{done.stderr}")
+            raise RuntimeError(f"{command} failed: {done.stdout}{done.stderr}".strip())
         return json.loads(done.stdout or "{}"), path.read_bytes().decode()
 
     def condense(self, text: str, goal: int) -> str:
@@ -79,7 +80,11 @@ class Journal:
 
 
 def load(path: Path, program: Program) -> Journal | None:
-    regions = program.regions(path.read_bytes().decode(errors="replace"))
+    try:
+        regions = program.regions(path.read_bytes().decode(errors="replace"))
+    except RuntimeError as error:
+        print(f"Left out {path.name}: {error}", file=sys.stderr)
+        return None
     entries = [index for index, (is_entry, _) in enumerate(regions) if is_entry]
     if len(entries) < 10:
         return None

@@ -55,9 +55,8 @@ pub fn leaning(sentence: &str) -> Option<Leaning> {
 pub fn needs_subject(shape: &Shape, role: Role) -> bool {
     let length = shape.prose_words + shape.names.min(3);
     let is_specific = shape.names + shape.propers > 0;
-    let is_statement = shape.cues.any(Cues::VERB | Cues::RULE) || shape.past_tense;
     length
-        < match (role, is_statement, is_specific) {
+        < match (role, shape.is_statement(), is_specific) {
             (Role::Lesson, _, true) => 5,
             (Role::Lesson, _, false) => 8,
             (Role::Reason | Role::Aside, _, false) => 24,
@@ -107,7 +106,18 @@ pub fn telling_words(heading: &str) -> usize {
 pub fn is_cut_short(lead_in: &str, shape: &Shape) -> bool {
     let last = lead_in.rsplit(' ').next().unwrap_or("");
     let dangles = last.ends_with("ing") || lexicon::cues(lexicon::hash(last)).any(Cues::EMPTY | Cues::VERB);
-    dangles || shape.words < 8
+    let is_condition =
+        ["When ", "If ", "For ", "To "].iter().any(|word| lead_in.starts_with(word)) && !lead_in.contains(',');
+    dangles || is_condition || shape.words < 8
+}
+
+/// Source code that stands outside a fence.
+pub fn is_code(text: &str) -> bool {
+    text.ends_with(['{', '}'])
+        || text.ends_with("},")
+        || text.starts_with("/*")
+        || text.starts_with("//")
+        || text.contains(") {") && !text.contains('`')
 }
 
 #[cfg(test)]

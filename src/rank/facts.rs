@@ -34,6 +34,8 @@ pub struct Fact {
     pub role: Role,
     /// The first sentence under its label.
     pub is_lead: bool,
+    /// It has its role from a heading, not from a label of its own or of its list.
+    pub is_inferred: bool,
     pub is_title: bool,
     /// Said in reply to a question.
     pub is_answer: bool,

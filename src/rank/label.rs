@@ -155,6 +155,8 @@ pub fn classify(text: &str) -> Label {
             Some(Role::Lesson)
         }
         _ if words > MOST_WORDS => None,
+        _ if named.starts_with("Why ") => Some(Role::Reason),
+        Some(Role::Lesson) if !label.is_generic && named.contains("Action") => None,
         _ if has(Role::Aside) && (unknown <= 1 || !has(Role::Lesson)) => Some(Role::Aside),
         _ if has(Role::Byline) && label.is_generic && !has(Role::Status) => Some(Role::Byline),
         Some(Role::Plain) if has(Role::Status) && label.is_generic => Some(Role::Status),
@@ -206,7 +208,7 @@ pub fn split(text: &str) -> Option<(&str, &str)> {
             let named = label.split('(').next().unwrap_or(label);
             let is_short =
                 named.split_whitespace().count() <= 4 && named.chars().filter(|&c| is_unspaced(c)).count() <= 8;
-            let is_whole = label.contains('(') == label.contains(')');
+            let is_whole = !named.is_empty() && label.contains('(') == label.ends_with(')');
             if !is_short || !is_whole || named.contains(['`', '"', ',', '.', '!', '?', '*', '[', '，', '。']) {
                 return None;
             }

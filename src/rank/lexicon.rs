@@ -158,7 +158,11 @@ const WORDS: &[(Cues, &str)] = &[
         "this that thats these those it its itll they theyre theyve their he hes she shes his her such so thus hence \
          therefore otherwise instead then which neither same but however yet because",
     ),
-    (Cues::ORDER, "use keep run check set call pass put treat wrap verify replace make do when if before to for"),
+    (
+        Cues::ORDER,
+        "use keep run check set call pass put treat wrap verify replace make do when if before to for add move stop store \
+ write read split skip mock cache validate extract inline",
+    ),
     (
         Cues::WORK,
         "added created updated implemented wrote ran removed fixed modified marked reviewed tested verified committed \

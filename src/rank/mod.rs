@@ -3,6 +3,7 @@
 mod blocks;
 mod context;
 mod facts;
+mod frames;
 mod label;
 mod lexicon;
 mod read;

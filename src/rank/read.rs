@@ -3,23 +3,12 @@
 use super::blocks::{Blocks, Kind};
 use super::context::{self, Leaning};
 use super::facts::{Fact, Facts, LONGEST_BYTES, Origin};
+use super::frames::{Frame, Frames, LONGEST_SUBJECT, PARAGRAPH_DEPTH, heading_frame};
 use super::label::{self, Label, Role};
 use super::lexicon::Cues;
 use super::sentences;
-use super::terms::is_unspaced;
 use crate::summary::{Bullet, Passage};
 use crate::text::date::Date;
-
-/// A heading, a label or a list item, for the blocks that stand under it.
-#[derive(Default)]
-struct Frame {
-    depth: usize,
-    label: Label,
-    subject: String,
-    date: Option<Date>,
-    /// A label with nothing after it also covers the blocks of its own depth that follow at once.
-    covers_siblings: bool,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Place {
@@ -30,8 +19,6 @@ enum Place {
     Clause,
 }
 
-const PARAGRAPH_DEPTH: usize = 10;
-const LONGEST_SUBJECT: usize = 130;
 /// Deeper lists are read as flat, so that looking up through the frames stays cheap.
 const DEEPEST_INDENT: usize = 16;
 
@@ -51,13 +38,20 @@ pub fn bullet(facts: &mut Facts, bullet: &Bullet, origin: Origin, entry: u32) {
 /// Returns the number of the last entry: text that is kept may hold several.
 pub fn passage(facts: &mut Facts, passage: &Passage, origin: Origin, entry: u32) -> u32 {
     let first = facts.all.len();
-    let mut reader =
-        Reader { facts, origin, entry, frames: Vec::new(), last_lesson: None, is_withdrawn: false, was_asked: false };
+    let mut reader = Reader {
+        facts,
+        origin,
+        entry,
+        frames: Frames::default(),
+        last_lesson: None,
+        is_withdrawn: false,
+        was_asked: false,
+    };
     reader.title(passage);
     let (mut blocks, mut text) = (Blocks::new(passage.text), String::new());
     while let Some(kind) = blocks.next(&mut text) {
         match kind {
-            Kind::Break => reader.frames.retain(|frame| frame.depth < PARAGRAPH_DEPTH),
+            Kind::Break => reader.frames.0.retain(|frame| frame.depth < PARAGRAPH_DEPTH),
             Kind::Heading(level) => reader.heading(level, &text),
             Kind::Paragraph => reader.block(PARAGRAPH_DEPTH, &text, false),
             Kind::Item(indent) => reader.block(PARAGRAPH_DEPTH + 1 + indent.min(DEEPEST_INDENT), &text, false),
@@ -87,14 +81,39 @@ fn weigh_title(facts: &mut Facts, first: usize) {
     }
     let title = &mut facts.all[first];
     title.role = title.role.max(Role::Advice);
-    title.is_dropped &= title.shape.words < 6;
+    title.is_dropped &= title.shape.words < 6 || title.shape.is_title_case();
+}
+
+/// A block, taken apart. The name of its label may be empty.
+struct Field {
+    date: Option<Date>,
+    name: String,
+    label: Label,
+    body: String,
+}
+
+impl Field {
+    fn of(text: &str, is_row: bool) -> Self {
+        let text = sentences::undecorated(text);
+        let (date, text) = sentences::split_stamp(text).unwrap_or((None, text));
+        let to_do = text.strip_prefix("[ ] ").map(|task| ("TODO", task));
+        let text = sentences::undecorated(text.strip_prefix("[x] ").or(text.strip_prefix("[X] ")).unwrap_or(text));
+        let (name, body) = to_do.or_else(|| label::split(text).filter(|_| !is_row)).unwrap_or(("", text));
+        let name = if name.is_empty() { String::new() } else { sentences::bare_title(name) };
+        let label = if name.is_empty() { Label::default() } else { label::classify(&name) };
+        let mut body = sentences::plain(sentences::undecorated(body));
+        if label.is_silent {
+            sentences::capitalise(&mut body);
+        }
+        Self { date, name, label, body }
+    }
 }
 
 struct Reader<'a> {
     facts: &'a mut Facts,
     origin: Origin,
     entry: u32,
-    frames: Vec<Frame>,
+    frames: Frames,
     last_lesson: Option<u32>,
     /// Its status says that it no longer holds.
     is_withdrawn: bool,
@@ -108,56 +127,44 @@ impl Reader<'_> {
         if matches!(passage.title, "user" | "assistant") {
             frame.label.is_binding = true;
         }
-        self.frames.push(Frame { date: passage.date, ..frame });
+        self.frames.0.push(Frame { date: passage.date, ..frame });
     }
 
     fn heading(&mut self, level: usize, text: &str) {
-        self.frames.retain(|frame| frame.depth < level);
+        self.frames.0.retain(|frame| frame.depth < level);
         self.last_lesson = None;
         self.entry += u32::from(self.origin == Origin::Kept);
         let title = sentences::bare_title(text);
         let frame = heading_frame(level, &title);
-        let is_own = self.frames.len() == 1 && self.frames[0].subject == frame.subject;
+        let is_own = self.frames.0.len() == 1 && self.frames.0[0].subject == frame.subject;
         if is_own {
-            self.frames[0].label = Label { is_generic: frame.label.is_generic, ..Label::default() };
+            self.frames.0[0].label = Label { is_generic: frame.label.is_generic, ..Label::default() };
         }
         if !frame.label.is_generic && title.len() >= 20 {
             let (label, rest) =
                 label::split(&title).map_or((Label::default(), ""), |(label, rest)| (label::classify(label), rest));
             let mut fact = self.facts.scan(&[if label.is_silent { rest } else { &title }], self.entry);
             let shape = fact.shape;
-            fact.role = label.role.filter(|&role| role != Role::Byline).unwrap_or_default();
+            fact.role = label.role.filter(|&role| label.is_generic && role != Role::Byline).unwrap_or_default();
             // A heading that only names a topic is of use as a subject, not as a fact.
             let is_statement =
                 shape.cues.any(Cues::VERB | Cues::RULE | Cues::NEGATION) || shape.opening.any(Cues::ORDER);
-            fact.is_dropped =
-                !(fact.role == Role::Lesson || (is_statement && shape.words >= 5) || (is_own && shape.words >= 8));
+            let says_enough =
+                fact.role == Role::Lesson || (is_statement && shape.words >= 5) || (is_own && shape.words >= 8);
+            fact.is_dropped = !says_enough || shape.is_title_case();
             if let Some(subject) = self.subject(false, "").filter(|_| shape.terms >= 3) {
-                self.push(Fact { subject, is_title: true, is_lead: true, ..fact });
+                self.push(Fact { subject, is_inferred: true, is_title: true, is_lead: true, ..fact });
             }
         }
-        self.frames.push(frame);
+        self.frames.0.push(frame);
     }
 
     fn block(&mut self, depth: usize, text: &str, is_row: bool) {
         if text.len() < 4 {
             return;
         }
-        let text = sentences::undecorated(text);
-        let (date, text) = sentences::split_stamp(text).unwrap_or((None, text));
-        let to_do = text.strip_prefix("[ ] ").map(|task| ("To do", task));
-        let text = sentences::undecorated(text.strip_prefix("[x] ").or(text.strip_prefix("[X] ")).unwrap_or(text));
-        let (name, body) = to_do.or_else(|| label::split(text).filter(|_| !is_row)).unwrap_or(("", text));
-        let name = if name.is_empty() { String::new() } else { sentences::bare_title(name) };
-        let mut body = sentences::plain(sentences::undecorated(body));
-        let mut label = if name.is_empty() { Label::default() } else { label::classify(&name) };
-        if to_do.is_some() {
-            label = label::classify("todo");
-        }
-        if label.is_silent {
-            sentences::capitalise(&mut body);
-        }
-        self.leave_frames(depth, !name.is_empty());
+        let Field { date, name, mut label, body } = Field::of(text, is_row);
+        self.frames.leave(depth, !name.is_empty());
         if label.role == Some(Role::Byline) {
             if body.len() < 80 && !body.ends_with(['.', '。']) && name != "Agent" {
                 return;
@@ -170,16 +177,24 @@ impl Reader<'_> {
         }
         let speaker = name.split(" (").next().filter(|name| label.role.is_none() && context::is_name(name));
         let (is_speaker, name) = (speaker.is_some(), speaker.map_or_else(|| name.clone(), str::to_owned));
-        let role = self.role(label, depth);
+        let role = self.frames.role(label, depth);
         // Context is how things stood before, which must not pass for how they stand.
         let is_subject =
             is_speaker || (label.is_binding && label.is_generic) || (name == "Context" && !body.is_empty());
         let own = Label { role: Some(role), is_binding: is_subject, ..label };
-        self.frames.push(Frame { depth, label: own, date, covers_siblings: body.is_empty(), ..Frame::default() });
-        let top = self.frames.len() - 1;
+        self.frames.0.push(Frame {
+            depth,
+            label: own,
+            date,
+            covers_siblings: body.is_empty(),
+            files_lessons: label.role == Some(Role::Lesson),
+            subject: String::new(),
+        });
+        let is_inferred = !self.frames.0.iter().any(|frame| frame.files_lessons);
+        let top = self.frames.0.len() - 1;
         let shown = if label.is_silent { "" } else { name.as_str() };
         if is_subject {
-            self.frames[top].subject = name.clone();
+            self.frames.0[top].subject = name.clone();
         }
 
         // A field such as `Why:` may lean on the lesson before it.
@@ -189,8 +204,14 @@ impl Reader<'_> {
         for (index, sentence) in sentences::split(&body).enumerate() {
             let is_lead = index == 0;
             let prefix = if is_lead && !is_subject { shown } else { "" };
-            let like =
-                Fact { role, is_lead, is_fragment: is_row, is_answer: is_speaker && self.was_asked, ..Fact::default() };
+            let like = Fact {
+                role,
+                is_lead,
+                is_inferred,
+                is_fragment: is_row,
+                is_answer: is_speaker && self.was_asked,
+                ..Fact::default()
+            };
             let is_clause = !is_lead && !sentences::is_finished(last);
             before = self.sentence(
                 prefix,
@@ -206,8 +227,8 @@ impl Reader<'_> {
                 },
             );
             if is_lead && !label.is_generic {
-                self.frames[top].subject = name.clone();
-                self.frames[top].label.is_binding |= label.is_binding && name.len() < 40;
+                self.frames.0[top].subject = name.clone();
+                self.frames.0[top].label.is_binding |= label.is_binding && name.len() < 40;
             }
             if is_lead && before.is_some() && label.is_generic && role >= Role::Advice {
                 self.pair(&name);
@@ -215,64 +236,7 @@ impl Reader<'_> {
             last = sentence;
         }
         self.was_asked = is_speaker && last.ends_with(['?', '？']);
-        self.open_for_children(label, &name, last);
-    }
-
-    /// Sets what the newest frame means for the blocks under it. `last` is its own last sentence.
-    fn open_for_children(&mut self, label: Label, name: &str, last: &str) {
-        let Some(frame) = self.frames.last_mut() else { return };
-        let lead_in = last.strip_suffix([':', '：']);
-        if last.is_empty() {
-            frame.label.is_binding = label.is_binding;
-            frame.subject = name.to_owned();
-        } else if let Some(lead_in) = lead_in.filter(|_| !frame.label.is_binding) {
-            let start = lead_in.ceil_char_boundary(lead_in.len().saturating_sub(LONGEST_BYTES));
-            frame.subject = lead_in[start..].to_owned();
-            frame.label.is_generic = false;
-            frame.label.is_binding = label::classify(&frame.subject).is_binding;
-        } else if frame.subject.is_empty() && frame.depth > PARAGRAPH_DEPTH && last.len() <= LONGEST_SUBJECT {
-            let own = if last.len() < 40 { label::classify(last) } else { Label::default() };
-            let is_in_lessons = frame.label.role == Some(Role::Lesson) && own.role != Some(Role::Aside);
-            let role =
-                own.role.filter(|&role| own.is_generic && role != Role::Byline && !is_in_lessons).or(frame.label.role);
-            frame.label = Label { role, is_binding: own.is_binding && !sentences::is_finished(last), ..own };
-            frame.subject = last.trim_end_matches('.').to_owned();
-            return;
-        }
-        if !last.is_empty() && frame.label.role == Some(Role::Lesson) {
-            frame.label.role = Some(Role::Advice);
-        }
-    }
-
-    fn leave_frames(&mut self, depth: usize, is_labelled: bool) {
-        while let Some(top) = self.frames.last_mut() {
-            if top.depth < depth {
-                top.covers_siblings = false;
-                break;
-            }
-            if top.depth == depth && top.covers_siblings && !is_labelled && top.label.is_generic {
-                break;
-            }
-            self.frames.pop();
-        }
-    }
-
-    fn role(&self, own: Label, depth: usize) -> Role {
-        let mut above = self.frames.iter().rev().enumerate();
-        let inherited = match above.find_map(|(distance, frame)| Some((distance, frame.label.role?))) {
-            Some((1.., Role::Lesson)) => Role::Advice,
-            Some((_, Role::Byline)) | None => Role::Plain,
-            Some((_, role)) => role,
-        };
-        let is_listed_lesson = inherited == Role::Lesson && depth > PARAGRAPH_DEPTH;
-        let is_under_label = self.frames.last().is_some_and(|frame| frame.depth >= PARAGRAPH_DEPTH);
-        match own.role {
-            Some(role @ (Role::Aside | Role::Lesson)) if own.is_generic => role,
-            Some(_) if inherited == Role::Aside => Role::Aside,
-            Some(role) if !own.is_generic => role.max(inherited),
-            Some(role) if is_listed_lesson && (is_under_label || role != Role::Reason) => inherited,
-            role => role.unwrap_or(inherited),
-        }
+        self.frames.open_for_children(label, &name, last);
     }
 
     /// Ties an action to the lesson before it.
@@ -306,9 +270,10 @@ impl Reader<'_> {
         let mut fact = self.facts.scan(&[label, if label.is_empty() { "" } else { ": " }, text, ellipsis], self.entry);
         let shape = fact.shape;
         let is_named = place == Place::Speech && shape.propers + shape.numbers > 0 && shape.pleasantries == 0;
-        if shape.terms < 2
-            && !(shape.terms == 1 && shape.words >= 3 && (shape.cues.any(Cues::RULE | Cues::SPEAKER) || is_named))
-        {
+        let is_setting = place == Place::Speech && like.is_lead && shape.words == 1;
+        let one_term_will_do =
+            is_setting || (shape.words >= 3 && (shape.cues.any(Cues::RULE | Cues::SPEAKER) || is_named));
+        if shape.terms < if one_term_will_do { 1 } else { 2 } {
             return None;
         }
         // "So I moved to Porto" stands alone, as "So the lock is needless" does not.
@@ -318,7 +283,9 @@ impl Reader<'_> {
             .filter(|_| !tells_of_self)
             .or((place == Place::Clause).then_some(Leaning::OnPrevious));
         let is_personal = shape.cues.any(Cues::SPEAKER | Cues::LISTENER);
-        let is_weak = !is_personal && (like.is_fragment || context::needs_subject(&shape, like.role));
+        let is_doubtful = like.is_inferred && like.role == Role::Lesson && !shape.cues.any(Cues::RULE);
+        let is_weak = !is_personal
+            && (like.is_fragment || context::needs_subject(&shape, if is_doubtful { Role::Plain } else { like.role }));
         let continues = is_weak && !like.is_lead && place == Place::Prose && shape.prose_words < 10;
         fact.leans_on =
             before.and_then(|before| self.antecedent(before, leaning.or(continues.then_some(Leaning::OnPrevious))?));
@@ -332,11 +299,23 @@ impl Reader<'_> {
             || (is_lost && !is_named)
             || (is_lead_in && like.role != Role::Lesson)
             || (is_bare && shape.prose_words < 4)
+            || (shape.is_title_case()
+                && like.is_lead
+                && !sentences::is_finished(text)
+                && (like.is_inferred || !label.is_empty())
+                && place == Place::Prose)
             || !ellipsis.is_empty()
             || shape.cues.any(Cues::POINTS);
-        fact.is_dropped = (is_lead_in && context::is_cut_short(text, &shape))
+        fact.is_dropped = (like.role != Role::Lesson && context::is_code(text))
+            || (is_lead_in && context::is_cut_short(text, &shape))
             || (is_bare && (is_lost && !like.is_lead || shape.prose_words < 2));
-        self.push(Fact { role: like.role, is_lead: like.is_lead, is_answer: like.is_answer, ..fact });
+        self.push(Fact {
+            role: like.role,
+            is_lead: like.is_lead,
+            is_inferred: like.is_inferred,
+            is_answer: like.is_answer,
+            ..fact
+        });
         Some(self.facts.all.len() - 1)
     }
 
@@ -354,44 +333,16 @@ impl Reader<'_> {
     }
 
     fn push(&mut self, fact: Fact) {
-        let date = self.frames.iter().rev().find_map(|frame| frame.date);
+        let date = self.frames.0.iter().rev().find_map(|frame| frame.date);
         self.facts.all.push(Fact { date, origin: self.origin, ..fact });
     }
 
-    /// The binding labels above, and for a weak sentence enough of the others. `None` if that is too long to show.
+    /// `None` if the labels that the sentence must not lose are too long to show.
     fn subject(&mut self, is_weak: bool, sentence: &str) -> Option<u32> {
-        if self.origin == Origin::Kept && !self.frames.iter().any(|frame| frame.label.is_binding) {
+        if self.origin == Origin::Kept && !self.frames.0.iter().any(|frame| frame.label.is_binding) {
             return Some(0);
         }
-        let mut parts: Vec<&str> = Vec::new();
-        let mut wanted: usize = if is_weak { 2 } else { 0 };
-        for frame in self.frames.iter().rev().filter(|frame| !frame.subject.is_empty()) {
-            let may_tell = wanted > 0 && !frame.label.is_generic && frame.subject.len() <= LONGEST_SUBJECT;
-            let told = if may_tell { context::telling_words(&frame.subject) } else { 0 };
-            let is_said = told > 0
-                && !frame.label.is_binding
-                && sentence.contains(&frame.subject[..frame.subject.floor_char_boundary(24)]);
-            if is_said {
-                wanted = 0;
-            } else if (frame.label.is_binding || told > 0) && parts.last() != Some(&frame.subject.as_str()) {
-                parts.push(&frame.subject);
-                wanted = wanted.saturating_sub(told);
-            }
-        }
-        parts.reverse();
-        let subject = parts.join(": ").replace('[', "(").replace(']', ")");
+        let subject = self.frames.subject(is_weak, sentence);
         (subject.len() <= 2 * LONGEST_SUBJECT).then(|| self.facts.subject(&subject, self.entry))
     }
-}
-
-fn heading_frame(depth: usize, title: &str) -> Frame {
-    let mut label = if title.is_empty() { Label::default() } else { label::classify(title) };
-    let words = title.split(' ').count().max(title.chars().filter(|&c| is_unspaced(c)).count() / 2);
-    if !label.is_generic && !label::heads_asides(title) {
-        // "Missing labels" and "Avoid copies" are topics. They do not turn around what stands under them.
-        label.is_binding = false;
-        label.role =
-            label.role.filter(|&role| role >= Role::Advice).map(|role| if words > 4 { Role::Plain } else { role });
-    }
-    Frame { depth, label, subject: title.to_owned(), ..Frame::default() }
 }

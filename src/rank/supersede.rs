@@ -22,10 +22,12 @@ struct Overlap {
     of_older: f32,
     of_newer: f32,
     shares_name: bool,
-    /// The number of facts that hold the rarest shared term.
+    /// The number of entries that hold the rarest shared term.
     rarest: u32,
     lost_names: usize,
     lost_numbers: usize,
+    /// Each denies something that the other says: "A, not B" and "B, not A".
+    swaps_sides: bool,
 }
 
 /// The last few facts filed under each term.
@@ -126,14 +128,18 @@ fn overlap(
         of_older: common / facts.terms(older).iter().map(weight).sum::<f32>(),
         of_newer: common / facts.terms(newer).iter().map(weight).sum::<f32>(),
         shares_name: names > 0,
-        rarest: shared().map(|term| usage(term).sentences).min()?,
+        swaps_sides: older.shape.negated != newer.shape.negated
+            && older.shape.negated.is_some_and(|term| facts.terms(newer).contains(&term))
+            && newer.shape.negated.is_some_and(&in_older),
+        rarest: shared().map(|term| usage(term).entries).min()?,
         lost_names: usize::from(older.shape.names).saturating_sub(names),
         lost_numbers: usize::from(older.shape.numbers).saturating_sub(count(Kind::Number)),
     })
 }
 
 fn relation(older: &Fact, newer: &Fact, overlap: &Overlap) -> Option<Relation> {
-    let &Overlap { shared_terms, of_older, of_newer, shares_name, rarest, lost_names, lost_numbers } = overlap;
+    let &Overlap { shared_terms, of_older, of_newer, shares_name, rarest, lost_names, lost_numbers, swaps_sides } =
+        overlap;
     let is_aside = |fact: &Fact| fact.role == Role::Aside;
     let (corrects, changes) = (newer.shape.cues.any(Cues::CORRECTION), newer.shape.cues.any(Cues::CHANGE));
     let has_other_subject = older.subject != newer.subject && older.subject != 0 && newer.subject != 0;
@@ -156,7 +162,7 @@ fn relation(older: &Fact, newer: &Fact, overlap: &Overlap) -> Option<Relation> {
         return None;
     }
     // Lines made from one template differ in a name or a number, and are all true.
-    let is_one_matter = rarest <= 6 || (shares_name && lost_names == 0);
+    let is_one_matter = rarest <= 6 || swaps_sides || (shares_name && lost_names == 0);
     let quotes_value = older.shape.numbers > 0 && lost_numbers == 0;
     if corrects
         && is_one_matter
@@ -167,7 +173,13 @@ fn relation(older: &Fact, newer: &Fact, overlap: &Overlap) -> Option<Relation> {
     }
     let differs = denies || (lost_numbers == 1 && newer.shape.numbers > 0 && newer.shape.names == older.shape.names);
     let is_later = newer.origin != Origin::Kept || changes || !older.shape.cues.any(Cues::CORRECTION | Cues::CHANGE);
-    if differs && is_later && is_one_matter && lost_names == 0 && shared_terms >= 3 && of_older.min(of_newer) >= 0.7 {
+    if differs
+        && is_later
+        && is_one_matter
+        && lost_names == 0
+        && shared_terms >= 3
+        && of_older.min(of_newer) >= if swaps_sides { 0.55 } else { 0.7 }
+    {
         return Some(Relation::Overrules);
     }
     let decides = |fact: &Fact| fact.is_lesson() || fact.shape.cues.any(Cues::RULE | Cues::DECISION);

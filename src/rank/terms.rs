@@ -49,6 +49,18 @@ pub struct Shape {
     pub past_tense: bool,
 }
 
+impl Shape {
+    /// It has a verb that we know, or gives an order.
+    pub fn is_statement(&self) -> bool {
+        self.cues.any(Cues::VERB | Cues::RULE | Cues::TRAP) || self.opening.any(Cues::ORDER) || self.past_tense
+    }
+
+    /// Written As A Heading Is.
+    pub fn is_title_case(&self) -> bool {
+        self.propers * 5 >= self.prose_words * 2 && !self.cues.any(Cues::VERB | Cues::RULE | Cues::SPEAKER)
+    }
+}
+
 #[derive(Default)]
 pub struct Vocabulary {
     spellings: FxHashMap<u64, (Option<Term>, Cues)>,

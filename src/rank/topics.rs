@@ -86,11 +86,16 @@ fn candidates(line: &str) -> impl Iterator<Item = &str> {
 fn is_topic(word: &str) -> bool {
     const COMMON: &str = "add fix run set new call check issue phase part item line case first last full existing \
         support write read default only via two not src lib com http https packages implement create already today quick start setup pre code user comprehensive \
- historical custom system internal json";
+ historical custom system internal json recent project team cross process owner utc pdt pst est cet jst \
+        修正 追加 更新 変更 対応 添加 新增 修改";
     let cues = lexicon::cues(lexicon::hash(word));
     let is_common = COMMON.split_whitespace().any(|common| stem(common).eq_ignore_ascii_case(stem(word)));
     let has_cue = cues != Cues::default() && cues != Cues::ENDS_PHRASE;
-    !has_cue && !is_common && !word.ends_with("ed") && !word.ends_with("ly") && !label::classify(word).is_generic
+    !has_cue
+        && !is_common
+        && !word.to_ascii_lowercase().ends_with("ed")
+        && !word.ends_with("ly")
+        && !label::classify(word).is_generic
 }
 
 /// Only the line of the first mention in each entry is looked at: a secret is not also an everyday word.

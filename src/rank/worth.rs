@@ -70,7 +70,7 @@ impl<'a> Worth<'a> {
         }
         // A heap of names explains none of them.
         let shape = &self.facts.all[index].shape;
-        names *= (f32::from(shape.prose_words) / f32::from(2 * shape.names).max(1.0)).min(1.0);
+        names *= (f32::from(shape.prose_words) / f32::from(3 * shape.names).max(1.0)).min(1.0);
         let mut lesson = prior.lesson * LESSON;
         if lesson > 0.0 && terms.len() > 1 && !self.said_pairs.is_empty() {
             let said = terms.windows(2).filter(|pair| self.said_pairs.contains(&(pair[0], pair[1]))).count();
@@ -124,6 +124,8 @@ impl Text {
         let substance = self.substance(fact) * if is_question { 0.2 } else { 1.0 } * if is_users { 1.5 } else { 1.0 };
         let worded = if is_question { 0.0 } else { 0.7 * wording(fact) };
         let filed = match (fact.role, fact.is_lead) {
+            (Role::Lesson, true) if fact.is_inferred && !fact.shape.is_statement() => 0.45,
+            (Role::Lesson, true) if fact.is_inferred => 0.85,
             (Role::Lesson, true) if fact.origin == Origin::Passage => 1.0,
             (Role::Lesson, true) => lessons_in(text),
             (Role::Advice, true) if !fact.is_title => 0.3,
