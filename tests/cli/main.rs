@@ -13,8 +13,6 @@ mod mcp;
 mod models;
 mod properties;
 mod recall;
-mod models;
-mod properties;
 mod retention;
 mod status;
 mod support;
