@@ -54,9 +54,10 @@ impl DayOrder {
     /// The order shown by the first date that can be read only one way.
     pub fn shown_by<'a>(lines: impl IntoIterator<Item = &'a str>) -> Self {
         let shown = |line: &str| {
-            memchr::memchr(b'/', &line.as_bytes()[..line.len().min(SEARCHED_BYTES)])?;
+            let ends_in_year = |four: &[u8]| matches!(four, [b'0'..=b'9', b'/' | b'-', b'2', b'0']);
+            line.as_bytes()[..line.len().min(SEARCHED_BYTES)].windows(4).find(|four| ends_in_year(four))?;
             let found = find(line, Self::Unknown)?;
-            let first: u8 = line[found.span].split('/').next()?.parse().ok()?;
+            let first: u8 = line[found.span].split(['/', '-']).next()?.parse().ok()?;
             let date = found.stamp.date;
             (date.day > 12).then_some(if first == date.day { Self::DayFirst } else { Self::MonthFirst })
         };
@@ -82,14 +83,16 @@ pub fn find(line: &str, order: DayOrder) -> Option<Found> {
             from.attempt(Reader::year_first)
                 .or_else(|| from.attempt(Reader::compact))
                 .or_else(|| from.attempt(|reader| reader.year_last(order)))
-                .or_else(|| from.attempt(Reader::day_then_name))?
+                .or_else(|| from.attempt(Reader::day_then_name))
+                .or_else(|| from.attempt(Reader::month_and_day_signs))?
         } else {
             from.attempt(Reader::name_first)?
         };
         let time = after.attempt(Reader::time);
         let mut stamp = Stamp { date, seconds: None };
         if let Some((seconds, rest)) = time {
-            stamp.seconds = Some(seconds);
+            // Without its day, a time would order entries wrongly.
+            stamp.seconds = Some(seconds).filter(|_| date.month != 0);
             after = rest;
         }
         if let Some((year, rest)) = after.attempt(Reader::zone_then_year).filter(|_| date.year == 0) {
@@ -101,18 +104,18 @@ pub fn find(line: &str, order: DayOrder) -> Option<Found> {
 }
 
 const MONTHS: [&[&str]; 12] = [
-    &["jan", "january", "januar", "janvier", "enero", "janeiro", "gennaio"],
-    &["feb", "february", "februar", "février", "febrero", "fevereiro", "febbraio"],
-    &["mar", "march", "märz", "mars", "marzo", "março"],
-    &["apr", "april", "avril", "abril", "aprile"],
-    &["may", "mai", "mayo", "maio", "maggio"],
-    &["jun", "june", "juni", "juin", "junio", "junho", "giugno"],
-    &["jul", "july", "juli", "juillet", "julio", "julho", "luglio"],
-    &["aug", "august", "août", "agosto"],
-    &["sep", "sept", "september", "septembre", "septiembre", "setembro", "settembre"],
-    &["oct", "october", "oktober", "octobre", "octubre", "outubro", "ottobre"],
-    &["nov", "november", "novembre", "noviembre", "novembro"],
-    &["dec", "december", "dezember", "décembre", "diciembre", "dezembro", "dicembre"],
+    &["jan", "january", "januar", "janvier", "enero", "janeiro", "gennaio", "januari", "января", "stycznia"],
+    &["feb", "february", "februar", "février", "febrero", "fevereiro", "febbraio", "februari", "февраля", "lutego"],
+    &["mar", "march", "märz", "mars", "marzo", "março", "maart", "марта", "marca"],
+    &["apr", "april", "avril", "abril", "aprile", "апреля", "kwietnia"],
+    &["may", "mai", "mayo", "maio", "maggio", "mei", "мая", "maja"],
+    &["jun", "june", "juni", "juin", "junio", "junho", "giugno", "июня", "czerwca"],
+    &["jul", "july", "juli", "juillet", "julio", "julho", "luglio", "июля", "lipca"],
+    &["aug", "august", "août", "agosto", "augustus", "августа", "sierpnia"],
+    &["sep", "sept", "september", "septembre", "septiembre", "setembro", "settembre", "сентября", "września"],
+    &["oct", "october", "oktober", "octobre", "octubre", "outubro", "ottobre", "okt", "октября", "października"],
+    &["nov", "november", "novembre", "noviembre", "novembro", "ноября", "listopada"],
+    &["dec", "december", "dezember", "décembre", "diciembre", "dezembro", "dicembre", "dez", "декабря", "grudnia"],
 ];
 
 #[derive(Clone, Copy)]
@@ -172,7 +175,7 @@ impl Reader<'_> {
     /// `2026-03-01`, `2026/3/1`, `2026-03-XX`, `2026-03`, `2026年3月1日`, `2026-Mar-01`.
     fn year_first(&mut self) -> Option<Date> {
         let year = self.year()?;
-        let separator = self.take(&["-", "/", ".", "_", "\u{2011}", "–", " 年 ", "年", "년 ", "년"])?;
+        let separator = self.take(&["-", "/", ". ", ".", "_", "\u{2011}", "–", " 年 ", "年", "년 ", "년"])?;
         let month_start = self.at;
         let month = self.number(1, 2).or_else(|| self.month_name())?;
         let padded = self.at - month_start >= 2;
@@ -188,6 +191,15 @@ impl Reader<'_> {
             r.number(1, 2).or_else(|| r.take(&["xx", "??"]).map(|_| 0))
         });
         date(year, month, day.or((separator == "-" && padded).then_some(0))?)
+    }
+
+    /// `3月1日`, `3월 1일`.
+    fn month_and_day_signs(&mut self) -> Option<Date> {
+        let month = self.number(1, 2)?;
+        self.take(&["月", "월 ", "월"])?;
+        let day = self.number(1, 2)?;
+        self.take(&["日", "号", "일"])?;
+        date(0, month, day)
     }
 
     /// `20260301`.
@@ -305,6 +317,9 @@ mod tests {
             ("3. März 2026", "2026-03-03"),
             ("Review — July 2026", "2026-07"),
             ("Tue Mar 17 10:00:00 PDT 2026", "2026-03-17 10:00"),
+            ("5 марта 2026", "2026-03-05"),
+            ("12 de outubro de 2026", "2026-10-12"),
+            ("2026. 3. 1.", "2026-03-01"),
             ("31/01/2026", "2026-01-31"),
             ("1/31/2026", "2026-01-31"),
             ("01.02.2026", "2026-02-01"),
@@ -325,5 +340,6 @@ mod tests {
         assert_eq!(find("01/02/2026", DayOrder::Unknown).unwrap().stamp.known_date(), None);
         let order = DayOrder::shown_by(["01/02/2026", "2026/03/20", "14/02/2026"]);
         assert_eq!(find("01/02/2026", order).unwrap().stamp.date.to_string(), "2026-02-01");
+        assert_eq!(DayOrder::shown_by(["[04-06-2025 16:55:00]", "[04-17-2025 09:00:00]"]), DayOrder::MonthFirst);
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use super::{lead, markers};
+use crate::memory::condensed;
 use crate::text::date::{self, DayOrder};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +38,13 @@ impl Block {
 pub fn first_line(text: &str) -> &str {
     text.trim_start_matches(BOM).trim_start().lines().next().unwrap_or_default().trim_end()
 }
+
+/// The heading that a pass adds where nothing else would end its section.
+const RECENT: &str = "Recent";
+/// A paragraph with this many lines and bytes is a list of notes, one a line.
+const WALL_OF_TEXT: (usize, usize) = (16, 2048);
+/// Text that is wrapped by hand has no lines this long.
+const LONGEST_WRAPPED_LINE: usize = 160;
 
 pub const BOM: char = '\u{feff}';
 
@@ -108,8 +116,8 @@ fn without_inline_syntax(text: &str) -> String {
 
 fn parse(text: &str, view: &str, from: usize, starts: &mut Vec<(usize, Shape)>) {
     let line_start = |at: usize| memchr::memrchr(b'\n', &text.as_bytes()[from..at]).map_or(from, |end| from + end + 1);
-    let uses_hashes = text.contains("\n## ") || text.contains("\n### ");
-    let mut depth = 0usize;
+    let uses_hashes = has_hash_headings(text);
+    let (mut depth, mut in_list) = (0usize, false);
     for (event, range) in Parser::new_ext(&view[from..], Options::empty()).into_offset_iter() {
         let range = from + range.start..from + range.end;
         let tag = match event {
@@ -125,8 +133,9 @@ fn parse(text: &str, view: &str, from: usize, starts: &mut Vec<(usize, Shape)>) 
             _ => continue,
         };
         depth += 1;
-        let in_top_list = depth == 2 && starts.last().is_some_and(|last| last.1 == Shape::Item);
-        if depth > 1 && !(in_top_list && tag == Tag::Item) {
+        if depth == 1 {
+            in_list = matches!(tag, Tag::List(_));
+        } else if !(depth == 2 && in_list) {
             continue;
         }
         // The parser may start an item at the line end before it.
@@ -142,11 +151,20 @@ fn parse(text: &str, view: &str, from: usize, starts: &mut Vec<(usize, Shape)>) 
                 None => starts.push((start, Shape::Heading(level as u8))),
             },
             Tag::Paragraph if !source.starts_with('|') => push_paragraph(text, start..range.end, starts),
-            Tag::List(_) | Tag::Item => starts.push((start, Shape::Item)),
+            Tag::List(_) => {}
+            Tag::Item => push_item(text, start..range.end, starts),
             Tag::HtmlBlock if source.starts_with("<!--") => starts.push((start, Shape::Comment)),
             _ => starts.push((start, Shape::Other)),
         }
     }
+}
+
+/// The headings that a pass adds do not count, or the next pass would read the file differently.
+fn has_hash_headings(text: &str) -> bool {
+    memchr::memmem::find_iter(text.as_bytes(), b"\n##").any(|at| {
+        let title = first_line(&text[at..]).trim_start_matches('#');
+        title.strip_prefix(' ').is_some_and(|title| title != RECENT && !condensed::is_title(title))
+    })
 }
 
 /// Agents end entries with `---` straight under a line of text, which markdown reads as a heading. Returns where
@@ -162,10 +180,26 @@ fn rule_under_text(source: &str, file_uses_hashes: bool) -> Option<usize> {
 /// Timestamp lines and link lines often follow each other with no blank line, and each is a block of its own.
 fn push_paragraph(text: &str, range: Range<usize>, starts: &mut Vec<(usize, Shape)>) {
     starts.push((range.start, Shape::Paragraph));
+    let is_wall = range.len() >= WALL_OF_TEXT.1 && text[range.clone()].lines().nth(WALL_OF_TEXT.0).is_some();
+    let ends_a_note =
+        |line: &str| line.len() > LONGEST_WRAPPED_LINE || line.trim_end().ends_with(['.', '。', '!', '?']);
     let mut previous = "";
     for (start, line) in lines_from(text, range) {
-        let opens = || lead::is_link_line(line) || lead::opens_log_line(line, previous);
+        let opens =
+            || is_wall && ends_a_note(previous) || lead::is_link_line(line) || lead::opens_log_line(line, previous);
         if !previous.is_empty() && !line.starts_with([' ', '\t', '|']) && opens() {
+            starts.push((start, Shape::Paragraph));
+        }
+        previous = line;
+    }
+}
+
+/// Markdown reads an unindented line straight under a bullet as more of it, but a timestamp there opens an entry.
+fn push_item(text: &str, range: Range<usize>, starts: &mut Vec<(usize, Shape)>) {
+    starts.push((range.start, Shape::Item));
+    let mut previous = "";
+    for (start, line) in lines_from(text, range) {
+        if !previous.is_empty() && !line.starts_with([' ', '\t', '|']) && lead::opens_log_line(line, previous) {
             starts.push((start, Shape::Paragraph));
         }
         previous = line;

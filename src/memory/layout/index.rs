@@ -1,67 +1,81 @@
 //! Files that are an index: one link a line, each to a file that holds the memory itself.
 
-use super::blocks::{Block, Shape};
+use super::blocks::Shape;
+use super::names::Name;
 use super::roles::Role;
-use super::sections::{Section, Source};
-use super::{Kind, Region, Series, items, lead, markers};
+use super::sections::Section;
+use super::source::Source;
+use super::{Claim, Kind, Region, Series, items, lead, markers};
 use crate::memory::condensed;
 
 const FEWEST_LINKS: usize = 5;
 
-fn is_link(source: &Source, block: &Block) -> bool {
-    matches!(block.shape, Shape::Item | Shape::Paragraph) && lead::is_link_line(block.first_line(source.text))
+fn is_link(source: &Source, block: usize) -> bool {
+    matches!(source.blocks[block].shape, Shape::Item | Shape::Paragraph) && lead::is_link_line(source.first_line(block))
 }
 
+fn is_pointer(source: &Source, block: usize) -> bool {
+    source.blocks[block].shape == Shape::Item && condensed::is_pointer(source.text_of(block..block + 1).trim())
+}
+
+/// Once an index, always one: a pass takes links out and leaves the prose, which must not change how it is read.
 pub fn is_index(source: &Source) -> bool {
-    let links = source.blocks.iter().filter(|block| is_link(source, block));
-    let (count, bytes) = links.fold((0, 0), |(count, bytes), block| (count + 1, bytes + block.range.len()));
-    count >= FEWEST_LINKS && bytes * 10 >= source.text.len() * 6
+    let links: Vec<usize> = (0..source.blocks.len()).filter(|&at| is_link(source, at)).collect();
+    let bytes: usize = links.iter().map(|&at| source.blocks[at].range.len()).sum();
+    links.len() >= FEWEST_LINKS && bytes * 10 >= source.text.len() * 6 || links.iter().any(|&at| is_pointer(source, at))
 }
 
-/// Headings and prose stand. Links are entries, under whatever heading, unless their section is pinned or marked.
-pub fn regions<'a>(source: &Source<'a, '_>, sections: &[Section<'a>], roles: &[Role]) -> Vec<Region<'a>> {
+/// Headings stand. Links are entries, and notes between them stay while there is room.
+pub fn regions<'a>(source: &Source<'a>, sections: &[Section<'a>], roles: &[Role]) -> Vec<Region<'a>> {
     let mut regions = Vec::new();
-    let mut locked = None;
-    for (section, &role) in sections.iter().zip(roles).filter(|(section, _)| !section.blocks.is_empty()) {
-        locked = match role {
-            Role::Stands(kind @ (Kind::Pinned | Kind::Marked | Kind::Condensed)) => Some(kind),
-            Role::Continues => locked,
-            _ => None,
-        };
-        let headed = |kind, end| Region {
+    let mut role = Role::Holds;
+    for (section, &own) in sections.iter().zip(roles).filter(|(section, _)| !section.blocks.is_empty()) {
+        role = if own == Role::Continues { role } else { own };
+        let has_links = section.body_blocks().any(|at| is_link(source, at));
+        let is_plain = !source.has_shape(section.blocks.clone(), Shape::Managed)
+            && !source.has_marker(section.blocks.clone(), markers::KEEP);
+        let whole = |kind| Region {
             level: section.level,
-            ..Region::new(kind, source.span(section.blocks.start..end), section.title)
+            stamp: section.stamp,
+            ..Region::new(kind, source.span(section.blocks.clone()), section.title)
         };
-        if let Some(kind) = locked {
-            regions.push(headed(kind, section.blocks.end));
-            continue;
-        }
-        let content: Vec<usize> =
-            (section.body..section.blocks.end).filter(|&at| source.blocks[at].shape != Shape::Comment).collect();
-        let mut starts = content.clone();
-        items::attach_comments(source, &mut starts, section.body);
-        let first = starts.first().copied().unwrap_or(section.blocks.end);
-        let holder = (first > section.blocks.start).then_some(regions.len());
-        regions.extend(holder.map(|_| headed(Kind::Standing, first)));
-        let ends = starts.iter().skip(1).copied().chain([section.blocks.end]);
-        for ((&start, end), at) in starts.iter().zip(ends).zip(content) {
-            let (block, range) = (&source.blocks[at], source.span(start..end));
-            let kind = match block.shape {
-                _ if condensed::is_pointer(source.text[range.clone()].trim()) => Kind::Condensed,
-                _ if markers::has(&source.text[range.clone()], markers::KEEP) => Kind::Marked,
-                _ if is_link(source, block) => Kind::Entry,
-                Shape::Item => Kind::Doubtful,
-                Shape::Managed => Kind::Managed,
-                _ => Kind::Standing,
-            };
-            let series = Series::List(section.blocks.start);
-            regions.push(Region {
-                stamp: source.lead_stamp(block),
-                holder,
-                series,
-                ..Region::new(kind, range, section.title)
-            });
+        match role {
+            Role::Stands(kind @ (Kind::Pinned | Kind::Marked | Kind::Condensed)) => regions.push(whole(kind)),
+            Role::Stands(Kind::Standing) if !has_links => regions.push(whole(Kind::Standing)),
+            Role::Entry if !has_links && is_plain && section.is_sequenced() => regions.push(whole(Kind::Entry)),
+            _ => push_lines(source, section, role, &mut regions),
         }
     }
     regions
+}
+
+fn push_lines<'a>(source: &Source<'a>, section: &Section<'a>, role: Role, regions: &mut Vec<Region<'a>>) {
+    let content: Vec<usize> = section.body_blocks().filter(|&at| source.blocks[at].shape != Shape::Comment).collect();
+    let mut starts = content.clone();
+    items::attach_comments(source, &mut starts, section.body);
+    let head = section.blocks.start..starts.first().copied().unwrap_or(section.blocks.end);
+    let holder = (!head.is_empty()).then_some(regions.len());
+    if holder.is_some() {
+        regions.push(Region { level: section.level, ..Region::new(Kind::Standing, source.span(head), section.title) });
+    }
+    let holds_rules = section.level > 1 && section.name == Name::Rules;
+    let ends = starts.iter().skip(1).copied().chain([section.blocks.end]);
+    for ((&start, end), at) in starts.iter().zip(ends).zip(content) {
+        let kind = match source.blocks[at].shape {
+            _ if is_pointer(source, at) => Kind::Condensed,
+            _ if source.has_marker(start..end, markers::KEEP) => Kind::Marked,
+            _ if is_link(source, at) && !holds_rules => Kind::Entry,
+            Shape::Item => Kind::Doubtful,
+            Shape::Paragraph if !matches!(role, Role::Stands(_)) => Kind::Doubtful,
+            Shape::Managed => Kind::Managed,
+            _ => Kind::Standing,
+        };
+        regions.push(Region {
+            claim: if role == Role::Stands(Kind::Standing) { Claim::Strong } else { Claim::Weak },
+            stamp: source.stamps[at],
+            holder,
+            series: Series::List(section.blocks.start),
+            ..Region::new(kind, source.span(start..end), section.title)
+        });
+    }
 }

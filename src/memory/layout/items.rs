@@ -4,30 +4,35 @@ use std::ops::Range;
 
 use super::blocks::{Block, Shape};
 use super::lead;
-use super::sections::Source;
+use super::source::Source;
 
 /// A label with more bullets than this heads a list of entries; with fewer, it is one entry.
 const MOST_BULLETS_IN_ENTRY: usize = 12;
 /// A longer opening paragraph is an entry, not an introduction.
 const LONGEST_INTRODUCTION: usize = 400;
 
-/// The block that each entry in a section's body starts at. What comes before the first introduces them.
-pub fn starts(source: &Source, body: Range<usize>) -> Vec<usize> {
+/// The blocks that the entries in a section's body start at. What comes before the first introduces them.
+pub struct Items {
+    pub starts: Vec<usize>,
+    pub are_between_rules: bool,
+}
+
+pub fn find(source: &Source, body: Range<usize>) -> Items {
     let dated = dated_starts(source, body.clone());
     let rules = body.clone().filter(|&index| source.blocks[index].shape == Shape::Rule && index + 1 < body.end);
     let after_rules: Vec<usize> = rules.map(|rule| rule + 1).collect();
-    let mut starts = if after_rules.len() >= 2 && after_rules.len() * 2 >= dated.len() {
-        let opens_like_the_rest = source.lead_stamp(&source.blocks[body.start]).is_some();
+    let are_between_rules = after_rules.len() >= 2 && after_rules.len() * 2 >= dated.len();
+    let starts = if are_between_rules {
+        let opens_like_the_rest = source.stamps[body.start].is_some();
         opens_like_the_rest.then_some(body.start).into_iter().chain(after_rules).collect()
     } else if let [first, _, ..] = dated[..] {
         let undated = plain_starts(source, body.start..first);
         let earlier = if undated.len() > MOST_BULLETS_IN_ENTRY { undated } else { Vec::new() };
         earlier.into_iter().chain(dated).collect()
     } else {
-        plain_starts(source, body.clone())
+        plain_starts(source, body)
     };
-    attach_comments(source, &mut starts, body.start);
-    starts
+    Items { starts, are_between_rules }
 }
 
 pub fn attach_comments(source: &Source, starts: &mut [usize], mut floor: usize) {
@@ -44,7 +49,7 @@ fn dated_starts(source: &Source, body: Range<usize>) -> Vec<usize> {
     for index in body {
         let block = &source.blocks[index];
         let is_field = || block.shape == Shape::Item && lead::is_date_field(block.first_line(source.text));
-        if source.lead_stamp(block).is_some() {
+        if source.stamps[index].is_some() {
             in_dated_list = block.shape == Shape::Item && !is_field();
             starts.push(index);
         } else if in_dated_list && block.shape == Shape::Item {

@@ -39,50 +39,27 @@ pub fn stamp(line: &str, order: DayOrder) -> Option<Stamp> {
 /// Whether a line inside a paragraph opens a log entry, as against a wrapped sentence that happens to reach a date.
 pub fn opens_log_line(line: &str, previous: &str) -> bool {
     let after_a_full_stop = previous.trim_end().ends_with(['.', '。', '!', ')']);
-    let plausible =
-        !line.starts_with(char::is_alphanumeric) || after_a_full_stop || stamp(previous, DayOrder::Unknown).is_some();
-    plausible && !is_date_field(line) && stamp(line, DayOrder::Unknown).is_some()
+    let stands_out = |found: Stamp| {
+        !line.starts_with(char::is_alphanumeric)
+            || line.starts_with(|c: char| c.is_ascii_digit()) && found.seconds.is_some()
+            || after_a_full_stop
+            || stamp(previous, DayOrder::Unknown).is_some()
+    };
+    stamp(line, DayOrder::Unknown).is_some_and(stands_out) && !is_date_field(line)
 }
 
 /// `**Date:** 2026-03-01`: one of an entry's fields.
 pub fn is_date_field(line: &str) -> bool {
-    const NAMES: [&str; 12] = [
-        "date",
-        "logged",
-        "when",
-        "timestamp",
-        "decided",
-        "recorded",
-        "added",
-        "datum",
-        "fecha",
-        "日期",
-        "日付",
-        "日時",
-    ];
+    const NAMES: &str = "date|logged|when|timestamp|decided|recorded|added|datum|fecha|Дата|日期|日付|日時|날짜|일시";
     let head = &line[..line.floor_char_boundary(40)];
     let label = head.split_once([':', '：']).and_then(|(label, _)| words(label).last());
-    label.is_some_and(|label| NAMES.iter().any(|name| name.eq_ignore_ascii_case(label)))
+    label.is_some_and(|label| NAMES.split('|').any(|name| name.eq_ignore_ascii_case(label)))
 }
 
-/// The number in `Session 145`, `US-012`, `ADR 7` or `第3回`, which orders entries that have no date.
-pub fn serial(title: &str) -> Option<u32> {
-    const COUNTERS: [&str; 14] = [
-        "session",
-        "iteration",
-        "cycle",
-        "day",
-        "entry",
-        "run",
-        "round",
-        "loop",
-        "sprint",
-        "week",
-        "task",
-        "story",
-        "adr",
-        "decision",
-    ];
+/// The counter and the number in `Session 145`, `US-012`, `ADR 7` or `第3回`, which orders entries that have no date.
+pub fn serial(title: &str) -> Option<(&str, u32)> {
+    const COUNTERS: &str = "session|iteration|cycle|day|entry|run|round|loop|sprint|week|task|story|adr|decision|\
+        lesson|sitzung|sessione";
     let head = &title[..title.floor_char_boundary(120)];
     let bytes = head.as_bytes();
     let starts = (1..bytes.len()).filter(|&at| bytes[at].is_ascii_digit() && !bytes[at - 1].is_ascii_digit());
@@ -91,10 +68,11 @@ pub fn serial(title: &str) -> Option<u32> {
         let before = head[..at].trim_end_matches([' ', '#', '-']);
         let word = &before[before.trim_end_matches(|c: char| c.is_ascii_alphabetic()).len()..];
         let is_code = !word.is_empty() && word.bytes().all(|b| b.is_ascii_uppercase()) && head[..at].ends_with('-');
-        let counts = COUNTERS.iter().any(|counter| counter.eq_ignore_ascii_case(word))
-            || (is_code && digits.len() >= 3)
-            || ["第", "セッション", "会话"].iter().any(|counter| before.ends_with(counter));
-        digits.parse().ok().filter(|_| counts)
+        let counter = COUNTERS.split('|').find(|counter| counter.eq_ignore_ascii_case(word));
+        let counts = counter.is_some()
+            || is_code
+            || ["第", "セッション", "会话", "세션"].iter().any(|counter| before.ends_with(counter));
+        digits.parse().ok().filter(|_| counts).map(|number| (counter.unwrap_or(word), number))
     })
 }
 

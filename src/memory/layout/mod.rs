@@ -4,13 +4,17 @@ mod blocks;
 mod index;
 mod items;
 mod lead;
+mod lists;
 mod markers;
 mod names;
+mod newest;
 mod notes;
 mod order;
 mod regions;
 mod roles;
 mod sections;
+mod source;
+mod survey;
 
 use std::ops::Range;
 
@@ -19,8 +23,8 @@ pub use lead::{is_date_field, opens_log_line, stamp};
 pub use markers::says_generated;
 pub use order::{Order, Recency};
 
-use crate::text::date::{DayOrder, Stamp};
-use sections::Source;
+use crate::text::date::Stamp;
+use source::Source;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -45,6 +49,17 @@ pub enum Kind {
     Doubtful,
 }
 
+/// How good a doubtful region's claim to stand is. The weakest go first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Claim {
+    /// More likely an entry: it gives way to the summary.
+    Weak,
+    /// More likely standing, by its shape or its place: the summary gives way to it.
+    Fair,
+    /// Its heading speaks for it too.
+    Strong,
+}
+
 /// A run of entries with an order and a newest of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Series {
@@ -57,6 +72,8 @@ enum Series {
 #[derive(Clone, Debug)]
 pub struct Region<'a> {
     pub kind: Kind,
+    /// Of a doubtful region.
+    pub claim: Claim,
     pub range: Range<usize>,
     /// Its heading, or the one that it stands under.
     pub title: &'a str,
@@ -77,6 +94,7 @@ impl<'a> Region<'a> {
         let series = Series::Main;
         Self {
             kind,
+            claim: Claim::Weak,
             range,
             title,
             level: 0,
@@ -151,7 +169,7 @@ impl<'a> Layout<'a> {
         } else {
             markdown(text, hints)
         };
-        let recency = order::recency(&regions, hints.often_newest_first);
+        let recency = order::recency(&regions, form, hints.often_newest_first);
         Self { text, form, regions, recency, ends_open }
     }
 
@@ -166,8 +184,7 @@ impl<'a> Layout<'a> {
 
 fn markdown<'a>(text: &'a str, hints: &Hints) -> (Form, Vec<Region<'a>>, bool) {
     let scan = blocks::scan(text);
-    let day_order = DayOrder::shown_by(scan.blocks.iter().map(|block| block.first_line(text)));
-    let source = Source { text, blocks: &scan.blocks, day_order };
+    let source = Source::new(text, scan.blocks);
     let sections = sections::split(&source, hints);
     let mut roles = roles::assign(&source, &sections);
     if hints.only_marked {

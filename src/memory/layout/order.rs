@@ -1,10 +1,9 @@
 //! Which entries are new. Agents invent dates, so position counts as much as they do.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 use std::collections::BTreeMap;
 
-use super::{Kind, Region, Series};
-use crate::text::date::Stamp;
+use super::{Claim, Form, Kind, Region, Series, newest};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -30,56 +29,96 @@ pub struct Recency {
     pub freshest_first: Vec<usize>,
     /// Every entry, in the order in which they were most likely written.
     pub oldest_first: Vec<usize>,
+    /// The doubtful regions, in the order in which they give way.
+    pub weakest_first: Vec<usize>,
 }
 
 /// `often_newest_first` is what the host's files tend to be, for when this one does not show it.
-pub fn recency(regions: &[Region], often_newest_first: bool) -> Recency {
+pub fn recency(regions: &[Region], form: Form, often_newest_first: bool) -> Recency {
     let mut lists: BTreeMap<Series, Vec<usize>> = BTreeMap::new();
     for (index, region) in regions.iter().enumerate().filter(|(_, r)| matches!(r.kind, Kind::Entry | Kind::Doubtful)) {
         lists.entry(region.series).or_default().push(index);
     }
-    let weight = |list: &[usize]| {
-        list.iter().filter(|&&at| regions[at].kind == Kind::Entry).map(|&at| regions[at].range.len()).sum::<usize>()
-    };
+    let weight = |list: &[usize]| (bytes(regions, list, Kind::Entry), bytes(regions, list, Kind::Doubtful));
     let main = lists.iter().max_by_key(|(_, list)| weight(list)).map(|(&series, _)| series);
-    let mut recency =
-        Recency { order: Order::Unknown, newest: Vec::new(), freshest_first: Vec::new(), oldest_first: Vec::new() };
+    let lowest = lists.iter().max_by_key(|(_, list)| list.last()).map(|(&series, _)| series);
+    let summary = regions.iter().position(|region| region.kind == Kind::Condensed);
+    let (mut main_order, mut newest) = (Order::Unknown, Vec::new());
     // Lists differ in length, so each entry's place in its own is scaled before they are merged.
     let (mut staleness, mut age) = (Vec::new(), Vec::new());
-    for (number, (&series, list)) in lists.iter().enumerate() {
-        let order = order_of(regions, list);
-        let is_main = Some(series) == main;
-        let timeline = timeline(regions, list, order, often_newest_first);
+    for (&series, list) in &lists {
+        let (order, is_main) = (order_of(regions, list), Some(series) == main);
         let (keeps_first, keeps_last) = live_ends(regions, list, order);
-        let is_live = is_main || lists.len() <= MOST_LIVE_LISTS || number + 1 == lists.len();
+        let has_log = weight(list).0 > 0;
         if is_main {
-            recency.order = order;
+            main_order = order;
         }
-        if is_live {
-            let may_be_at_top = is_main || often_newest_first || order != Order::Unknown;
-            recency.newest.extend(list.first().filter(|_| keeps_first && may_be_at_top));
-            recency.newest.extend(list.last().filter(|_| keeps_last));
+        if is_main || Some(series) == lowest || lists.len() <= MOST_LIVE_LISTS || has_log && series == Series::Main {
+            let may_be_at_top = match order {
+                Order::Unknown => form != Form::Index && (is_main || often_newest_first),
+                _ => true,
+            };
+            newest.extend(list.first().filter(|_| keeps_first && may_be_at_top));
+            newest.extend(list.last().filter(|_| keeps_last));
         }
+        let order = if order == Order::Unknown { growth(list, summary) } else { order };
         let top_is_fresh =
             keeps_first && (order == Order::Mixed && is_fresh(regions, list, list[0]) || often_newest_first);
-        for (rank, &place) in timeline.iter().rev().enumerate() {
+        for (rank, &place) in timeline(regions, list, order, often_newest_first).iter().rev().enumerate() {
             let from_an_end = (list.len() - 1 - place).min(if top_is_fresh { place } else { usize::MAX });
             let steps = if matches!(order, Order::Mixed | Order::Unknown) { rank.min(from_an_end) } else { rank };
             staleness.push((steps as f32 / list.len() as f32, list[place]));
             age.push((rank as f32 / list.len() as f32, list[place]));
         }
     }
+    newest.extend(newest::by_date(regions, main, main_order));
+    newest.extend(newest::by_number(regions));
+    newest.sort_unstable();
+    newest.dedup();
+
     let sorted = |mut scores: Vec<(f32, usize)>| {
         scores.sort_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1)));
         scores.into_iter().map(|(_, index)| index)
     };
     let foreign = (0..regions.len()).filter(|&index| regions[index].kind == Kind::ForeignSummary);
-    recency.freshest_first = sorted(staleness).collect();
-    recency.oldest_first = foreign.chain(sorted(age).rev()).collect();
-    recency.newest.extend(newest_by_date(regions, recency.order));
-    recency.newest.sort_unstable();
-    recency.newest.dedup();
-    recency
+    let freshest_first: Vec<usize> = sorted(staleness).collect();
+    Recency {
+        order: main_order,
+        newest,
+        weakest_first: weakest_first(regions, &lists, &freshest_first),
+        freshest_first,
+        oldest_first: foreign.chain(sorted(age).rev()).collect(),
+    }
+}
+
+/// A pass leaves both ends of an undated list around its summary. The end that has since grown is where the agent writes.
+fn growth(list: &[usize], summary: Option<usize>) -> Order {
+    let above = summary.map_or(0, |summary| list.partition_point(|&at| at < summary));
+    match (above, list.len() - above) {
+        (0, _) | (_, 0) => Order::Unknown,
+        (above, below) if above > 2 * below => Order::NewestFirst,
+        (above, below) if below > 2 * above => Order::OldestFirst,
+        _ => Order::Unknown,
+    }
+}
+
+fn bytes(regions: &[Region], list: &[usize], kind: Kind) -> usize {
+    list.iter().map(|&at| &regions[at]).filter(|region| region.kind == kind).map(|region| region.range.len()).sum()
+}
+
+/// Among equal claims, old log lines go first. Then the largest topic gives way, so that as few as will do are touched.
+fn weakest_first(regions: &[Region], lists: &BTreeMap<Series, Vec<usize>>, freshest_first: &[usize]) -> Vec<usize> {
+    let sizes: BTreeMap<Series, usize> =
+        lists.iter().map(|(&series, list)| (series, bytes(regions, list, Kind::Doubtful))).collect();
+    let mut doubtful: Vec<usize> =
+        freshest_first.iter().rev().copied().filter(|&at| regions[at].kind == Kind::Doubtful).collect();
+    doubtful.sort_by_key(|&at| {
+        let region = &regions[at];
+        let is_log_line = region.level == 0 && (region.stamp.is_some() || region.claim == Claim::Weak);
+        let topic_bytes = if region.series == Series::Topics { region.range.len() } else { sizes[&region.series] };
+        (region.claim, (!is_log_line).then_some(Reverse(topic_bytes)))
+    });
+    doubtful
 }
 
 fn compare(a: &Region, b: &Region) -> Option<Ordering> {
@@ -139,32 +178,4 @@ fn live_ends(regions: &[Region], list: &[usize], order: Order) -> (bool, bool) {
         }
         Order::Mixed | Order::Unknown => (true, true),
     }
-}
-
-/// A date in a heading and one in a first line can disagree on which entry is newest, so both answers are kept.
-fn newest_by_date(regions: &[Region], order: Order) -> Vec<usize> {
-    let entries =
-        || regions.iter().enumerate().filter(|(_, region)| matches!(region.kind, Kind::Entry | Kind::Doubtful));
-    let mut newest = Vec::new();
-    for headings_only in [false, true] {
-        let dated = || {
-            entries().filter(|(_, r)| r.dated_in_heading || !headings_only).filter_map(|(at, r)| Some((r.stamp?, at)))
-        };
-        let Some(latest) = dated().map(|(stamp, _)| stamp).max() else { continue };
-        let untimed = Stamp { seconds: None, ..latest };
-        for wanted in [latest, untimed] {
-            let ties = || dated().filter(|&(stamp, _)| stamp == wanted).map(|(_, at)| at);
-            let is_only_untimed = wanted != latest;
-            if !is_only_untimed || order == Order::Mixed {
-                newest.extend(ties().next().filter(|_| order != Order::OldestFirst && !is_only_untimed));
-                newest.extend(ties().next_back().filter(|_| order != Order::NewestFirst));
-            }
-        }
-    }
-    let numbered =
-        || entries().filter(|(_, region)| region.stamp.is_none()).filter_map(|(at, region)| Some((region.serial?, at)));
-    if numbered().count() * 2 > entries().count() {
-        newest.extend(numbered().max().map(|(_, at)| at));
-    }
-    newest
 }

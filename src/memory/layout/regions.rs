@@ -3,187 +3,138 @@
 use std::ops::Range;
 
 use super::blocks::Shape;
-use super::names::{self, Name};
-use super::roles::{FEWEST_LOG_LINES, Role};
-use super::sections::{Section, Source};
-use super::{Kind, Region, Series, items, lead, markers};
+use super::lists::{self, Lines, List, Surroundings};
+use super::roles::Role;
+use super::sections::{Dating, Section};
+use super::source::Source;
+use super::{Claim, Kind, Region, Series, lead, markers, names};
 use crate::memory::condensed;
 
-/// A list this long that takes this share of the file is where the file grows, whatever its heading says.
-const LONG_LIST: usize = 20;
-const LONG_LIST_SHARE: usize = 4;
-/// A doubtful topic with this many bullets is thinned bullet by bullet, so that its heading stays.
-const FEWEST_BULLETS_TO_THIN: usize = 6;
-
 struct Builder<'a, 'b> {
-    source: &'b Source<'a, 'b>,
+    source: &'b Source<'a>,
+    sections: &'b [Section<'a>],
+    roles: &'b [Role],
     regions: Vec<Region<'a>>,
-    /// Some entry in the file has a date or a number.
-    has_series: bool,
-    has_other_entries: bool,
+    /// For each section, the region that opens with its heading.
+    region_of: Vec<Option<usize>>,
+    has_headed_entries: bool,
 }
 
-pub fn build<'a>(source: &Source<'a, '_>, sections: &[Section<'a>], roles: &[Role]) -> Vec<Region<'a>> {
-    let has_log = |section: &Section| log_lines(source, section) >= FEWEST_LOG_LINES;
-    let in_series = |(section, role): (&Section, &Role)| match role {
-        Role::Entry => section.is_sequenced(),
-        Role::Holds => has_log(section),
-        _ => false,
-    };
+pub fn build<'a>(source: &Source<'a>, sections: &[Section<'a>], roles: &[Role]) -> Vec<Region<'a>> {
     let grows = |(section, role): (&Section, &Role)| matches!(role, Role::Entry | Role::Holds) && section.level > 0;
     let mut builder = Builder {
         source,
+        sections,
+        roles,
         regions: Vec::with_capacity(sections.len()),
-        has_series: sections.iter().zip(roles).any(in_series),
-        has_other_entries: sections.iter().zip(roles).any(grows),
+        region_of: vec![None; sections.len()],
+        has_headed_entries: sections.iter().zip(roles).any(grows),
     };
-    let mut region_of = vec![None; sections.len()];
-    for (index, (section, &role)) in sections.iter().zip(roles).enumerate() {
-        let holder = section.parent.filter(|&parent| roles[parent] == Role::Holds).and_then(|parent| region_of[parent]);
-        let has_entry_below = roles.get(index + 1) == Some(&Role::Entry) && sections[index + 1].parent == Some(index);
-        let first = builder.regions.len();
-        builder.add(section, role, has_entry_below);
-        if let Some(region) = builder.regions.get_mut(first) {
-            region.holder = region.holder.or(holder);
-            region_of[index] = Some(first);
-        }
-    }
+    (0..sections.len()).filter(|&index| !sections[index].blocks.is_empty()).for_each(|index| builder.add(index));
     builder.regions
 }
 
-fn log_lines(source: &Source, section: &Section) -> usize {
-    source.blocks[section.body..section.blocks.end].iter().filter(|block| source.lead_stamp(block).is_some()).count()
-}
-
-impl<'a> Builder<'a, '_> {
-    fn add(&mut self, section: &Section<'a>, role: Role, has_entry_below: bool) {
-        let span = self.source.span(section.blocks.clone());
-        if span.is_empty() {
-            return;
+impl Builder<'_, '_> {
+    fn add(&mut self, index: usize) {
+        let (section, role) = (&self.sections[index], self.roles[index]);
+        if role == Role::Continues {
+            return self.extend_last(section.blocks.clone());
         }
+        let has_entry_below =
+            self.roles.get(index + 1) == Some(&Role::Entry) && self.sections[index + 1].parent == Some(index);
+        let around = Surroundings { has_entry_below, has_headed_entries: self.has_headed_entries };
+        let list = lists::find(self.source, section, role, around);
+        let head = section.blocks.start..list.as_ref().map_or(section.blocks.end, |list| list.starts[0]);
+        if !head.is_empty() {
+            self.push_head(index, head, list.is_some());
+        }
+        if let Some(list) = list {
+            let follows_our_section = section.level == 0 && section.blocks.start > 0;
+            self.push_lines(index, &list, has_entry_below || follows_our_section || section.is_sequenced());
+        }
+    }
+
+    fn extend_last(&mut self, blocks: Range<usize>) {
+        let Some(kind) = self.regions.last().map(|last| self.unless_protected(last.kind, blocks.clone())) else {
+            return;
+        };
+        if let Some(last) = self.regions.last_mut() {
+            (last.kind, last.range.end) = (kind, self.source.span(blocks).end);
+        }
+    }
+
+    /// The heading, with as much of the text under it as is not a list.
+    fn push_head(&mut self, index: usize, blocks: Range<usize>, heads_a_list: bool) {
+        let (section, role) = (&self.sections[index], self.roles[index]);
+        let is_bare = (section.body..blocks.end).all(|at| self.source.blocks[at].shape == Shape::Rule);
         let kind = match role {
-            Role::Continues => {
-                let is_managed = self.has_managed_block(section.blocks.clone());
-                if let Some(last) = self.regions.last_mut() {
-                    last.range.end = span.end;
-                    last.kind = if is_managed && last.is_entry() { Kind::Managed } else { last.kind };
-                }
-                return;
-            }
             Role::Stands(kind) => kind,
+            Role::Holds if !section.is_sequenced() && (!is_bare || self.is_written_under(section)) => Kind::Standing,
             Role::Holds => Kind::Heading,
-            Role::Entry if condensed::is_title(section.title) => Kind::ForeignSummary,
-            Role::Entry => Kind::Entry,
-            Role::Doubtful => Kind::Doubtful,
+            _ if heads_a_list => Kind::Heading,
+            Role::Doubtful(_) => Kind::Doubtful,
+            _ if condensed::is_title(section.title) => Kind::ForeignSummary,
+            _ => Kind::Entry,
         };
-        let Some((item_kind, starts)) = self.items(section, kind, has_entry_below) else {
-            self.push_headed(section, kind, section.blocks.clone());
-            return;
-        };
-        let holder = (starts[0] > section.blocks.start).then_some(self.regions.len());
-        let kind = if kind == Kind::Doubtful {
-            Kind::Standing
-        } else if kind == Kind::Entry {
-            Kind::Heading
-        } else {
-            kind
-        };
-        if holder.is_some() {
-            self.push_headed(section, kind, section.blocks.start..starts[0]);
-        }
-        let joins_headings =
-            has_entry_below || section.level == 0 && section.blocks.start > 0 || section.is_sequenced();
-        let series =
-            if joins_headings && item_kind == Kind::Entry { Series::Main } else { Series::List(section.blocks.start) };
-        let ends = starts.iter().skip(1).copied().chain([section.blocks.end]);
-        for blocks in starts.iter().zip(ends).map(|(&start, end)| start..end) {
-            let mut content = self.source.blocks[blocks.clone()].iter().filter(|block| block.shape != Shape::Comment);
-            let first = content.next();
-            let stamp = first.and_then(|block| self.source.lead_stamp(block));
-            let serial = first
-                .map(|block| block.first_line(self.source.text))
-                .filter(|line| line.starts_with("**"))
-                .and_then(lead::serial);
-            let kind = self.unless_protected(item_kind, blocks.clone());
-            let region = Region::new(kind, self.source.span(blocks), section.title);
-            self.regions.push(Region { stamp: stamp.or(section.stamp), serial, holder, series, ..region });
-        }
-    }
-
-    /// How the section's own body divides into entries, if it does.
-    fn items(&self, section: &Section, kind: Kind, has_entry_below: bool) -> Option<(Kind, Vec<usize>)> {
-        let body = section.body..section.blocks.end;
-        let is_short_entry = kind == Kind::Entry && body.len() < LONG_LIST;
-        if is_short_entry || matches!(kind, Kind::Pinned | Kind::Marked | Kind::Condensed | Kind::ForeignSummary) {
-            return None;
-        }
-        let starts = items::starts(self.source, body.clone());
-        let dated = log_lines(self.source, section);
-        let is_log = dated >= FEWEST_LOG_LINES && dated * 2 >= starts.len();
-        let is_long =
-            starts.len() >= LONG_LIST && self.source.span(body).len() * LONG_LIST_SHARE > self.source.text.len();
-        let is_marked = || markers::has(&self.source.text[self.source.span(section.blocks.clone())], markers::ENTRIES);
-        let item_kind = match kind {
-            Kind::Heading if is_log || is_long || has_entry_below || !self.has_series || is_marked() => Kind::Entry,
-            Kind::Heading if section.level == 0 || names::normal(section.title) == "recent" => Kind::Entry,
-            Kind::Heading => Kind::Doubtful,
-            Kind::Entry if is_log && dated >= LONG_LIST => Kind::Entry,
-            Kind::Preamble
-                if !self.has_other_entries && (is_log || is_long || section.blocks.end == self.source.blocks.len()) =>
-            {
-                Kind::Entry
+        let parent = section.parent.map(|parent| (parent, self.roles[parent]));
+        let series = match (kind, parent) {
+            (Kind::Doubtful, Some((parent, Role::Stands(Kind::Standing)))) => {
+                Series::List(self.sections[parent].blocks.start)
             }
-            Kind::Preamble if is_long && section.name != Name::Standing && !self.has_series => Kind::Entry,
-            Kind::Preamble | Kind::Standing if is_log => {
-                if is_long {
-                    Kind::Entry
-                } else {
-                    Kind::Doubtful
-                }
-            }
-            Kind::Doubtful if is_long && !self.has_series => Kind::Entry,
-            Kind::Doubtful if starts.len() >= FEWEST_BULLETS_TO_THIN => Kind::Doubtful,
-            _ => return None,
+            (Kind::Doubtful, _) => Series::Topics,
+            _ => Series::Main,
         };
-        (!starts.is_empty()).then_some((item_kind, starts))
-    }
-
-    fn push_headed(&mut self, section: &Section<'a>, kind: Kind, blocks: Range<usize>) {
-        let is_bare = blocks.end <= section.body
-            || self.source.blocks[section.body..blocks.end].iter().all(|block| block.shape == Shape::Rule);
-        let is_append_target = section.earlier_namesakes == 0 && section.name == Name::Log && !section.is_sequenced();
-        let kind = match kind {
-            Kind::Heading if is_append_target || !is_bare && !section.is_sequenced() => Kind::Standing,
-            _ => self.unless_protected(kind, blocks.clone()),
-        };
+        self.region_of[index] = Some(self.regions.len());
         self.regions.push(Region {
-            level: section.level,
+            claim: if let Role::Doubtful(claim) = role { claim } else { Claim::Weak },
+            level: if section.dating == Dating::Above { 0 } else { section.level },
             stamp: section.stamp,
-            dated_in_heading: section.dated_in_heading,
+            dated_in_heading: !matches!(section.dating, Dating::Undated | Dating::Below),
             serial: section.serial,
-            series: if kind == Kind::Doubtful { Series::Topics } else { Series::Main },
+            holder: parent.and_then(|(parent, _)| self.region_of[parent]),
+            series,
             is_bare,
-            ..Region::new(kind, self.source.span(blocks), section.title)
+            ..Region::new(self.unless_protected(kind, blocks.clone()), self.source.span(blocks), section.title)
         });
     }
 
-    fn has_managed_block(&self, blocks: Range<usize>) -> bool {
-        self.source.blocks[blocks].iter().any(|block| block.shape == Shape::Managed)
+    /// The agent looks for this heading when it adds an entry, so it stays even with none under it.
+    fn is_written_under(&self, section: &Section) -> bool {
+        section.name.heads_a_list() && section.is_first_of_its_name() && names::is_short(section.title)
+            || self.source.has_marker(section.blocks.clone(), markers::ENTRIES)
+    }
+
+    fn push_lines(&mut self, index: usize, list: &List, joins_headed_entries: bool) {
+        let (source, section) = (self.source, &self.sections[index]);
+        let ends = list.starts.iter().skip(1).copied().chain([section.blocks.end]);
+        for blocks in list.starts.iter().zip(ends).map(|(&start, end)| start..end) {
+            let first = blocks.clone().find(|&at| source.blocks[at].shape != Shape::Comment).unwrap_or(blocks.start);
+            let bold_title = Some(source.first_line(first)).filter(|line| line.starts_with("**"));
+            let (kind, claim) = match if source.stamps[first].is_some() { list.dated } else { list.undated } {
+                Lines::Entries => (Kind::Entry, Claim::Weak),
+                Lines::Doubtful(claim) => (Kind::Doubtful, claim),
+            };
+            let is_main = joins_headed_entries && kind == Kind::Entry;
+            self.regions.push(Region {
+                claim,
+                stamp: source.stamps[first].or(section.stamp),
+                serial: bold_title.and_then(lead::serial).map(|(_, number)| number),
+                holder: self.region_of[index],
+                series: if is_main { Series::Main } else { Series::List(section.blocks.start) },
+                ..Region::new(self.unless_protected(kind, blocks.clone()), source.span(blocks), section.title)
+            });
+        }
     }
 
     fn unless_protected(&self, kind: Kind, blocks: Range<usize>) -> Kind {
-        match kind {
-            Kind::Entry | Kind::Doubtful | Kind::Heading | Kind::ForeignSummary
-                if self.has_managed_block(blocks.clone()) =>
-            {
-                Kind::Managed
-            }
-            Kind::Entry | Kind::Doubtful
-                if markers::has(&self.source.text[self.source.span(blocks.clone())], markers::KEEP) =>
-            {
-                Kind::Marked
-            }
-            _ => kind,
+        if !matches!(kind, Kind::Entry | Kind::Doubtful | Kind::Heading | Kind::ForeignSummary) {
+            kind
+        } else if self.source.has_shape(blocks.clone(), Shape::Managed) {
+            Kind::Managed
+        } else if self.source.has_marker(blocks, markers::KEEP) {
+            Kind::Marked
+        } else {
+            kind
         }
     }
 }

@@ -4,8 +4,10 @@
 
 use super::blocks::Shape;
 use super::names::{self, Name};
-use super::sections::{Section, Source};
-use super::{Kind, markers};
+use super::sections::{Dating, Section};
+use super::source::Source;
+use super::survey::{Position, Survey, is_pinned};
+use super::{Claim, Kind, markers};
 use crate::memory::condensed;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,106 +17,42 @@ pub enum Role {
     Holds,
     Entry,
     /// It may be a standing topic or an entry.
-    Doubtful,
+    Doubtful(Claim),
     /// More of the section before it.
     Continues,
 }
 
-/// With more undated sections than this, being undated no longer sets a section apart.
-const FEW_SECTIONS: usize = 8;
-/// The fewest dated lines that make a section a log.
-pub const FEWEST_LOG_LINES: usize = 3;
+const STANDS: Role = Role::Stands(Kind::Standing);
+const PINNED: Role = Role::Stands(Kind::Pinned);
 
-/// What the file as a whole looks like.
-struct Survey {
-    /// By level: dated or numbered headings that are not inside another one.
-    sequenced: [usize; 7],
-    /// By level: all dated or numbered headings.
-    all_sequenced: [usize; 7],
-    /// By level: undated headings that are not inside a dated one.
-    loose: [usize; 7],
-    /// The first and last section that is, or holds, a dated entry.
-    series: Option<(usize, usize)>,
-    children: Vec<Children>,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Children {
-    all: usize,
-    sequenced: usize,
-    bytes: usize,
-    log_lines: usize,
-}
-
-fn is_pinned(section: &Section) -> bool {
-    section.title.trim_start_matches(['*', ' ']).starts_with('📌')
-        && (section.level <= 2 || section.namesakes == 1 && !section.is_sequenced() && names::is_short(section.title))
-}
-
-impl Survey {
-    fn of(source: &Source, sections: &[Section]) -> Self {
-        let mut children = vec![Children::default(); sections.len()];
-        for (index, section) in sections.iter().enumerate().rev() {
-            children[index].bytes += source.span(section.blocks.clone()).len();
-            if !section.is_sequenced() && !section.is_ours {
-                let body = &source.blocks[section.body..section.blocks.end];
-                children[index].log_lines = body.iter().filter(|block| source.lead_stamp(block).is_some()).count();
-            }
-            if let Some(parent) = section.parent.filter(|_| section.level > 0) {
-                children[parent].bytes += children[index].bytes;
-                children[parent].all += 1;
-                children[parent].sequenced += usize::from(section.is_sequenced());
-            }
-        }
-        let mut survey = Self { sequenced: [0; 7], all_sequenced: [0; 7], loose: [0; 7], series: None, children };
-        let mut enclosed = vec![false; sections.len()];
-        for (index, section) in sections.iter().enumerate() {
-            let encloses = |parent: usize| {
-                let above = &sections[parent];
-                enclosed[parent] || is_pinned(above) || (above.is_sequenced() && !is_title(sections, parent))
-            };
-            enclosed[index] = section.parent.is_some_and(encloses);
-            let level = usize::from(section.level);
-            let is_entry = section.is_sequenced() && !is_pinned(section) && !is_title(sections, index);
-            let is_log = survey.children[index].log_lines >= FEWEST_LOG_LINES && section.name != Name::Standing;
-            survey.all_sequenced[level] += usize::from(is_entry);
-            survey.sequenced[level] += usize::from(is_entry && !enclosed[index]);
-            survey.loose[level] += usize::from(!is_entry && !enclosed[index] && section.name == Name::Unknown);
-            if is_entry || (is_log && index > 1) || section.is_ours {
-                survey.series = Some((survey.series.map_or(index, |series| series.0), index));
-            }
-        }
-        survey
-    }
-
-    /// Whether a dated heading of this level is an entry even when it stands under another one.
-    fn is_entry_level(&self, level: u8, above: u8) -> bool {
-        let (level, above) = (usize::from(level), usize::from(above));
-        self.sequenced[level] >= 2 || self.all_sequenced[level] > self.all_sequenced[above].max(2)
-    }
-}
-
-/// The file's first heading, when it is the only one of its kind.
-fn is_title(sections: &[Section], index: usize) -> bool {
-    let has_dated_peers = || sections[2..].iter().any(|other| other.level == 1 && other.is_sequenced());
-    index == 1 && sections[1].level == 1 && !(sections[1].is_sequenced() && has_dated_peers())
-}
+/// A heading that recurs this often is a part of each entry.
+const USUAL_REPEATS: usize = 3;
+/// Past this, even a heading that names rules or state is only how the agent opens its entries.
+const MOST_STANDING_REPEATS: usize = 5;
+/// An entry with no more text than this has only announced what follows it.
+const LONGEST_STUB: usize = 300;
+/// So many sub-headings, in a large share of the file, are where the file grows.
+const FEWEST_CHILDREN_IN_BULK: usize = 4;
 
 struct Judge<'a> {
-    source: &'a Source<'a, 'a>,
+    source: &'a Source<'a>,
     sections: &'a [Section<'a>],
     survey: Survey,
     roles: Vec<Role>,
     /// For each section, the one that opened the run of `Continues` that it is in, or itself.
     owners: Vec<usize>,
+    /// The entry being read has gone on under a heading of a higher level than its own.
+    is_in_pasted_document: bool,
 }
 
 pub fn assign(source: &Source, sections: &[Section]) -> Vec<Role> {
-    let survey = Survey::of(source, sections);
-    let mut judge = Judge { source, sections, survey, roles: Vec::new(), owners: Vec::new() };
-    for index in 0..sections.len() {
+    let (survey, roles, owners) = (Survey::of(source, sections), Vec::new(), Vec::new());
+    let mut judge = Judge { source, sections, survey, roles, owners, is_in_pasted_document: false };
+    for (index, section) in sections.iter().enumerate() {
         let role = judge.role(index);
         let owner = if role == Role::Continues { judge.owners[index - 1] } else { index };
+        judge.is_in_pasted_document =
+            owner != index && (judge.is_in_pasted_document || section.level < sections[owner].level);
         judge.roles.push(role);
         judge.owners.push(owner);
     }
@@ -124,20 +62,18 @@ pub fn assign(source: &Source, sections: &[Section]) -> Vec<Role> {
 impl Judge<'_> {
     fn role(&self, index: usize) -> Role {
         let section = &self.sections[index];
-        let parent = section.parent.map(|parent| self.owners[parent]);
-        let above = parent.map(|parent| self.roles[parent]);
-        let is_marked = |name| markers::has(&self.source.text[self.source.span(section.blocks.clone())], name);
+        let parent = section.parent.map(|parent| self.owners[parent]).map(|parent| (parent, self.roles[parent]));
         if section.is_ours {
             Role::Stands(Kind::Condensed)
         } else if index == 0 {
             Role::Stands(Kind::Preamble)
-        } else if section.level == 0 || is_marked(markers::ENTRIES) {
+        } else if section.level == 0 || self.source.has_marker(section.blocks.clone(), markers::ENTRIES) {
             Role::Holds
-        } else if above == Some(Role::Stands(Kind::Marked)) {
+        } else if matches!(parent, Some((_, Role::Stands(Kind::Marked)))) {
             Role::Stands(Kind::Marked)
         } else if is_pinned(section) {
-            Role::Stands(Kind::Pinned)
-        } else if is_title(self.sections, index) {
+            PINNED
+        } else if self.survey.title == Some(index) {
             Role::Stands(Kind::Preamble)
         } else if self.marks_whole_section(section) {
             Role::Stands(Kind::Marked)
@@ -152,114 +88,250 @@ impl Judge<'_> {
 
     /// Further down a list, the marker is about the bullet that it is on.
     fn marks_whole_section(&self, section: &Section) -> bool {
-        let blocks = &self.source.blocks[section.blocks.clone()];
-        let first_item = blocks.iter().position(|block| block.shape == Shape::Item).unwrap_or(blocks.len());
-        let last_item = blocks.iter().rposition(|block| block.shape == Shape::Item).map_or(0, |last| last + 1);
-        let outside_list = blocks[..first_item].iter().chain(&blocks[last_item.max(first_item)..]);
-        outside_list.into_iter().any(|block| markers::has(&self.source.text[block.range.clone()], markers::KEEP))
+        let (blocks, is_item) = (section.blocks.clone(), |&at: &usize| self.source.blocks[at].shape == Shape::Item);
+        let first_item = blocks.clone().find(is_item).unwrap_or(blocks.end);
+        let after_items = blocks.clone().rfind(is_item).map_or(blocks.end, |last| last + 1);
+        self.source.has_marker(blocks.start..first_item, markers::KEEP)
+            || self.source.has_marker(after_items..blocks.end, markers::KEEP)
+    }
+
+    /// Nothing but its own sub-headings has come since the parent.
+    fn is_still_in(&self, index: usize, parent: usize) -> bool {
+        self.owners[index - 1] == parent
     }
 
     /// Joins the parent's region if nothing else has come between, and otherwise takes the parent's role.
     fn within(&self, index: usize, parent: usize) -> Role {
-        if self.owners[index - 1] == parent { Role::Continues } else { self.roles[parent] }
+        if self.is_still_in(index, parent) { Role::Continues } else { self.roles[parent] }
     }
 
-    fn sequenced(&self, index: usize, parent: Option<usize>) -> Role {
-        let section = &self.sections[index];
-        let at_entry_level = |parent: usize| self.survey.is_entry_level(section.level, self.sections[parent].level);
-        let above = parent.map(|parent| (parent, self.roles[parent]));
-        if let Some((parent, Role::Entry | Role::Stands(Kind::Pinned))) = above
-            && (!at_entry_level(parent) || section.stamp.is_none() && self.sections[parent].is_sequenced())
-        {
-            return self.within(index, parent);
+    fn sequenced(&self, index: usize, parent: Option<(usize, Role)>) -> Role {
+        let (section, inside) = (&self.sections[index], self.survey.inside[index]);
+        if let Some((parent, role)) = parent {
+            let (above, is_only_numbered) = (&self.sections[parent], section.stamp.is_none());
+            let is_a_part = match role {
+                Role::Entry | PINNED => {
+                    !self.survey.is_entry_level(section.level, above.level) || is_only_numbered && above.is_sequenced()
+                }
+                // `Week 2` under `Roadmap` is a plan.
+                STANDS => is_only_numbered && above.name == Name::Topic && !self.is_bulk(parent),
+                _ => false,
+            };
+            if is_a_part {
+                return self.within(index, parent);
+            }
         }
-        let describes_the_present =
-            section.name == Name::Standing || section.revised || section.name == Name::Topic && section.level <= 2;
-        let has_body = section.body < section.blocks.end;
-        match above {
-            _ if describes_the_present && section.namesakes == 1 && !matches!(above, Some((_, Role::Entry))) => {
-                if section.name == Name::Topic && !section.revised {
-                    Role::Doubtful
+        if section.level == 1 && self.follows_stub(index) && self.sections[index - 1].level > 1 {
+            return Role::Continues;
+        }
+        let is_in_log = section.level > 2 && matches!(parent, Some((_, Role::Entry | Role::Holds)));
+        let is_only_a_heading = section.body_blocks().is_empty() && inside.sequenced_children > 2;
+        let otherwise = if is_only_a_heading { Role::Holds } else { Role::Entry };
+        if is_in_log { otherwise } else { self.dated_topic(section).unwrap_or(otherwise) }
+    }
+
+    /// A date on a heading can say when a topic was last true, not when an entry was written.
+    fn dated_topic(&self, section: &Section) -> Option<Role> {
+        let is_among_topics = section.level <= 2 && self.survey.has_more_topics_than_dates(section.level);
+        let subject = section.title.split(|c: char| c.is_ascii_digit()).next().unwrap_or_default();
+        match section.name {
+            _ if section.dating == Dating::Leading => None,
+            name if name.stands() && section.is_unique() => Some(STANDS),
+            name if name.stands() && section.namesakes < USUAL_REPEATS => Some(Role::Doubtful(Claim::Fair)),
+            _ if !section.is_unique() => None,
+            Name::Topic if section.dating == Dating::Revised => Some(STANDS),
+            _ if section.dating == Dating::Revised => Some(Role::Doubtful(Claim::Fair)),
+            Name::Topic if is_among_topics => Some(Role::Doubtful(Claim::Strong)),
+            Name::Topic if section.level <= 2 && names::is_label(subject) => Some(Role::Doubtful(Claim::Fair)),
+            Name::Log if is_among_topics => Some(Role::Doubtful(Claim::Weak)),
+            _ if is_among_topics && section.serial.is_none() && names::is_short(section.title) => {
+                Some(Role::Doubtful(Claim::Fair))
+            }
+            _ => None,
+        }
+    }
+
+    fn undated(&self, index: usize, parent: Option<(usize, Role)>) -> Role {
+        let section = &self.sections[index];
+        // A stray `#` line is the parent of the rest of the file only in name.
+        let is_under_top_level = section.parent.is_some_and(|parent| self.sections[parent].level == 1);
+        match parent {
+            Some((parent, role @ (Role::Entry | Role::Doubtful(_)))) => {
+                let is_misplaced = is_under_top_level && section.name == Name::Rules;
+                if (is_misplaced || role != Role::Entry && section.name.stands()) && section.is_unique() {
+                    STANDS
+                } else if self.is_still_in(index, parent) || self.continues_entry(index) {
+                    Role::Continues
+                } else if is_under_top_level && !self.is_rest_of_document(index, parent) {
+                    self.named_standing(section).unwrap_or_else(|| self.top_level(index))
                 } else {
-                    Role::Stands(Kind::Standing)
+                    role
                 }
             }
-            _ if !has_body && self.survey.children[index].sequenced > 2 => Role::Holds,
-            _ => Role::Entry,
-        }
-    }
-
-    fn undated(&self, index: usize, parent: Option<usize>) -> Role {
-        let section = &self.sections[index];
-        let is_unique = section.namesakes == 1;
-        match parent.map(|parent| (parent, self.roles[parent])) {
-            Some((parent, Role::Entry | Role::Doubtful)) => {
-                let is_misplaced = self.sections[parent].level == 1 && section.name == Name::Standing && is_unique;
-                if is_misplaced { Role::Stands(Kind::Standing) } else { self.within(index, parent) }
-            }
-            Some((parent, Role::Stands(Kind::Standing | Kind::Pinned))) => match section.name {
-                _ if self.owners[index - 1] == parent => self.topic_child(index, parent),
-                _ if self.continues_entry(index) => Role::Continues,
-                Name::Standing | Name::Topic => self.roles[parent],
-                _ if self.roles[parent] == Role::Stands(Kind::Pinned) && self.survey.children[parent].sequenced < 3 => {
-                    self.roles[parent]
-                }
-                _ => Role::Doubtful,
-            },
-            _ if section.name == Name::Standing && (section.earlier_namesakes == 0 || section.namesakes < 3) => {
-                Role::Stands(Kind::Standing)
-            }
+            Some((parent, STANDS | PINNED)) => self.under_standing(index, parent),
             _ if self.continues_entry(index) => Role::Continues,
-            Some((_, Role::Holds)) if self.survey.children[index].sequenced == 0 => match section.name {
-                Name::Topic if is_unique && names::is_short(section.title) => Role::Doubtful,
-                _ if self.survey.children[index].log_lines >= FEWEST_LOG_LINES => Role::Holds,
-                _ => Role::Entry,
-            },
-            _ => self.top_level(index),
+            _ => self.named_standing(section).unwrap_or_else(|| match parent {
+                Some((parent, Role::Holds)) if section.level > 2 => self.under_holder(index, parent),
+                _ => self.top_level(index),
+            }),
         }
     }
 
-    /// A sub-heading of a standing section stands with it, but may have a log of its own.
-    fn topic_child(&self, index: usize, parent: usize) -> Role {
-        let inside = self.survey.children[index];
-        let has_log = inside.sequenced > 0 || inside.log_lines >= FEWEST_LOG_LINES;
-        if has_log && self.roles[parent] != Role::Stands(Kind::Pinned) { self.roles[parent] } else { Role::Continues }
+    /// A dated sub-heading has interrupted a dated document, which now goes on.
+    fn is_rest_of_document(&self, index: usize, parent: usize) -> bool {
+        let name = self.sections[index].name;
+        let heads_a_log = name.heads_a_list() && self.survey.inside[index].has_anything_dated();
+        self.sections[parent].is_sequenced()
+            && self.survey.position(index) == Position::Among
+            && !name.stands()
+            && !heads_a_log
     }
 
-    /// Agents paste whole documents under a dated heading, with headings of a higher level than the entry's own.
+    fn named_standing(&self, section: &Section) -> Option<Role> {
+        if !section.name.stands() {
+            None
+        } else if section.is_first_of_its_name() || section.namesakes < USUAL_REPEATS {
+            Some(STANDS)
+        } else {
+            (section.namesakes <= MOST_STANDING_REPEATS).then_some(Role::Doubtful(Claim::Fair))
+        }
+    }
+
+    /// A sub-heading of a standing section stands with it, unless the agent keeps a log there.
+    fn under_standing(&self, index: usize, parent: usize) -> Role {
+        let (section, inside) = (&self.sections[index], self.survey.inside[index]);
+        let (above, around) = (&self.sections[parent], self.survey.inside[parent]);
+        let names_a_topic = section.name.stands() || section.name == Name::Topic;
+        if !self.is_still_in(index, parent) && self.continues_entry(index) {
+            Role::Continues
+        } else if self.roles[parent] == PINNED {
+            let is_pinned_too = self.is_still_in(index, parent) || names_a_topic || around.sequenced_children < 3;
+            if is_pinned_too { self.within(index, parent) } else { Role::Doubtful(Claim::Weak) }
+        } else if inside.has_anything_dated() {
+            if section.name == Name::Log { Role::Holds } else { STANDS }
+        } else if above.name != Name::Rules && self.is_bulk(parent) && !section.name.stands() {
+            Role::Doubtful(if names_a_topic { Claim::Strong } else { Claim::Fair })
+        } else if self.is_still_in(index, parent) || names_a_topic {
+            self.within(index, parent)
+        } else {
+            Role::Doubtful(if around.has_mostly_dated_children() { Claim::Weak } else { Claim::Fair })
+        }
+    }
+
+    fn under_holder(&self, index: usize, parent: usize) -> Role {
+        let section = &self.sections[index];
+        let is_label = section.is_unique() && names::is_label(section.title);
+        let holder_lists_subjects = !self.sections[parent].name.heads_a_list()
+            && !self.survey.inside[parent].has_mostly_dated_children()
+            && self.survey.level(self.sections[parent].level).is_topical();
+        if self.survey.inside[index].has_anything_dated() {
+            Role::Holds
+        } else if holder_lists_subjects && section.is_unique() && names::is_short(section.title) {
+            Role::Doubtful(Claim::Fair)
+        } else if section.name == Name::Topic && is_label {
+            Role::Doubtful(Claim::Weak)
+        } else {
+            Role::Entry
+        }
+    }
+
+    fn is_bulk(&self, index: usize) -> bool {
+        let inside = self.survey.inside[index];
+        inside.children >= FEWEST_CHILDREN_IN_BULK && self.source.is_over_one_in(3, inside.bytes)
+    }
+
+    fn follows_rule(&self, index: usize) -> bool {
+        self.source.blocks[self.sections[index].blocks.start - 1].shape == Shape::Rule
+    }
+
+    /// The section before is a dated heading with at most a few fields under it.
+    fn follows_stub(&self, index: usize) -> bool {
+        let (above, body) = (&self.sections[index - 1], self.sections[index - 1].body_blocks());
+        self.roles[index - 1] == Role::Entry
+            && above.is_sequenced()
+            && self.source.span(body.clone()).len() <= LONGEST_STUB
+            && !self.source.has_shape(body, Shape::Item)
+            && !self.follows_rule(index)
+    }
+
+    /// Agents write the parts of an entry, or paste a whole document, under headings as high as the entry's own.
     fn continues_entry(&self, index: usize) -> bool {
-        let (section, owner) = (&self.sections[index], self.owners[index - 1]);
-        let follows_rule = self.source.blocks[..section.blocks.start].last().is_some_and(|b| b.shape == Shape::Rule);
-        let opens_a_cycle = section.namesakes > 1 && self.sections[owner].title == section.title;
-        if self.roles[owner] != Role::Entry || opens_a_cycle {
+        let (section, inside, owner) = (&self.sections[index], self.survey.inside[index], self.owners[index - 1]);
+        let entry = &self.sections[owner];
+        let opens_a_cycle =
+            !section.is_unique() && names::main_clause(entry.title) == names::main_clause(section.title);
+        let heads_a_log = section.name.heads_a_list() && inside.sequenced_children > 0
+            || inside.has_log_lines() && self.source.is_over_one_in(10, inside.bytes);
+        let keeps_its_place = match section.name {
+            Name::Rules => section.is_first_of_its_name() || section.namesakes <= MOST_STANDING_REPEATS,
+            Name::State => !self.is_in_pasted_document && self.named_standing(section) == Some(STANDS),
+            _ => false,
+        };
+        if self.roles[owner] != Role::Entry || opens_a_cycle || heads_a_log || keeps_its_place {
             return false;
         }
-        let is_last_word = self.survey.series.is_none_or(|(_, last)| index > last) && section.namesakes == 1;
-        let level = usize::from(section.level);
-        let is_pasted = section.level < self.sections[owner].level
-            && self.survey.loose[level] > FEW_SECTIONS.max(self.survey.sequenced[level]) * 2
-            && section.level > 1
-            && !is_last_word;
-        let is_usual_part = section.name == Name::Part && !is_last_word || section.namesakes >= 3;
-        let heads_a_log = section.name == Name::Log && self.survey.children[index].sequenced > 0;
-        is_pasted || (is_usual_part && !follows_rule && !heads_a_log)
+        // Standing sections gather below the last entry.
+        let is_last_word = self.survey.position(index) == Position::After && section.is_unique();
+        let is_set_apart = self.follows_rule(index);
+        let is_usual_part = section.namesakes >= USUAL_REPEATS || section.name == Name::Part && !section.is_unique();
+        let opens_document = self.follows_stub(index) && (section.level == 1 || section.name == Name::Part);
+        let is_in_document = section.level > 1
+            && (self.is_in_pasted_document && !(is_last_word && is_set_apart)
+                || section.level < entry.level && !is_last_word && self.survey.is_level_of_parts(section.level));
+        let is_shell_comment = section.level == 1 && section.title.starts_with(|c: char| c.is_lowercase() || c == '.');
+        opens_document || is_in_document || !is_set_apart && (is_usual_part || is_shell_comment)
     }
 
+    /// An undated section with no heading above it that settles its role.
     fn top_level(&self, index: usize) -> Role {
-        let (section, inside) = (&self.sections[index], self.survey.children[index]);
-        let few = self.survey.loose[usize::from(section.level)] <= FEW_SECTIONS;
-        let in_the_series = self.survey.series.is_some_and(|(first, last)| first < index && index < last);
-        let is_bulk = inside.all >= 4 && inside.bytes * 3 > self.source.text.len();
-        let has_series = self.survey.series.is_some();
+        let (section, inside) = (&self.sections[index], self.survey.inside[index]);
+        let (level, position) = (self.survey.level(section.level), self.survey.position(index));
+        let (is_short, is_label) = (names::is_short(section.title), names::is_label(section.title));
+        let is_set_apart = level.has_few_unknown() || position != Position::Among;
+        let is_large = self.source.is_over_one_in(4, inside.bytes);
+        let is_list_label = section.name.heads_a_list() && is_label && !level.has_too_many_lists();
+        let is_lesson = level.is_of_statements() && !is_label;
         match section.name {
-            Name::Topic if section.earlier_namesakes == 0 && (few || !in_the_series) => Role::Stands(Kind::Standing),
-            Name::Topic if section.namesakes == 1 => Role::Doubtful,
-            _ if inside.sequenced * 2 > inside.all || inside.log_lines >= FEWEST_LOG_LINES => Role::Holds,
-            Name::Log if section.earlier_namesakes == 0 || inside.all > 0 => Role::Holds,
-            _ if section.namesakes > 1 => Role::Entry,
-            _ if is_bulk && (!has_series || inside.sequenced > 0) => Role::Holds,
-            _ if few && has_series && !in_the_series => Role::Stands(Kind::Standing),
-            _ if names::is_short(section.title) || few && has_series => Role::Doubtful,
+            Name::Topic if is_lesson && !is_short => Role::Doubtful(Claim::Weak),
+            Name::Topic if section.is_first_of_its_name() && is_set_apart && !level.has_too_many_topics() => STANDS,
+            Name::Topic if section.is_first_of_its_name() || section.namesakes < USUAL_REPEATS => {
+                Role::Doubtful(if is_set_apart || level.is_topical() { Claim::Strong } else { Claim::Weak })
+            }
+            _ if inside.has_mostly_dated_children() || inside.has_log_lines() => Role::Holds,
+            _ if is_list_label && (section.is_first_of_its_name() || inside.children > 0) => Role::Holds,
+            Name::Log if section.is_unique() && (is_large || is_short && !is_lesson && !level.has_too_many_lists()) => {
+                Role::Holds
+            }
+            Name::Log => Role::Entry,
+            _ if !section.is_unique() => Role::Entry,
+            _ if self.is_bulk(index) && (!self.survey.has_dated_entries || inside.sequenced_children > 0) => {
+                Role::Holds
+            }
+            _ if names::is_emphatic(section.title) => Role::Doubtful(Claim::Strong),
+            _ => self.by_shape_alone(index),
+        }
+    }
+
+    fn by_shape_alone(&self, index: usize) -> Role {
+        let section = &self.sections[index];
+        let (level, position) = (self.survey.level(section.level), self.survey.position(index));
+        let is_short = names::is_short(section.title);
+        let is_document_title =
+            section.level == 1 && !names::is_label(section.title) && !self.survey.has_more_topics_than_dates(1);
+        let is_exception = level.has_few_unknown() && self.survey.has_dated_entries;
+        match position {
+            _ if level.is_of_statements() && !is_exception => {
+                if names::is_label(section.title) {
+                    Role::Doubtful(Claim::Weak)
+                } else {
+                    Role::Entry
+                }
+            }
+            Position::Before | Position::After if is_exception && is_short => STANDS,
+            Position::Before => Role::Doubtful(Claim::Fair),
+            Position::Among if is_document_title => Role::Entry,
+            _ if level.is_topical() || is_exception && is_short => Role::Doubtful(Claim::Fair),
+            _ if is_exception || is_short => Role::Doubtful(Claim::Weak),
             _ => Role::Entry,
         }
     }
@@ -269,8 +341,7 @@ impl Judge<'_> {
 pub fn stand_unless_marked(source: &Source, sections: &[Section], roles: &mut [Role]) {
     let mut opened = vec![false; sections.len()];
     for (index, section) in sections.iter().enumerate() {
-        let is_marked =
-            section.level > 0 && markers::has(&source.text[source.span(section.blocks.clone())], markers::ENTRIES);
+        let is_marked = section.level > 0 && source.has_marker(section.blocks.clone(), markers::ENTRIES);
         opened[index] = is_marked || section.parent.is_some_and(|parent| opened[parent]);
         if !opened[index] && !section.is_ours {
             roles[index] = Role::Stands(Kind::Marked);

@@ -4,40 +4,15 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::blocks::{BOM, Block, Shape};
+use super::blocks::{BOM, Shape};
 use super::names::{self, Name};
+use super::source::Source;
 use super::{Hints, lead, markers};
 use crate::memory::condensed;
-use crate::text::date::{self, DayOrder, Stamp};
+use crate::text::date::{self, Stamp};
 
-/// A file's text with its blocks.
-pub struct Source<'a, 'b> {
-    pub text: &'a str,
-    pub blocks: &'b [Block],
-    pub day_order: DayOrder,
-}
-
-impl Source<'_, '_> {
-    pub fn span(&self, blocks: Range<usize>) -> Range<usize> {
-        let start = |index: usize| self.blocks.get(index).map_or(self.text.len(), |block| block.range.start);
-        start(blocks.start)..start(blocks.end)
-    }
-
-    /// The date that a bullet or paragraph opens with.
-    pub fn lead_stamp(&self, block: &Block) -> Option<Stamp> {
-        let line = block.first_line(self.text);
-        matches!(block.shape, Shape::Item | Shape::Paragraph).then(|| lead::stamp(line, self.day_order)).flatten()
-    }
-
-    /// A comment straight above a heading or a bullet belongs to it, not to what came before.
-    pub fn with_comment_above(&self, block: usize, floor: usize) -> usize {
-        let clings = |comment: &Block| {
-            let text = &self.text[comment.range.clone()];
-            comment.shape == Shape::Comment && text[text.trim_end().len()..].matches('\n').count() == 1
-        };
-        block - self.blocks[floor.min(block)..block].iter().rev().take_while(|above| clings(above)).count()
-    }
-}
+/// A date field further down than this many lines is about something else.
+const FIELD_LINES: usize = 5;
 
 /// A heading and the blocks up to the next heading of any level.
 #[derive(Clone, Debug)]
@@ -50,9 +25,7 @@ pub struct Section<'a> {
     pub title: &'a str,
     pub name: Name,
     pub stamp: Option<Stamp>,
-    pub dated_in_heading: bool,
-    /// The date says when the section was last revised, as in `Status (updated 2026-03-01)`.
-    pub revised: bool,
+    pub dating: Dating,
     pub serial: Option<u32>,
     /// How many sections have these words for a heading, and how many of them come before this one.
     pub namesakes: usize,
@@ -62,14 +35,42 @@ pub struct Section<'a> {
     pub is_ours: bool,
 }
 
+/// Where a section's date was found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dating {
+    Undated,
+    /// `2026-03-01: Moved the queue`.
+    Leading,
+    /// `Queue (2026-03-01)`.
+    Trailing,
+    /// `Queue (updated 2026-03-01)`.
+    Revised,
+    /// In the first lines under the heading.
+    Below,
+    /// On a timestamp line above the heading, which the section starts with.
+    Above,
+}
+
 impl Section<'_> {
+    pub fn body_blocks(&self) -> Range<usize> {
+        self.body..self.blocks.end
+    }
+
+    pub fn is_unique(&self) -> bool {
+        self.namesakes == 1
+    }
+
+    pub fn is_first_of_its_name(&self) -> bool {
+        self.earlier_namesakes == 0
+    }
+
     /// It has a date or a number that places it in a series.
     pub fn is_sequenced(&self) -> bool {
         self.stamp.is_some() || self.serial.is_some()
     }
 }
 
-pub fn split<'a>(source: &Source<'a, '_>, hints: &Hints) -> Vec<Section<'a>> {
+pub fn split<'a>(source: &Source<'a>, hints: &Hints) -> Vec<Section<'a>> {
     let mut sections = vec![headless(0)];
     let mut open: Vec<usize> = Vec::new();
     for (index, block) in source.blocks.iter().enumerate() {
@@ -95,8 +96,11 @@ pub fn split<'a>(source: &Source<'a, '_>, hints: &Hints) -> Vec<Section<'a>> {
     }
     for section in sections.iter_mut().filter(|section| section.level > 0 && section.stamp.is_none()) {
         section.stamp = date_field(source, section);
+        section.dating = if section.stamp.is_some() { Dating::Below } else { Dating::Undated };
     }
+    number(&mut sections);
     count_namesakes(&mut sections);
+    take_timestamps_from_above(source, &mut sections);
     sections
 }
 
@@ -108,8 +112,7 @@ fn headless<'a>(block: usize) -> Section<'a> {
         title: "",
         name: Name::Unknown,
         stamp: None,
-        dated_in_heading: false,
-        revised: false,
+        dating: Dating::Undated,
         serial: None,
         namesakes: 1,
         earlier_namesakes: 0,
@@ -118,22 +121,20 @@ fn headless<'a>(block: usize) -> Section<'a> {
     }
 }
 
-fn headed<'a>(source: &Source<'a, '_>, block: usize, level: u8, hints: &Hints) -> Section<'a> {
-    let title = source.blocks[block].first_line(source.text).trim_start_matches([BOM, '#']).trim();
+fn headed<'a>(source: &Source<'a>, block: usize, level: u8, hints: &Hints) -> Section<'a> {
+    let title = source.first_line(block).trim_start_matches([BOM, '#']).trim();
     let found = date::find(title, source.day_order);
     // A heading that opens with its date is an entry, whatever it goes on to say.
     let words = found.as_ref().map_or(title, |found| &title[..found.span.start]);
-    Section {
-        body: block + 1,
-        level,
-        title,
-        name: names::classify(words, &hints.standing),
-        stamp: found.as_ref().map(|found| found.stamp),
-        dated_in_heading: found.is_some(),
-        revised: found.is_some() && lead::labels_the_file(words) && names::normal(words).contains(' '),
-        serial: lead::serial(title),
-        ..headless(block)
-    }
+    let aside = words.split_once(['(', '（', '[', '—', '|']).map_or("", |(_, aside)| aside);
+    let dating = match found {
+        None => Dating::Undated,
+        Some(_) if !words.contains(char::is_alphabetic) => Dating::Leading,
+        Some(_) if lead::labels_the_file(aside) => Dating::Revised,
+        Some(_) => Dating::Trailing,
+    };
+    let (name, stamp) = (names::classify(words, &hints.standing), found.map(|found| found.stamp));
+    Section { body: block + 1, level, title, name, stamp, dating, ..headless(block) }
 }
 
 /// The block that closes our condensed section, if this heading opens it.
@@ -141,38 +142,82 @@ fn our_pointer(source: &Source, heading: usize, title: &str) -> Option<usize> {
     if !condensed::is_title(title) {
         return None;
     }
-    let body = source.blocks[heading + 1..].iter().take_while(|block| !matches!(block.shape, Shape::Heading(_)));
-    let is_pointer = |block: &Block| condensed::is_pointer(source.text[block.range.clone()].trim());
-    body.into_iter().position(is_pointer).map(|offset| heading + 1 + offset)
+    let mut body =
+        (heading + 1..source.blocks.len()).take_while(|&at| !matches!(source.blocks[at].shape, Shape::Heading(_)));
+    body.find(|&at| condensed::is_pointer(source.text_of(at..at + 1).trim()))
 }
 
 /// A date among the first lines under the heading, unless it only opens the first of several log lines.
 fn date_field(source: &Source, section: &Section) -> Option<Stamp> {
-    let body = &source.text[source.span(section.body..section.blocks.end)];
-    let mut lines = body.lines().filter(|line| !line.trim().is_empty()).take(5);
+    let body = source.text_of(section.body_blocks());
+    let mut lines = body.lines().filter(|line| !line.trim().is_empty()).take(FIELD_LINES);
     if let Some(field) = lines.find(|line| lead::is_date_field(line)) {
-        let is_only_one = body.lines().filter(|line| lead::is_date_field(line)).nth(2).is_none();
-        return date::find(field, source.day_order).map(|found| found.stamp).filter(|_| is_only_one);
+        let heads_a_log = body.lines().filter(|line| lead::is_date_field(line)).nth(2).is_some();
+        return date::find(field, source.day_order).map(|found| found.stamp).filter(|_| !heads_a_log);
     }
-    let [first, rest @ ..] = &source.blocks[section.body..section.blocks.end] else { return None };
-    let can_be_entry = matches!(section.name, Name::Unknown)
-        && first.shape == Shape::Paragraph
-        && !markers::has(body, markers::ENTRIES);
-    source.lead_stamp(first).filter(|_| can_be_entry && rest.iter().all(|block| source.lead_stamp(block).is_none()))
+    let stamp = source.stamps[section.body_blocks()].first().copied().flatten()?;
+    let can_be_entry = match section.name {
+        Name::Unknown => source.blocks[section.body].shape == Shape::Paragraph,
+        Name::Part => names::normal(section.title).starts_with("decision"),
+        _ => false,
+    };
+    let is_only_date = source.dated_lines(section.body_blocks()) == 1;
+    (can_be_entry && is_only_date && !markers::has(body, markers::ENTRIES)).then_some(stamp)
+}
+
+/// A number orders a heading only if others are counted the same way: `SHA-256` alone is no series.
+fn number(sections: &mut [Section]) {
+    let serials: Vec<_> = sections.iter().map(|section| lead::serial(section.title)).collect();
+    let mut first_of: FxHashMap<&str, (u32, bool)> = FxHashMap::default();
+    for &(counter, number) in serials.iter().flatten() {
+        let (first, varies) = first_of.entry(counter).or_insert((number, false));
+        *varies |= *first != number;
+    }
+    for (section, serial) in sections.iter_mut().zip(serials) {
+        section.serial = serial.filter(|(counter, _)| first_of[counter].1).map(|(_, number)| number);
+    }
 }
 
 fn count_namesakes(sections: &mut [Section]) {
     let key = |section: &Section| {
-        let before_date = section.title.split(|c: char| c == '(' || c.is_ascii_digit()).next().unwrap_or_default();
-        names::normal(if section.is_sequenced() { before_date } else { section.title })
+        names::normal(if section.name.stands() || section.name == Name::Log {
+            names::main_clause(section.title)
+        } else if section.is_sequenced() && section.dating != Dating::Below {
+            section.title.split(|c: char| c == '(' || c.is_ascii_digit()).next().unwrap_or_default()
+        } else {
+            section.title
+        })
     };
-    let mut seen: FxHashMap<String, usize> = FxHashMap::default();
-    for section in sections.iter_mut() {
-        let count = seen.entry(key(section)).or_default();
+    let keys: Vec<String> = sections.iter().map(key).collect();
+    let mut seen: FxHashMap<&str, usize> = FxHashMap::default();
+    for (section, key) in sections.iter_mut().zip(&keys) {
+        let count = seen.entry(key).or_default();
         section.earlier_namesakes = *count;
         *count += 1;
     }
-    for section in sections {
-        section.namesakes = seen[&key(section)];
+    for (section, key) in sections.iter_mut().zip(&keys) {
+        section.namesakes = seen[key.as_str()];
+    }
+}
+
+/// Some agents open each entry with a timestamp line and then repeat the file's own headings under it.
+fn take_timestamps_from_above(source: &Source, sections: &mut [Section]) {
+    for index in 1..sections.len() {
+        let (above, section) = (&sections[index - 1], &sections[index]);
+        let above_may_stand = above.is_first_of_its_name() && (above.name.stands() || above.name == Name::Topic);
+        let repeats_undated = section.level > 0 && !section.is_first_of_its_name() && !section.is_sequenced();
+        if !repeats_undated || above_may_stand || above.is_ours || above.body_blocks().is_empty() {
+            continue;
+        }
+        let line = section.blocks.start - 1;
+        let is_lone_line =
+            source.blocks[line].shape == Shape::Paragraph && !source.text_of(line..line + 1).trim().contains('\n');
+        let opens_with_date = !source.first_line(line).starts_with(|c: char| c.is_alphabetic() || !c.is_ascii());
+        let stamp = source.stamps[line].filter(|stamp| stamp.seconds.is_some() && is_lone_line && opens_with_date);
+        if stamp.is_some() {
+            sections[index - 1].blocks.end = line;
+            let section = &mut sections[index];
+            (section.blocks.start, section.stamp, section.dating) = (line, stamp, Dating::Above);
+        }
     }
 }

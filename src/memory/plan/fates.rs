@@ -1,9 +1,7 @@
 //! Which regions stay verbatim.
 
-use std::cmp::Reverse;
-
 use super::Terms;
-use crate::memory::layout::{Form, Kind, Layout};
+use crate::memory::layout::{Claim, Form, Kind, Layout};
 use crate::text::size::Unit;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -14,6 +12,10 @@ pub enum Fate {
     /// Our own section.
     Rewritten,
 }
+
+/// About what our heading, the pointer and the smallest summary take.
+const FRAME_BYTES: usize = 512;
+const FRAME_LINES: usize = 8;
 
 /// One of the budget's limits, and how much of it the regions kept so far take.
 struct Scale {
@@ -51,30 +53,36 @@ pub fn decide(layout: &Layout, terms: &Terms, budget_bytes: usize) -> Vec<Fate> 
     fates
 }
 
-/// Doubtful regions stay while they leave a tenth of the goal. Past that, enough go to give the summary a quarter.
+/// Regions with a weak claim stay while they leave the summary a tenth of the goal; past that, enough go to give it a
+/// quarter. The others stay while the file would rest below its trigger, and then as few go as will reach the goal.
 fn release_doubtful(layout: &Layout, terms: &Terms, scale: &Scale, fates: &mut [Fate]) {
     let goal = terms.ratios.goal.of(scale.budget);
-    let mut kept = scale.total(layout, |at| fates[at] == Fate::Kept);
-    if kept <= goal - goal / 10 {
-        return;
-    }
-    let can_go = |&at: &usize| {
-        layout.regions[at].kind == Kind::Doubtful
-            && fates[at] == Fate::Kept
-            && layout.recency.newest.binary_search(&at).is_err()
-    };
-    let mut candidates: Vec<usize> = layout.recency.freshest_first.iter().rev().copied().filter(can_go).collect();
-    // Old lines first, and then as few whole sections as will do.
-    candidates.sort_by_key(|&at| {
-        Some(&layout.regions[at]).filter(|region| region.level > 0).map(|region| Reverse(region.range.len()))
-    });
     let size = |at: usize| scale.unit.measure(layout.text_of(at));
-    let certain = kept - candidates.iter().map(|&at| size(at)).sum::<usize>();
-    let allowed = if certain > scale.budget { certain + scale.budget / 3 } else { goal - goal / 4 };
-    for at in candidates {
-        if kept > allowed {
-            kept -= size(at);
-            fates[at] = Fate::Evicted;
+    let can_go = |&at: &usize| fates[at] == Fate::Kept && layout.recency.newest.binary_search(&at).is_err();
+    let (weak, fair): (Vec<usize>, Vec<usize>) = (layout.recency.weakest_first.iter().copied().filter(can_go))
+        .partition(|&at| layout.regions[at].claim == Claim::Weak);
+
+    let mut kept = scale.total(layout, |at| fates[at] == Fate::Kept);
+    let certain = kept - weak.iter().chain(&fair).map(|&at| size(at)).sum::<usize>();
+    // Growth in doubtful regions must not squeeze out the summary of earlier passes.
+    let summary = scale.total(layout, |at| fates[at] == Fate::Rewritten).min(goal / 4);
+    let frame = if scale.unit == Unit::Bytes { FRAME_BYTES } else { FRAME_LINES };
+    let resting = (scale.budget - scale.budget / 7).min(scale.budget.saturating_sub(frame));
+    let steps = [
+        (weak, goal - summary.max(goal / 10), goal - goal / 4),
+        (fair, resting.saturating_sub(summary), goal - summary.max(goal / 7)),
+    ];
+    for (candidates, limit, target) in steps {
+        if kept <= limit {
+            continue;
+        }
+        // Where the file cannot fit whatever goes, emptying it would gain nothing.
+        let target = if certain > scale.budget { certain + scale.budget / 3 } else { target };
+        for at in candidates {
+            if kept > target {
+                kept -= size(at);
+                fates[at] = Fate::Evicted;
+            }
         }
     }
 }

@@ -23,7 +23,10 @@ pub fn choose(layout: &Layout, fates: &[Fate]) -> Place {
     match layout.form {
         Form::Notes => return at(first_leaving),
         // Above the first link: hosts cut an index from the end.
-        Form::Index => return at(regions.iter().position(|r| r.is_entry() || r.kind == Kind::Condensed).unwrap_or(0)),
+        Form::Index => {
+            let first_link = regions.iter().position(|region| matches!(region.kind, Kind::Entry | Kind::Condensed));
+            return at(first_link.unwrap_or(first_leaving));
+        }
         Form::Markdown => {}
     }
     let is_kept = |index: &usize| fates[*index] == Fate::Kept;

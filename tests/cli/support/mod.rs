@@ -1,5 +1,6 @@
 //! What the tests share: a throw-away home, made-up journals, and the check that nothing was lost.
 
+pub mod agent;
 pub mod daemon;
 pub mod journals;
 pub mod model;
