@@ -42,11 +42,8 @@ def rows(binary: Path, content: bytes, lexrank_bytes: int) -> Iterator[tuple[str
     )
 
     watched = watching.measure(binary)
-    yield (
-        f"Watching {watched.files:,} files",
-        f"ready in {watched.ready_seconds:.2f} s, {watched.idle_megabytes:.0f} MB,"
-        f" {watched.idle_cpu_seconds:.2f} s of CPU in 10 idle seconds",
-    )
+    idle = f"{watched.idle_megabytes:.0f} MB, {watched.idle_cpu_seconds:.2f} s of CPU in 10 idle seconds"
+    yield f"Watching {watched.files:,} files", f"ready in {watched.ready_seconds:.2f} s, {idle}"
 
 
 def main() -> None:
