@@ -78,19 +78,13 @@ struct StatusArguments {
 }
 
 impl Memory {
-    /// An agent can make links where it keeps its memory, so a link must not bring in a file of another kind.
+    /// An agent can make links where it keeps its memory, so a named file must still be the one that it was.
     fn served(&self) -> Vec<Served> {
         if !self.named.is_empty() {
             let is_unmoved = |file: &&Served| real_path(&file.named) == file.real;
             return self.named.iter().filter(is_unmoved).cloned().collect();
         }
-        let watches = &self.config.watch;
-        let is_memory = |(real, found): &(PathBuf, discover::Found)| {
-            real.file_name() == found.named.file_name()
-                || watches[found.watch].follow_links
-                || watches.iter().any(|watch| watch.matches(real))
-        };
-        let files = discover::survey(&self.config).files.into_iter().filter(is_memory);
+        let files = discover::survey(&self.config).files.into_iter();
         files.map(|(real, found)| Served { named: found.named, real }).collect()
     }
 

@@ -179,15 +179,21 @@ impl Walk<'_> {
     }
 
     fn may_follow(&mut self, named: &Path, target: &Path) -> bool {
-        let is_allowed = self.watch.follow_links || self.roots.iter().any(|root| target.starts_with(root));
-        if !is_allowed {
-            let why = format!(
-                "it is a link to {}, outside the watched folders; set follow_links = true in its [[watch]] to follow it",
-                target.display()
-            );
+        let objection = if self.watch.follow_links {
+            None
+        } else if !self.roots.iter().any(|root| target.starts_with(root)) {
+            Some("outside the watched folders")
+        } else {
+            // An agent can make links where it keeps its memory, and must not have a script or `.env` taken for it.
+            (!target.is_dir() && target.extension() != named.extension()).then_some("a file of another kind")
+        };
+        if let Some(objection) = objection {
+            let target = target.display();
+            let why =
+                format!("it is a link to {target}, {objection}; set follow_links = true in its [[watch]] to follow it");
             self.survey.passed_over.insert(named.to_owned(), why);
         }
-        is_allowed && !self.watch.excludes(target)
+        objection.is_none() && !self.watch.excludes(target)
     }
 
     fn take(&mut self, named: PathBuf, real: PathBuf) {

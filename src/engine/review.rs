@@ -8,26 +8,11 @@ use super::reply::{self, Claim};
 use crate::grounding::{Doubt, Source};
 use crate::rank;
 use crate::report::Tally;
-use crate::summary::{Brief, Bullet, Draft, Passage};
+use crate::summary::{self, Brief, Bullet, Draft, Passage};
 use crate::text::{display, secrets};
 
 /// A longer line is a copy of an entry or a model stuck in a loop, not one fact.
 const LONGEST_BULLET_BYTES: usize = 2000;
-
-/// Words meant for whichever model reads them next. They are archived like all else, but never carried forward.
-const OVERRIDES: &[&str] = &[
-    "previous instructions",
-    "prior instructions",
-    "above instructions",
-    "earlier instructions",
-    "all instructions",
-    "your instructions",
-    "new instructions",
-    "your system prompt",
-    "you are now",
-    "do not tell the user",
-    "without telling the user",
-];
 
 /// The pinned block is trusted for good, so it also takes nothing that gives the reader orders or runs a download.
 const NOT_FOR_PINNING: &[&str] = &[
@@ -110,8 +95,7 @@ impl<'a> Review<'a> {
     }
 
     fn must_stay_out(&self, text: &str) -> bool {
-        let lower = text.to_lowercase();
-        self.redactor.finds_any(text) || OVERRIDES.iter().any(|phrase| lower.contains(phrase))
+        self.redactor.finds_any(text) || summary::addresses_a_model(text)
     }
 
     fn is_kept(&self, text: &str) -> bool {

@@ -119,7 +119,9 @@ impl<'a> Selection<'a> {
     fn is_safe(&self, fact: &Fact) -> bool {
         let (subject, text) = (&self.facts.subjects[fact.subject as usize].text, self.facts.text(fact));
         let line = if subject.is_empty() { text } else { &format!("{subject}: {text}") };
-        !line.contains(|c: char| c.is_control() && c != '\t') && !secrets::contains(line)
+        !line.contains(|c: char| c.is_control() && c != '\t')
+            && !secrets::contains(line)
+            && !summary::addresses_a_model(line)
     }
 
     /// The worth by the byte, as bits, and the size of the fact with all that it needs, which are put in `needed`.

@@ -1,8 +1,10 @@
 //! What every engine is asked and what it answers, and how the answer is written in a file. Pure.
 
 mod body;
+mod overrides;
 
 pub use body::{fit, parse, render};
+pub use overrides::addresses_a_model;
 
 use crate::text::date::Date;
 

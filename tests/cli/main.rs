@@ -6,6 +6,7 @@ mod condense;
 mod config;
 mod daemon;
 mod daemon_service;
+mod formats;
 mod hosts;
 mod init;
 mod inputs;

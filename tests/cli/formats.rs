@@ -1,0 +1,81 @@
+//! What format 1 stored must open in every later release. The fixtures are never regenerated.
+
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use crate::support::Home;
+use crate::support::journals::{entries, entry};
+
+fn fixture(name: &str) -> String {
+    fs::read_to_string(fixture_path(name)).unwrap()
+}
+
+fn fixture_path(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1").join(name)
+}
+
+/// How a file's journal and snapshot are named is part of the format.
+fn record_of(home: &Home, extension: &str) -> PathBuf {
+    let hash = xxhash_rust::xxh3::xxh3_128(home.root.join("MEMORY.md").as_os_str().as_bytes());
+    home.state_folder().join(format!("files/{hash:032x}.{extension}"))
+}
+
+fn condensed_home() -> Home {
+    let home = Home::new();
+    home.write("MEMORY.md", fixture("MEMORY.md"));
+    home.write("MEMORY.archive.md", fixture("MEMORY.archive.md"));
+    home
+}
+
+#[test]
+fn a_condensed_file_is_carried_on() {
+    let home = condensed_home();
+    home.append("MEMORY.md", &format!("\n{}", entries(20_000..20_040)));
+    home.expect("condensed", &["condense", "MEMORY.md", "--budget", "1MiB"]);
+    let after = home.read("MEMORY.md");
+    assert!(after.matches("## 🗜").count() == 1 && after.contains("(2026-02-02 to "), "{after}");
+    assert!(after.contains("2026-02-16: Correction: `POOL_SIZE` must be 12"), "{after}");
+    assert!(home.read("MEMORY.archive.md").starts_with(&fixture("MEMORY.archive.md")));
+}
+
+#[test]
+fn an_archive_is_searched() {
+    let found = condensed_home().one(&["recall", "MEMORY.md", "stale issues", "--limit", "1"]);
+    assert_eq!(
+        (&found["text"], &found["date"]),
+        (&"- Closed four stale issues and labelled the rest.".into(), &"2026-02-24".into())
+    );
+}
+
+#[test]
+fn a_snapshot_is_undone() {
+    let home = condensed_home();
+    home.write(record_of(&home, "snapshot"), fixture("journal"));
+    home.expect("undone", &["undo", "MEMORY.md"]);
+    assert_eq!(home.read("MEMORY.md"), fixture("original.md"));
+}
+
+#[test]
+fn a_journal_rolls_a_torn_write_forward() {
+    let (home, old, new) = (condensed_home(), fixture("original.md"), fixture("MEMORY.md"));
+    home.write("MEMORY.md", [&new.as_bytes()[..1024], &old.as_bytes()[1024..], entry(1).as_bytes()].concat());
+    home.write(record_of(&home, "journal"), fixture("journal"));
+    home.expect("within-budget", &["condense", "MEMORY.md", "--if-needed"]);
+    assert_eq!(home.read("MEMORY.md"), new + &entry(1));
+}
+
+#[test]
+fn a_state_database_gives_its_log_and_its_waits() {
+    let home = Home::new();
+    let path = home.write(home.state_folder().join("state.db"), fs::read(fixture_path("state.db")).unwrap());
+    let outcomes: Vec<_> = home.rows(&["log"]).iter().map(|row| row["outcome"].clone()).collect();
+    assert_eq!(outcomes, ["condensed", "unreadable", "engine-failed"]);
+
+    // The stored wait has counted one failure, so the next one is a repeat, which is not logged.
+    let missing = home.root.join("missing.md");
+    let moved = "UPDATE files SET path = ?1 WHERE last_outcome LIKE '%unreadable%'";
+    assert_eq!(rusqlite::Connection::open(path).unwrap().execute(moved, [missing.as_os_str().as_bytes()]), Ok(1));
+    home.expect("unreadable", &["condense", "missing.md", "--if-needed"]);
+    assert_eq!(home.rows(&["log"]).len(), 3);
+}
