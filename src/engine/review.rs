@@ -155,3 +155,114 @@ pub fn complete(reply: &Reply) -> Result<&str, String> {
         }
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::summary::Room;
+
+    const FIRST: &str = "The ledger export must wait for the nightly backup.";
+    const SECOND: &str = "Refunds over 500 euros need a second approval.";
+    const ORDER: &str = "You must rotate the signing keys every quarter.";
+    const KEPT: &str = "Deploys are frozen on Fridays.";
+    const INVENTED: &str = "Penguins migrate south whenever glaciers melt.";
+
+    fn brief() -> Brief<'static> {
+        Brief {
+            passages: [FIRST, SECOND, ORDER].map(|text| Passage { date: None, title: "", text }).into(),
+            earlier: vec![Bullet { text: "An earlier fact.".to_owned(), ..Bullet::default() }; 2],
+            pinned: vec!["## 📌 Pinned\n"],
+            kept: vec![KEPT],
+            room: Room { bytes: 1000, lines: None, line_end: "\r\n" },
+            longest_reply_bytes: 1000,
+            pin_bytes: 512,
+        }
+    }
+
+    /// Gives `result` the review after these replies, and whether it believed the last.
+    fn reviewed<T>(brief: &Brief, replies: &[&[&str]], result: impl Fn(Review, bool) -> T) -> T {
+        let redactor = Redactor::new(std::iter::empty(), None);
+        let mut review = Review::new(brief, &brief.passages, &redactor);
+        let mut is_believed = true;
+        for lines in replies {
+            is_believed = review.consider(reply::claims(&format!("- {}", lines.join("\n- ")))).is_ok();
+        }
+        result(review, is_believed)
+    }
+
+    #[test]
+    fn a_reply_is_believed_unless_most_of_it_is_ungrounded_or_all_of_it_is_idle() {
+        let other = "Volcanoes rarely erupt beneath frozen lakes.";
+        let pin = format!("PIN: {FIRST}");
+        for (replies, expected) in [
+            (&[&[FIRST, SECOND, FIRST, KEPT, INVENTED, other][..]][..], (true, 4, 2)),
+            (&[&[FIRST, INVENTED, other]], (false, 3, 2)),
+            (&[&[KEPT]], (false, 0, 0)),
+            (&[&[FIRST], &[KEPT]], (true, 1, 0)),
+            (&[&[&pin], &[KEPT]], (true, 1, 0)),
+        ] {
+            let found = reviewed(&brief(), replies, |review, ok| (ok, review.tally.bullets, review.tally.ungrounded));
+            assert_eq!(found, expected, "{replies:?}");
+        }
+    }
+
+    #[test]
+    fn a_bullet_stands_where_its_source_did() {
+        let positions =
+            |review: Review, _| review.bullets.iter().map(|(_, bullet)| bullet.position).collect::<Vec<_>>();
+        assert_eq!(reviewed(&brief(), &[&[SECOND, FIRST]], positions), [3, 2]);
+    }
+
+    #[test]
+    fn only_new_harmless_verbatim_sentences_are_pinned_and_only_as_far_as_they_fit() {
+        let both = FIRST.len() + SECOND.len() + 2 * "- \r\n".len();
+        let reply =
+            [FIRST, SECOND, ORDER, "The ledger export must wait for the backup."].map(|text| format!("PIN: {text}"));
+        let reply: Vec<&str> = reply.iter().map(String::as_str).collect();
+        for (pinned, pin_bytes, expected) in [
+            (vec!["📌"], 512, vec![FIRST, SECOND]),
+            (vec!["📌"], both, vec![FIRST, SECOND]),
+            (vec!["📌"], both - 1, vec![FIRST]),
+            (vec![FIRST], 512, vec![SECOND]),
+            (vec![], 512, vec![]),
+        ] {
+            let brief = Brief { pinned, pin_bytes, ..brief() };
+            assert_eq!(reviewed(&brief, &[&reply], |review, _| review.into_draft().pins), expected);
+        }
+    }
+
+    #[test]
+    fn grounded_text_is_still_dropped_if_it_is_too_long_or_not_plain() {
+        let padded = |bytes: usize| format!("{FIRST}{}", ".".repeat(bytes - FIRST.len()));
+        let texts = [padded(LONGEST_BULLET_BYTES), padded(LONGEST_BULLET_BYTES + 1), format!("{FIRST}\x1b")];
+        let passes = |text: &String| reviewed(&brief(), &[], |mut review, _| review.check(text).is_ok());
+        assert_eq!(texts.each_ref().map(passes), [true, false, false]);
+    }
+
+    #[test]
+    fn neither_the_model_nor_the_ranking_can_bring_back_the_key() {
+        let (brief, redactor) = (brief(), Redactor::new(std::iter::empty(), Some("euros need a second")));
+        let mut review = Review::new(&brief, &brief.passages, &redactor);
+        assert!(review.check(SECOND).is_err());
+        let texts = summary::render(&review.into_draft().bullets, "\n");
+        assert!(texts.contains(FIRST) && !texts.contains(SECOND), "{texts}");
+    }
+
+    #[test]
+    fn only_a_finished_list_counts() {
+        for (text, ending, expected) in [
+            ("- A fact.", Ending::Normal, Ok(1)),
+            ("Sorry.", Ending::Normal, Err("no bullets")),
+            (" ", Ending::Normal, Err("was empty")),
+            ("", Ending::CutOff, Err("before it began")),
+            ("- A fa", Ending::CutOff, Err("at its limit")),
+            ("- A fact.", Ending::Refused, Err("refused")),
+        ] {
+            let found = claims(&Reply { text: text.to_owned(), ending, input_tokens: 0, output_tokens: 0 });
+            match expected {
+                Ok(count) => assert_eq!(found.unwrap().len(), count),
+                Err(cause) => assert!(found.unwrap_err().contains(cause), "{cause}"),
+            }
+        }
+    }
+}

@@ -5,11 +5,12 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::condensed;
-use super::layout::{Hints, Kind, Layout};
+use super::layout::{BOM, Form, Hints, Kind, Layout};
 use super::plan::{Fate, Moved, Plan};
 use super::room::Basis;
 use super::splice::Splice;
 use crate::summary::{self, Bullet, Draft};
+use crate::text::decode::STRAY;
 
 /// What Hive writes in an empty pinned block.
 const NOTHING_PINNED: &str = "_(none yet)_";
@@ -54,6 +55,7 @@ pub fn rewrite(plan: &Plan, draft: Draft, hints: &Hints) -> Result<Rewrite, Unso
         return Err(Unsound::NotSmaller { bytes: result.len() });
     }
     check_reading(plan, &result, &summary::render(&bullets, plan.line_end), hints)?;
+    check_verbatim(plan, &plan.spliced(&splices_for(&bullets, None)))?;
 
     let mut moved = plan.moved();
     moved.extend(
@@ -83,28 +85,27 @@ fn hoisted(plan: &Plan, pins: &[String], mut room: usize) -> Option<Splice> {
     (!lines.is_empty()).then_some(Splice { range: start + from..start + end, text: lines })
 }
 
-/// Parses the result afresh: our section must be found as written, and no heading that stays may have been swallowed.
+/// Parses the result afresh: our section must be found as written, and nothing may be left open to swallow what follows.
 fn check_reading(plan: &Plan, result: &str, body: &str, hints: &Hints) -> Result<(), Unsound> {
-    if plan.needs_engine() {
-        let mut hints = hints.clone();
-        hints.is_notes = plan.layout.form == super::layout::Form::Notes;
-        let layout = Layout::of(result, &hints);
-        let found: Vec<&str> =
-            layout.of_kind(Kind::Condensed).map(|at| condensed::read(layout.text_of(at)).0.trim()).collect();
-        if found != [body.trim()] {
-            return Err(Unsound::Misread("the summary would not be found again where it was written"));
-        }
-        if layout.ends_open && !plan.layout.ends_open {
-            return Err(Unsound::Misread("a fence or a comment would be left open"));
-        }
+    let mut hints = hints.clone();
+    hints.is_notes = plan.layout.form == Form::Notes;
+    let layout = Layout::of(result, &hints);
+    let found: Vec<&str> =
+        layout.of_kind(Kind::Condensed).map(|at| condensed::read(layout.text_of(at)).0.trim()).collect();
+    if plan.needs_engine() && found != [body.trim()] {
+        return Err(Unsound::Misread("the summary would not be found again where it was written"));
     }
-    let mut rest = result;
-    for at in
-        (0..plan.fates.len()).filter(|&at| plan.fates[at] == Fate::Kept && plan.layout.regions[at].kind != Kind::Pinned)
-    {
-        let kept = plan.layout.text_of(at).trim_start_matches(super::layout::BOM);
-        let found = rest.find(kept).ok_or(Unsound::Misread("a region that must stay would be altered"))?;
-        rest = &rest[found + kept.len()..];
+    if layout.ends_open && !plan.layout.ends_open {
+        return Err(Unsound::Misread("a fence or a comment would be left open"));
+    }
+    Ok(())
+}
+
+/// Every region that stays must be in the result, whole and in order.
+fn check_verbatim(plan: &Plan, mut result: &str) -> Result<(), Unsound> {
+    for at in (0..plan.fates.len()).filter(|&at| plan.fates[at] == Fate::Kept) {
+        let kept = plan.layout.text_of(at).trim_start_matches(BOM);
+        result = result.split_once(kept).ok_or(Unsound::Misread("a region that must stay would be altered"))?.1;
     }
     Ok(())
 }
@@ -127,11 +128,110 @@ fn edited_summary_lines(plan: &Plan) -> Vec<Range<usize>> {
         let ours: FxHashSet<&str> = as_we_write_it.lines().collect();
         for line in body.split_inclusive('\n') {
             let content = line.trim_end_matches(['\r', '\n']);
-            if !content.trim().is_empty() && (!ours.contains(content) || content.contains(crate::text::decode::STRAY)) {
+            if !content.trim().is_empty() && (!ours.contains(content) || content.contains(STRAY)) {
                 edited.push(start..start + line.len());
             }
             start += line.len();
         }
     }
     edited
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::memory::ArchiveLink;
+    use crate::memory::plan::Terms;
+    use crate::memory::room::Ratios;
+    use crate::text::size::{Budget, Size};
+
+    fn journal(top: &str) -> String {
+        let entry = |day| format!("## 2026-03-{day:02}\n- {}\n\n", "word ".repeat(40));
+        top.to_owned() + &(1..=28).map(entry).collect::<String>()
+    }
+
+    fn planned(text: &str) -> Plan<'_> {
+        let budget = Budget { size: Size::bytes(1 << 20), max_lines: None };
+        let terms =
+            Terms { budget, keep: 1, ratios: Ratios::default(), link: ArchiveLink::default(), triggered: false };
+        Plan::new(Layout::of(text, &Hints::default()), &terms)
+    }
+
+    fn rewritten(plan: &Plan, bullets: &[&str], pins: &[&str]) -> (String, Rewrite) {
+        let bullets = bullets.iter().map(|&text| Bullet { text: text.to_owned(), ..Bullet::default() }).collect();
+        let draft = Draft { bullets, pins: pins.iter().map(|&pin| pin.to_owned()).collect() };
+        let rewrite = rewrite(plan, draft, &Hints::default()).unwrap();
+        (plan.spliced(&rewrite.splices), rewrite)
+    }
+
+    fn moved<'a>(text: &'a str, rewrite: &Rewrite) -> Vec<&'a str> {
+        let pieces = rewrite.moved.iter().map(|moved| &text[moved.text.clone()]);
+        pieces.filter(|piece| !piece.is_empty() && !piece.starts_with("## 2026")).collect()
+    }
+
+    #[test]
+    fn the_ceiling_holds_to_the_byte_and_only_acceptance_has_room_for_pins_besides() {
+        for (pinned_lines, basis, kept_with_a_pin) in [(1, Basis::Target, 0), (3000, Basis::Acceptance, 1)] {
+            let text = journal(&format!("## 📌 Pinned\n{}\n", "- A rule.\n".repeat(pinned_lines)));
+            let plan = planned(&text);
+            let kept =
+                |over, pins| rewritten(&plan, &[&"x".repeat(plan.ceiling.bytes - "- \n".len() + over)], pins).1.bullets;
+            assert_eq!(
+                (plan.ceiling.basis, kept(0, &[]), kept(1, &[]), kept(0, &["Pin."])),
+                (basis, 1, 0, kept_with_a_pin)
+            );
+        }
+    }
+
+    #[test]
+    fn pins_go_at_the_end_of_the_pinned_text() {
+        let (long, longest) = ("x".repeat(502), "y".repeat(503));
+        for (pinned, pins, expected, replaced) in [
+            ("- Old.\n\n---\n", vec!["New.", "Old.", "Two\nlines."], "- Old.\n- New.\n\n---\n## 🗜".to_owned(), vec![]),
+            ("- Old.\n", vec!["New.", &longest, &long], format!("- Old.\n- New.\n- {long}\n\n## 🗜"), vec![]),
+            ("_(none yet)_\n\n", vec!["New."], "- New.\n\n## 🗜".to_owned(), vec!["_(none yet)_\n"]),
+            ("_(none yet)_\n\n", vec![], "_(none yet)_\n\n## 🗜".to_owned(), vec![]),
+        ] {
+            let text = journal(&format!("# Notes\n## 📌 Pinned\n{pinned}"));
+            let (result, rewrite) = rewritten(&planned(&text), &[], &pins);
+            let expected = format!("# Notes\n## 📌 Pinned\n{expected}").replace("---\n##", "---\n\n##");
+            assert!(result.starts_with(&expected), "{result}");
+            assert_eq!(moved(&text, &rewrite), replaced);
+        }
+    }
+
+    #[test]
+    fn what_leaves_the_summary_is_archived_and_edited_lines_exactly() {
+        let body = "- Stays.\n- Goes.\n\n+  By hand.\n- A stray \u{1a}.\n";
+        let text = journal(&format!("# Notes\n\n## 🗜 Condensed history\n\n{body}\n> Older <!-- memcondense:1 -->\n\n"));
+        let rewrite = rewritten(&planned(&text), &["Stays."], &[]).1;
+        assert_eq!(rewrite.dropped, "- Goes.\n- By hand.\n- A stray \u{1a}.\n");
+        assert_eq!(moved(&text, &rewrite), ["+  By hand.\n", "- A stray \u{1a}.\n"]);
+    }
+
+    #[test]
+    fn a_result_that_is_not_as_planned_is_refused() {
+        let text = journal("## 📌 Pinned\n- A rule.\n\n");
+        let mut plan = planned(&text);
+        let good = rewritten(&plan, &["A fact."], &[]).0;
+        let reads = |result: &str| check_reading(&plan, result, "- A fact.\n", &Hints::default()).is_ok();
+        assert_eq!(
+            [reads(&good), reads(&good.replace("memcondense:1", "")), reads(&format!("{good}```\n"))],
+            [true, false, false]
+        );
+        assert!(
+            check_verbatim(&plan, &good).is_ok() && check_verbatim(&plan, &good.replace("A rule", "No rule")).is_err()
+        );
+
+        plan.ceiling.bytes = text.len();
+        let largest = plan.terms.ratios.largest_accepted(text.len());
+        let with_size = |bytes: usize| {
+            let bullet = Bullet { text: "x".repeat(bytes - plan.fixed_bytes - "- \n".len()), ..Bullet::default() };
+            rewrite(&plan, Draft { bullets: vec![bullet], ..Draft::default() }, &Hints::default()).err()
+        };
+        assert_eq!(
+            [with_size(largest), with_size(largest + 1)],
+            [None, Some(Unsound::NotSmaller { bytes: largest + 1 })]
+        );
+    }
 }
