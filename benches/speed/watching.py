@@ -28,7 +28,7 @@ class Watching:
 
 
 def journal(entries: int) -> str:
-    return "".join(f"## Change {n}\n- Job {n} must wait for lock {n * 7}, or it stalls.\n\n" for n in range(entries))
+    return "".join(f"## 2026-03-01 Change {n}\n- Job {n} must wait for lock {n * 7}.\n\n" for n in range(entries))
 
 
 def status_field(status: Path, name: str) -> int:

@@ -159,3 +159,31 @@ fn the_journal_gets_fields_to_filter_on() {
     assert!(has(&record, "PATH", file.to_str().unwrap()) && has(&record, "SYSLOG_IDENTIFIER", "memcondense"));
     assert_eq!(daemon.stop(), "", "nothing is said twice");
 }
+
+#[test]
+fn a_stop_among_passes_leaves_none_half_done_or_unlogged() {
+    let home = home();
+    let files: Vec<_> = (0..24).map(|number| home.write(format!("agents/{number}/memory.md"), journal(60))).collect();
+    let daemon = Daemon::start(&home);
+    wait_until("passes are under way", || files.iter().any(|file| fits(file)));
+    daemon.stop();
+    assert_eq!(home.rows(&["log"]).len(), files.iter().filter(|file| fits(file)).count());
+    for file in &files {
+        assert_eq!(fits(file), file.with_extension("archive.md").exists());
+        home.assert_nothing_lost(&journal(60), file);
+    }
+}
+
+#[test]
+fn a_stop_ends_a_command_back_end() {
+    let home = Home::new();
+    let engine = r#"engines.slow = { kind = "command", command = ["sh", "-c", "echo $$ > ~/pid; exec sleep 600"] }"#;
+    home.configure(&format!("{engine}\n{}", settings("", "engine = \"slow\"")));
+    home.write(FILE, journal(60));
+    let daemon = Daemon::start(&home);
+    wait_until("it runs", || fs::read_to_string(home.root.join("pid")).is_ok_and(|pid| pid.ends_with('\n')));
+    daemon.stop();
+    let command_line = format!("/proc/{}/cmdline", home.read("pid").trim());
+    wait_until("it has ended", || fs::read(&command_line).unwrap_or_default().is_empty());
+    assert_eq!(home.read(FILE), journal(60));
+}
