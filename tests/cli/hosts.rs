@@ -12,11 +12,11 @@ use crate::support::{Home, wait_until};
 const PASSES: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Saves {
-    ByAppending,
-    ByTruncating,
-    ByRenaming,
-    ByRenamingUnderFlock,
+enum Save {
+    Appending,
+    Truncating,
+    Renaming,
+    RenamingUnderFlock,
 }
 
 struct Host {
@@ -27,7 +27,7 @@ struct Host {
     entry: fn(usize) -> String,
     between: &'static str,
     is_newest_first: bool,
-    saves: Saves,
+    saves: Save,
     /// The share of the host's cap that a text takes, by the host's own count.
     fill: fn(&str) -> f64,
 }
@@ -39,7 +39,7 @@ const PLAIN: Host = Host {
     entry,
     between: "",
     is_newest_first: false,
-    saves: Saves::ByAppending,
+    saves: Save::Appending,
     fill: |text| text.len() as f64 / 32_768.0,
 };
 
@@ -51,7 +51,7 @@ impl Host {
     /// Returns the file as the host saved it.
     fn add(&self, home: &Home, entry: &str) -> String {
         let path = home.root.join(self.file);
-        let _lock = (self.saves == Saves::ByRenamingUnderFlock).then(|| {
+        let _lock = (self.saves == Save::RenamingUnderFlock).then(|| {
             let lock = File::create(path.with_extension("md.lock")).unwrap();
             lock.lock().unwrap();
             lock
@@ -64,8 +64,8 @@ impl Host {
             _ => [&old, self.between, entry].concat(),
         };
         match self.saves {
-            Saves::ByAppending => home.append(&path, entry),
-            Saves::ByTruncating => fs::write(&path, &new).unwrap(),
+            Save::Appending => home.append(&path, entry),
+            Save::Truncating => fs::write(&path, &new).unwrap(),
             _ => fs::rename(home.write(path.with_extension("tmp"), &new), &path).unwrap(),
         }
         new
@@ -108,7 +108,7 @@ const CLAUDE_CODE: Host = Host {
     archive: "MEMORY.archive.md",
     head: "# Memory\n\n",
     entry: |number| format!("- [Flag {number}](flag-{number}.md) — when to set flag {number}\n"),
-    saves: Saves::ByTruncating,
+    saves: Save::Truncating,
     fill: |text| (text.lines().count() as f64 / 200.0).max(utf16(text) / 25_000.0),
     ..PLAIN
 };
@@ -149,7 +149,7 @@ fn openclaw() {
             let (day, lesson) = (&stamp(number * 24)[..10], lesson(number));
             format!("## Promoted on {day}\n\n<!-- openclaw-memory-promotion:note-{number} -->\n- {lesson}\n\n")
         },
-        saves: Saves::ByRenaming,
+        saves: Save::Renaming,
         fill: |text| utf16(text) / 20_000.0,
         ..PLAIN
     }
@@ -162,7 +162,7 @@ const HERMES: Host = Host {
     head: "",
     entry: lesson,
     between: "\n§\n",
-    saves: Saves::ByRenamingUnderFlock,
+    saves: Save::RenamingUnderFlock,
     fill: |text| text.chars().count() as f64 / 2200.0,
     ..PLAIN
 };
@@ -250,7 +250,7 @@ fn memory_bank() {
         archive: "../memory-archive/progress.archive.md",
         head: "# Progress\n\n",
         is_newest_first: true,
-        saves: Saves::ByTruncating,
+        saves: Save::Truncating,
         ..PLAIN
     }
     .run();
