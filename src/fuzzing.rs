@@ -129,7 +129,8 @@ mod tests {
 
     #[test]
     fn the_seeds_and_findings_pass() {
-        let targets: [(&str, fn(&[u8])); 6] = [
+        type Target = fn(&[u8]);
+        let targets: [(&str, Target); 6] = [
             ("layout", layout),
             ("dates", dates),
             ("sizes", sizes),

@@ -39,6 +39,7 @@ mod rank;
 mod recall;
 mod report;
 mod schedule;
+mod search;
 mod setup;
 mod status;
 mod store;

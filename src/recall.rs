@@ -10,8 +10,8 @@ use serde::Serialize;
 
 use crate::config::rules::{Overrides, Rules, is_archive};
 use crate::config::{Config, ConfigError};
-use crate::rank::search::{LONGEST_PASSAGE, Search};
 use crate::report::lossy;
+use crate::search::{LONGEST_PASSAGE, Search};
 use crate::store::archive::{DROPPED, HEADER, MOVED};
 use crate::store::read::read;
 use crate::text::decode::{STRAY, decode, with_stand_ins};

@@ -17,7 +17,7 @@ use crate::report::Outcome;
 use crate::store::copy;
 use crate::store::read::Unreadable;
 use crate::store::state::State;
-use crate::text::display::{grouped, inert};
+use crate::text::display::{counted, grouped, inert};
 use crate::text::size::{Size, Unit};
 use crate::transcript::{self, Format, Options, Trim};
 
@@ -220,14 +220,14 @@ fn report(arguments: &Arguments, name: &str, Shrinking { report, engine, setback
 }
 
 fn in_words(arguments: &Arguments, name: &str, report: &transcript::Report, detail: Option<&str>) -> String {
-    let counted = |verb: &str, count: usize, noun: &str| {
-        (count > 0).then(|| format!("{verb} {} {noun}{}", grouped(count), if count == 1 { "" } else { "s" }))
+    let did = |verb: &str, count: usize, noun: &str| {
+        (count > 0).then(|| format!("{verb} {}", counted(count, noun, &format!("{noun}s"))))
     };
     let done = [
-        counted("trimmed", report.trimmed, "tool result"),
-        counted("emptied", report.emptied, "tool result"),
+        did("trimmed", report.trimmed, "tool result"),
+        did("emptied", report.emptied, "tool result"),
         report.first_kept_entry.map(|entry| format!("summarised what came before entry {entry}")),
-        counted("removed", report.thinking_removed, "stale thinking block"),
+        did("removed", report.thinking_removed, "stale thinking block"),
     ];
     let done = Vec::from_iter(done.into_iter().flatten()).join(", ");
     let (old, new) = (grouped(report.old_tokens), grouped(report.new_tokens));

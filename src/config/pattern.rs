@@ -62,6 +62,9 @@ impl RootedGlob {
         }
         let is_literal = |part: &&Component| !part.as_os_str().to_string_lossy().contains(['*', '?', '[']);
         let literal = parts[..parts.len() - 1].iter().take_while(is_literal).count();
+        if parts[literal..].contains(&Component::ParentDir) {
+            return Err(format!("{text:?} has .. after a wildcard; write the path that it leads to"));
+        }
         root.extend(&parts[..literal]);
         let below = parts[literal..].iter().collect::<PathBuf>().to_string_lossy().into_owned().try_into()?;
         let root: PathBuf = root.components().collect();

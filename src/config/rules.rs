@@ -144,7 +144,10 @@ fn folder_of(path: &Path) -> &Path {
 
 /// `template` is a file if it ends in `.md`, and otherwise a folder. It starts from the file's own folder.
 fn archive_path(file: &Path, template: Option<&str>, loaded_folders: &[String]) -> PathBuf {
-    let (folder, stem) = (folder_of(file), file.file_stem().unwrap_or_default());
+    // Any other extension stays, so that `notes.txt` and `notes.md` never share an archive.
+    let is_markdown = file.extension().is_some_and(|extension| extension == "md");
+    let (folder, stem) =
+        (folder_of(file), if is_markdown { file.file_stem() } else { file.file_name() }.unwrap_or_default());
     let mut name = OsString::from(stem);
     let place = match template {
         Some(template) => {

@@ -4,7 +4,6 @@ mod backend;
 mod chunks;
 mod model;
 mod prompt;
-mod redact;
 mod reply;
 mod review;
 pub mod trial;
@@ -61,7 +60,7 @@ impl Engine<'_> {
 /// What is made of a reply that ended normally, with no model behind it.
 #[cfg(any(test, fuzzing))]
 pub fn draft_from_reply(brief: &Brief, reply: &str) -> Option<Draft> {
-    let redactor = redact::Redactor::new(brief.passages.iter().map(|passage| passage.text), None);
+    let redactor = brief.redactor(None);
     let mut review = review::Review::new(brief, &brief.passages, &redactor);
     review.consider(reply::claims(reply::answer(reply))).ok()?;
     Some(review.into_draft())

@@ -5,7 +5,6 @@ use std::collections::VecDeque;
 
 use super::backend::{self, Backend, Fault, Request};
 use super::chunks::{self, Chunk, Piece, Window};
-use super::redact::Redactor;
 use super::review::{self, Review};
 use super::{Failure, Meter, prompt, reply};
 use crate::config::engines::ModelSettings;
@@ -36,8 +35,7 @@ impl<'a> Model<'a> {
     }
 
     pub fn summarise(&self, brief: &Brief, meter: &mut dyn Meter) -> Result<Draft, Failure> {
-        let texts = brief.passages.iter().map(|passage| passage.text).chain(brief.kept.iter().copied());
-        let redactor = Redactor::new(texts, self.backend.key());
+        let redactor = brief.redactor(self.backend.key());
         let mask = |text| redactor.mask(text).into_owned();
         let pieces: Vec<Piece> =
             brief.passages.iter().map(|p| Piece { date: p.date, title: mask(p.title), text: mask(p.text) }).collect();

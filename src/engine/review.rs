@@ -3,12 +3,12 @@
 use rustc_hash::FxHashSet;
 
 use super::backend::{Ending, Reply, quoted};
-use super::redact::Redactor;
 use super::reply::{self, Claim};
 use crate::grounding::{Doubt, Source};
 use crate::rank;
 use crate::report::Tally;
 use crate::summary::{self, Brief, Bullet, Draft, Passage};
+use crate::text::redact::Redactor;
 use crate::text::{display, secrets};
 
 /// A longer line is a copy of an entry or a model stuck in a loop, not one fact.

@@ -2,11 +2,11 @@
 
 use super::chunks::{self, Chunk};
 use super::model::Model;
-use super::redact::Redactor;
 use super::review::{self, Review};
 use super::{Failure, Meter};
 use crate::config::engines::ModelSettings;
 use crate::summary::Passage;
+use crate::text::redact::Redactor;
 
 const ENTRY: &str = "## Nightly export\n\
     - The export failed because the disk was full. Old reports must be deleted before each export.\n\

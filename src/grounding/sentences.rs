@@ -1,6 +1,7 @@
 //! A passage as sentences, each as it was written.
 
 use crate::rank::{list_item, split_sentences};
+use crate::text::markdown::fence;
 
 /// Text that runs on for longer is cut, since comparing a bullet with a sentence is not linear in its length.
 const LONGEST_BYTES: usize = 1500;
@@ -16,7 +17,7 @@ pub fn of(passage: &str) -> Vec<Sentence> {
     let mut blocks: Vec<Sentence> = Vec::new();
     let (mut in_fence, mut may_continue) = (false, false);
     for line in passage.lines().map(str::trim) {
-        let is_fence = line.starts_with("```") || line.starts_with("~~~");
+        let is_fence = fence(line).is_some();
         in_fence ^= is_fence;
         let item = list_item(line);
         let is_rule = !line.contains(char::is_alphanumeric);

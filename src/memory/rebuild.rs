@@ -62,8 +62,8 @@ pub fn rewrite(plan: &Plan, draft: Draft, hints: &Hints) -> Result<Rewrite, Unso
         hoist
             .map(|hoist| hoist.range)
             .into_iter()
-            .chain(edited_summary_lines(plan))
-            .map(|text| Moved { heading: None, text }),
+            .chain(edited_sections(plan))
+            .map(|text| Moved { text, ..Moved::default() }),
     );
     Ok(Rewrite { splices, moved, dropped: dropped(plan, &bullets), bullets: bullets.len() })
 }
@@ -117,24 +117,23 @@ fn dropped(plan: &Plan, bullets: &[Bullet]) -> String {
     summary::render(&earlier, plan.line_end)
 }
 
-/// Lines that someone wrote into our section in a form that rewriting it would not keep exactly.
-fn edited_summary_lines(plan: &Plan) -> Vec<Range<usize>> {
-    let mut edited = Vec::new();
-    for at in plan.layout.of_kind(Kind::Condensed) {
-        let (region, mut start) = (plan.layout.text_of(at), plan.layout.regions[at].range.start);
-        let body = condensed::read(region).0;
-        start += region.find(body).unwrap_or(0);
-        let as_we_write_it = summary::render(&summary::parse(body), "\n");
-        let ours: FxHashSet<&str> = as_we_write_it.lines().collect();
-        for line in body.split_inclusive('\n') {
-            let content = line.trim_end_matches(['\r', '\n']);
-            if !content.trim().is_empty() && (!ours.contains(content) || content.contains(STRAY)) {
-                edited.push(start..start + line.len());
-            }
-            start += line.len();
-        }
-    }
-    edited
+/// Our sections that someone has written in, in a way that rewriting them would not keep. Each is archived whole.
+fn edited_sections<'a>(plan: &'a Plan) -> impl Iterator<Item = Range<usize>> + 'a {
+    let is_edited = |&at: &usize| {
+        let region = plan.layout.text_of(at).trim_start_matches(BOM);
+        let (body, contents) = condensed::read(region);
+        let body = summary::render(&summary::parse(body), "\n");
+        let is_ours = |terse| {
+            let frame = condensed::frame(plan.layout.form, &plan.terms.link, &contents, terse, "\n");
+            filled_lines(&[frame.before, body.clone(), frame.after].concat()).eq(filled_lines(region))
+        };
+        region.contains(STRAY) || !(is_ours(false) || is_ours(true))
+    };
+    plan.layout.of_kind(Kind::Condensed).filter(is_edited).map(|at| plan.layout.regions[at].range.clone())
+}
+
+fn filled_lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().filter(|line| !line.trim().is_empty())
 }
 
 #[cfg(test)]
@@ -201,12 +200,22 @@ mod tests {
     }
 
     #[test]
-    fn what_leaves_the_summary_is_archived_and_edited_lines_exactly() {
-        let body = "- Stays.\n- Goes.\n\n+  By hand.\n- A stray \u{1a}.\n";
-        let text = journal(&format!("# Notes\n\n## 🗜 Condensed history\n\n{body}\n> Older <!-- memcondense:1 -->\n\n"));
-        let rewrite = rewritten(&planned(&text), &["Stays."], &[]).1;
-        assert_eq!(rewrite.dropped, "- Goes.\n- By hand.\n- A stray \u{1a}.\n");
-        assert_eq!(moved(&text, &rewrite), ["+  By hand.\n", "- A stray \u{1a}.\n"]);
+    fn what_leaves_the_summary_is_archived_and_an_edited_section_whole() {
+        let text = journal("# Notes\n\n");
+        let once = rewritten(&planned(&text), &["Stays.", "Goes."], &[]).0;
+        for (from, to) in [
+            ("", ""),
+            ("- Goes.\n", "- Goes.\n```\nx\nx\n```\n"),
+            ("Stays.", "Stays \u{1a}."),
+            ("history", "history (never on Fridays)"),
+            ("> Older", "> Ask first. Older"),
+        ] {
+            let text = journal(&once.replacen(from, to, 1));
+            let rewrite = rewritten(&planned(&text), &["Stays."], &[]).1;
+            let section = &text[text.find("## 🗜").unwrap()..text.find("## 2026").unwrap()];
+            assert_eq!(moved(&text, &rewrite), Vec::from_iter((from != to).then_some(section)), "{to}");
+            assert!(rewrite.dropped.contains("- Goes.\n") && !rewrite.dropped.contains("Stays."));
+        }
     }
 
     #[test]

@@ -15,7 +15,7 @@ use crate::store::commit::{Records, Way};
 use crate::store::{archive, host_lock, read};
 use crate::summary::Draft;
 use crate::text::decode;
-use crate::text::display::grouped;
+use crate::text::display::{counted, grouped};
 
 /// Why the file must not be rewritten, and what its owner can do instead.
 pub fn protection(text: &str, rules: &Rules) -> Option<String> {
@@ -106,8 +106,10 @@ impl Pass<'_> {
         self.check_room(&plan).map_err(|stop| quiet_no_room.unwrap_or(stop))?;
         let locked = if locked.is_some() || mode.dry_run { locked } else { Some(passes.lock(&rules.path)?) };
         if let Some(locked) = &locked {
-            host_lock::check_pid_lock(&rules.named, &rules.profile)?;
+            // No engine is paid for a pass that could not be committed.
+            host_lock::take(&rules.named, &rules.profile)?;
             locked.check_writable()?;
+            archive::check_writable(rules)?;
         }
 
         let draft = self.draft(&plan, &mut stepped_in)?;
@@ -171,7 +173,7 @@ impl Pass<'_> {
             return Ok(Draft::default());
         }
         let engine = if stepped_in.is_some() { BUILTIN } else { &self.rules.engine };
-        let summarised = self.passes.summarise(engine, &plan.brief(), self.file.over_budget);
+        let summarised = self.passes.summarise(engine, &plan.brief(), self.file.is_urgent());
         *stepped_in = stepped_in.take().or(summarised.stepped_in);
         self.engine_wait = summarised.engine_wait;
         self.report.engine = Some(summarised.engine);
@@ -181,13 +183,10 @@ impl Pass<'_> {
     }
 
     fn describe(&self, plan: &Plan, bullets: usize, stepped_in: Option<String>, way: Way) -> String {
-        let count = |number: usize, one: &str, many: &str| {
-            format!("{} {}", grouped(number), if number == 1 { one } else { many })
-        };
         let (moved, kept) = if self.mode.dry_run { ("would move", "keep") } else { ("moved", "kept") };
-        let mut detail = format!("{moved} {} to the archive", count(plan.evicted_entries(), "entry", "entries"));
+        let mut detail = format!("{moved} {} to the archive", counted(plan.evicted_entries(), "entry", "entries"));
         if plan.needs_engine() {
-            detail += &format!(" and {kept} {} in the summary", count(bullets, "fact", "facts"));
+            detail += &format!(" and {kept} {} in the summary", counted(bullets, "fact", "facts"));
         }
         if let Some(why) = stepped_in {
             detail += &format!("; the built-in engine stepped in because {why}");

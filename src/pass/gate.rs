@@ -49,7 +49,7 @@ impl Passes<'_> {
         let Some((wait, why)) = own.or(shared) else { return Gate::Open };
         let has_fallback =
             self.config.engines.get(&rules.engine).is_some_and(|model| model.fallback == Fallback::Builtin);
-        if wait.blames_the_model() && file.over_budget && has_fallback {
+        if wait.blames_the_model() && file.is_urgent() && has_fallback {
             return Gate::BuiltinOnly(why);
         }
         let stop = Stop(Outcome::BackingOff, format!("not tried, because {why}"));

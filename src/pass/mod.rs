@@ -13,6 +13,7 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use crate::config::Config;
+use crate::config::profiles::Cut;
 use crate::config::rules::Rules;
 use crate::report::{Outcome, Report};
 use crate::schedule::backoff::{Backoff, Seen};
@@ -60,7 +61,7 @@ impl From<WriteError> for Stop {
             WriteError::Changed => {
                 Self(Outcome::Changed, "it kept changing while it was being written, so it was left alone".to_owned())
             }
-            WriteError::Io { .. } => Self(Outcome::WriteFailed, format!("nothing is lost, but memcondense {error}")),
+            WriteError::Io { .. } => Self(Outcome::WriteFailed, error.to_string()),
         }
     }
 }
@@ -85,6 +86,7 @@ pub fn seen(text: &str, version: u64, rules: &Rules) -> Seen {
         version,
         over_budget: past_trigger && !rules.budget.holds(text),
         past_trigger,
+        is_full: past_trigger && rules.profile.cut == Cut::Refuses,
         settings: rules.fingerprint,
     }
 }
@@ -114,6 +116,9 @@ impl Passes<'_> {
     fn finish(&self, mut report: Report, file: Seen, mode: Mode, shared_wait: Option<Backoff>) -> Finished {
         let (now, previous) = (Timestamp::now(), self.state.file(&report.path).backoff);
         let mut backoff = Backoff::after(report.outcome, file, previous, self.config.room.growth, now);
+        if report.model.is_some() {
+            backoff = backoff.map(|wait| wait.after_paying(now));
+        }
         if let Some(wait) = shared_wait {
             let is_same_wait = previous.is_some_and(|last| last.until == wait.until && last.settings == file.settings);
             backoff =

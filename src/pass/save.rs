@@ -56,7 +56,8 @@ impl Passes<'_> {
             let new = splice::apply_to_current(planned_on, &rewrite.splices, current).ok_or_else(edited)?;
             if !std::mem::replace(&mut is_archived, true) {
                 let piece = |moved: &Moved| Piece {
-                    heading: moved.heading.clone().map(|line| &planned_on[line]),
+                    under: moved.under.iter().map(|line| &planned_on[line.clone()]).collect(),
+                    is_heading: moved.is_heading,
                     text: &planned_on[moved.text.clone()],
                 };
                 archive::append(

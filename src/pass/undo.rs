@@ -60,7 +60,7 @@ impl Passes<'_> {
                 // The archive may have been deleted since the pass that this repeats.
                 let leaving = merge::removed(current, &new)
                     .into_iter()
-                    .map(|range| Piece { heading: None, text: &current[range] });
+                    .map(|range| Piece { text: &current[range], ..Piece::default() });
                 archive::append(rules, &leaving.collect::<Vec<_>>(), "", Timestamp::now())?;
             }
             Ok(new)

@@ -2,6 +2,7 @@
 //!
 //! Agents write a field or a speaker to a line, which a markdown parser would run together, so this goes by lines.
 
+use crate::text::markdown::{fence, heading};
 use std::iter::Peekable;
 use std::str::Lines;
 
@@ -127,18 +128,6 @@ fn continues(last: &str, line: &str) -> bool {
 
 fn unquoted(line: &str) -> &str {
     line.trim_start_matches([' ', '\t', '>']).trim()
-}
-
-fn fence(line: &str) -> Option<&str> {
-    let mark = line.chars().next().filter(|c| matches!(c, '`' | '~'))?;
-    let (fence, rest) = line.split_at(line.len() - line.trim_start_matches(mark).len());
-    (fence.len() >= 3 && !rest.contains(mark)).then_some(fence)
-}
-
-fn heading(line: &str) -> Option<(usize, &str)> {
-    let rest = line.trim_start_matches('#');
-    let level = line.len() - rest.len();
-    ((1..=6).contains(&level) && rest.starts_with(' ')).then(|| (level, rest.trim()))
 }
 
 pub fn item(line: &str) -> Option<&str> {

@@ -7,7 +7,6 @@ mod frames;
 mod label;
 mod lexicon;
 mod read;
-pub mod search;
 mod select;
 mod sentences;
 mod supersede;
@@ -19,6 +18,7 @@ mod worth;
 
 pub use blocks::item as list_item;
 pub use sentences::split as split_sentences;
+pub use terms::{is_identifier, is_unspaced};
 pub use topics::topics;
 
 use crate::summary::{Brief, Bullet, Passage};
@@ -49,5 +49,5 @@ pub fn summarise(brief: &Brief, given: Vec<Bullet>) -> Vec<Bullet> {
     });
     let rarities = facts.vocabulary.rarities();
     supersede::resolve(&mut facts, &rarities);
-    select::best(&facts, worth::Worth::new(&facts, &rarities), brief.room)
+    select::best(&facts, worth::Worth::new(&facts, &rarities), brief.room, &brief.redactor(None))
 }

@@ -6,7 +6,7 @@ use super::facts::{Fact, Facts, Origin};
 use super::worth::Worth;
 use super::{label, sentences};
 use crate::summary::{self, Bullet, Room};
-use crate::text::secrets;
+use crate::text::redact::Redactor;
 
 /// Below this many bytes a line, lines run out first, and an entry's facts share one.
 const CROWDED_LINE_BYTES: usize = 140;
@@ -15,13 +15,13 @@ const MOST_MISSES: usize = 400;
 /// How far from a chosen fact others are looked at again, as its subject or its line is now paid for.
 const NEIGHBOURS: usize = 12;
 
-pub fn best(facts: &Facts, worth: Worth, room: Room) -> Vec<Bullet> {
+pub fn best(facts: &Facts, worth: Worth, room: Room, redactor: &Redactor) -> Vec<Bullet> {
     let mut selection = Selection::new(facts, worth, room);
     let mut bullets = Vec::new();
     // Sizes are estimates, since what lines share depends on what else is chosen. Each round starts from the truth.
     for _ in 0..4 {
         let before = selection.chosen.len();
-        selection.fill();
+        selection.fill(redactor);
         if selection.chosen.len() == before {
             break;
         }
@@ -89,7 +89,7 @@ impl<'a> Selection<'a> {
         selection
     }
 
-    fn fill(&mut self) {
+    fn fill(&mut self, redactor: &Redactor) {
         let (mut needed, mut missed, mut misses) = (Vec::new(), Vec::new(), 0);
         while let Some((_, index)) = self.queue.pop() {
             let Some((rate, size)) = self.offer(index as usize, &mut needed) else { continue };
@@ -103,7 +103,7 @@ impl<'a> Selection<'a> {
                 if misses > MOST_MISSES {
                     break;
                 }
-            } else if needed.iter().all(|&index| self.is_safe(&self.facts.all[index])) {
+            } else if needed.iter().all(|&index| self.is_safe(&self.facts.all[index], redactor)) {
                 misses = 0;
                 needed.iter().rev().for_each(|&index| self.choose(index));
             }
@@ -116,11 +116,11 @@ impl<'a> Selection<'a> {
             && self.room.lines.is_none_or(|most| self.used.lines + size.lines <= most)
     }
 
-    fn is_safe(&self, fact: &Fact) -> bool {
+    fn is_safe(&self, fact: &Fact, redactor: &Redactor) -> bool {
         let (subject, text) = (&self.facts.subjects[fact.subject as usize].text, self.facts.text(fact));
         let line = if subject.is_empty() { text } else { &format!("{subject}: {text}") };
         !line.contains(|c: char| c.is_control() && c != '\t')
-            && !secrets::contains(line)
+            && !redactor.finds_any(line)
             && !summary::addresses_a_model(line)
     }
 

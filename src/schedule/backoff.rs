@@ -21,8 +21,17 @@ pub struct Seen {
     pub version: u64,
     pub over_budget: bool,
     pub past_trigger: bool,
+    /// It is past the trigger, and its host refuses writes at the budget, so waiting for it to grow could be for ever.
+    pub is_full: bool,
     /// The fingerprint of its settings.
     pub settings: u64,
+}
+
+impl Seen {
+    /// The agent is losing something now, so the built-in engine may step in for a model.
+    pub fn is_urgent(self) -> bool {
+        self.over_budget || self.is_full
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,7 +98,17 @@ impl Backoff {
             Outcome::Busy | Outcome::Changed => after_waiting(doubled(WRITER_WAITS, failures), now),
             Outcome::WriteFailed => after_waiting(doubled(DISK_WAITS, failures), now),
         };
+        let waits_for_growth = matches!(until, Until::Size { .. } | Until::OverBudget);
+        let until = if waits_for_growth && file.is_full { Until::Change { version: file.version } } else { until };
         Some(Self { reason: outcome, until, failures, settings: file.settings, logged: false })
+    }
+
+    /// A reply that could not be committed was still paid for, so the next try waits as long as after a bad one.
+    pub fn after_paying(self, now: Timestamp) -> Self {
+        match self.until {
+            Until::Time { .. } => Self { until: after_waiting(doubled(MODEL_WAITS, self.failures), now), ..self },
+            _ => self,
+        }
     }
 
     /// The wait for every file that uses an engine. `asked` is the service's own `Retry-After`.
@@ -149,7 +168,8 @@ mod tests {
     use super::*;
     use crate::memory::room::Ratios;
 
-    const FILE: Seen = Seen { bytes: 1000, version: 7, over_budget: true, past_trigger: true, settings: 1 };
+    const FILE: Seen =
+        Seen { bytes: 1000, version: 7, over_budget: true, past_trigger: true, is_full: false, settings: 1 };
 
     fn at(second: i64) -> Timestamp {
         Timestamp::from_second(second).unwrap()
@@ -184,6 +204,22 @@ mod tests {
             let wait = after(outcome, within, None).unwrap();
             assert!(wait.holds(within, at(0)) && !wait.holds(FILE, at(0)), "{outcome:?}");
         }
+    }
+
+    #[test]
+    fn a_file_that_cannot_grow_waits_only_for_a_change() {
+        let full = Seen { over_budget: false, is_full: true, ..FILE };
+        for outcome in [Outcome::NotSmaller, Outcome::Condensed, Outcome::Undone] {
+            assert_eq!(after(outcome, full, None).unwrap().until, Until::Change { version: 7 });
+        }
+        assert!(after(Outcome::Busy, full, None).unwrap().ends_at().is_some());
+        assert_eq!([FILE, full, Seen::default()].map(Seen::is_urgent), [true, true, false]);
+    }
+
+    #[test]
+    fn a_paid_reply_lengthens_a_timed_wait() {
+        let paid = |outcome| after(outcome, FILE, None).unwrap().after_paying(at(0)).ends_at();
+        assert_eq!([Outcome::Changed, Outcome::NotSmaller].map(paid), [Some(at(60)), None]);
     }
 
     #[test]

@@ -10,6 +10,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
+use rustix::fs::{Access, access};
 
 use super::read::open_without_blocking;
 use super::{Doing, WriteError, host_lock, reached, sync_folder_of};
@@ -26,10 +27,13 @@ const RECENT_BYTES: usize = 1 << 20;
 /// How many places with the same longest line are compared before a piece is taken to be new.
 const MOST_CANDIDATES: usize = 16;
 
+#[derive(Default)]
 pub struct Piece<'a> {
-    /// The heading that it stood under, if that is not in the batch.
-    pub heading: Option<&'a [u8]>,
+    /// The heading lines that it stood under, outermost first. The same words can mean the opposite under another.
+    pub under: Vec<&'a [u8]>,
     pub text: &'a [u8],
+    /// It heads pieces that follow, so it is written however often it has been before.
+    pub is_heading: bool,
 }
 
 /// Appends what the archive does not already hold, and syncs it.
@@ -49,7 +53,7 @@ pub fn append(rules: &Rules, pieces: &[Piece], dropped: &str, now: Timestamp) ->
     if recent.last().is_some_and(|&last| last != b'\n') {
         out.push(b'\n');
     }
-    let dropped = Piece { heading: None, text: dropped.as_bytes() };
+    let dropped = Piece { text: dropped.as_bytes(), ..Piece::default() };
     for (mark, pieces) in [(MOVED, pieces), (DROPPED, &[dropped])] {
         write_batch(&mut out, &format!("\n{mark}{now:.0} -->\n\n"), &not_yet_in(&recent, pieces));
     }
@@ -75,14 +79,16 @@ fn write_batch(out: &mut Vec<u8>, opening: &str, pieces: &[&Piece]) {
     if !pieces.is_empty() {
         out.extend_from_slice(opening.as_bytes());
     }
-    let mut current_heading = None;
+    // Headings are told apart by where they are in the file, not by their words.
+    let mut open: Vec<*const u8> = Vec::new();
     for piece in pieces {
-        let new_heading = piece.heading.filter(|_| piece.heading != current_heading);
-        current_heading = piece.heading;
-        for text in new_heading.into_iter().chain([piece.text]) {
+        let shared = piece.under.iter().zip(&open).take_while(|(heading, open)| heading.as_ptr() == **open).count();
+        for text in piece.under[shared..].iter().chain([&piece.text]) {
             out.extend_from_slice(text);
             out.extend((!text.ends_with(b"\n")).then_some(b'\n'));
         }
+        open.clear();
+        open.extend(piece.under.iter().chain([&piece.text]).map(|text| text.as_ptr()));
     }
 }
 
@@ -100,56 +106,79 @@ fn content(text: &[u8]) -> &[u8] {
     &text[..memchr::memchr(b'\n', &text[last_line..]).map_or(text.len(), |end| last_line + end)]
 }
 
-/// The pieces whose lines do not stand, whole and in order, in `archived` or in an earlier piece.
+/// Where a line is in the archive, with the headings over it from `##` down.
+struct Place<'a> {
+    start: usize,
+    under: [&'a [u8]; 5],
+}
+
+/// The pieces that do not already stand, whole and under the same headings, in `archived`.
 fn not_yet_in<'a, 'b>(archived: &[u8], pieces: &'a [Piece<'b>]) -> Vec<&'a Piece<'b>> {
     let longest_line = |text: &'b [u8]| lines(text).max_by_key(|(_, line)| line.len()).unwrap_or_default();
-    let mut places: FxHashMap<&[u8], Vec<usize>> = FxHashMap::default();
+    let mut places: FxHashMap<&[u8], Vec<Place>> = FxHashMap::default();
     if !archived.is_empty() {
         places.extend(pieces.iter().map(|piece| (longest_line(content(piece.text)).1, Vec::new())));
+        let mut under: [&[u8]; 5] = Default::default();
         for (start, line) in lines(archived) {
-            if let Some(starts) = places.get_mut(line) {
-                starts.push(start);
+            if let level @ 2..=6 = line.iter().take_while(|&&byte| byte == b'#').count() {
+                under[level - 2..].fill(b"");
+                under[level - 2] = line;
+            }
+            if let Some(found) = places.get_mut(line) {
+                found.push(Place { start, under });
             }
         }
     }
-    let is_archived = |text: &'b [u8]| {
+    let is_archived = |piece: &Piece<'b>| {
+        let text = content(piece.text);
         let (offset, line) = longest_line(text);
-        let starts =
-            places.get(line).into_iter().flatten().rev().take(MOST_CANDIDATES).filter_map(|at| at.checked_sub(offset));
-        starts.into_iter().any(|start| {
-            let on_its_own_lines =
-                start > 0 && archived[start - 1] == b'\n' && archived.get(start + text.len()) == Some(&b'\n');
-            on_its_own_lines && archived[start..].starts_with(text)
+        places.get(line).into_iter().flatten().rev().take(MOST_CANDIDATES).any(|place| {
+            let Some(before) = place.start.checked_sub(offset + 1) else { return false };
+            let after = archived[before..].strip_prefix(b"\n").and_then(|rest| rest.strip_prefix(text));
+            after.is_some_and(|after| after.starts_with(b"\n"))
+                && piece.under.iter().all(|heading| place.under.contains(&content(heading)))
         })
     };
     let mut seen = FxHashSet::default();
-    let is_new = |piece: &&Piece<'b>| {
-        let text = content(piece.text);
-        !text.trim_ascii().is_empty()
-            && seen.insert((piece.heading, text))
-            && (archived.is_empty() || !is_archived(text))
+    let is_new = |piece: &&'a Piece<'b>| {
+        // A bullet that comes again after another may be a decision taken back, but a whole section is a copy.
+        let mut is_a_copy = || piece.text.starts_with(b"#") && !seen.insert((&piece.under, content(piece.text)));
+        piece.is_heading
+            || !(piece.text.trim_ascii().is_empty() || is_a_copy() || !archived.is_empty() && is_archived(piece))
     };
     pieces.iter().filter(is_new).collect()
 }
 
+/// Fails now if `append` would, as far as can be told without making anything.
+pub fn check_writable(rules: &Rules) -> Result<(), WriteError> {
+    let path = &rules.archive;
+    let check = || match path.ancestors().find(|part| part.symlink_metadata().is_ok()) {
+        Some(folder) if folder != path => check_folder(rules).and_then(|()| Ok(access(folder, Access::WRITE_OK)?)),
+        _ => open(rules).map(drop),
+    };
+    check().doing("write the archive", path)
+}
+
+fn refusal(why: &str) -> io::Error {
+    io::Error::other(format!("{why}, and memory is not written through one; remove it or set `archive`"))
+}
+
+fn check_folder(rules: &Rules) -> io::Result<()> {
+    let is_planted = !rules.archive_is_configured && rules.archive.parent().is_some_and(Path::is_symlink);
+    if is_planted { Err(refusal("its folder is a link")) } else { Ok(()) }
+}
+
 fn open(rules: &Rules) -> io::Result<File> {
     let (path, file) = (&rules.archive, rules.path.metadata()?);
-    let folder = path.parent().unwrap_or(path);
-    let refuse = |why: &str| {
-        Err(io::Error::other(format!("{why}, and memory is not written through one; remove it or set `archive`")))
-    };
-    match folder.symlink_metadata() {
-        Ok(found) if found.is_symlink() && !rules.archive_is_configured => return refuse("its folder is a link"),
-        Ok(_) => {}
-        Err(_) => {
-            DirBuilder::new().recursive(true).mode(0o755).create(folder)?;
-            // Only root can give it away, and only root needs to.
-            let _ = std::os::unix::fs::lchown(folder, Some(file.uid()), None);
-            sync_folder_of(folder)?;
-        }
+    check_folder(rules)?;
+    if let Some(folder) = path.parent().filter(|folder| !folder.exists()) {
+        DirBuilder::new().recursive(true).mode(0o755).create(folder)?;
+        // Only root can give it away, and only root needs to.
+        let _ = std::os::unix::fs::lchown(folder, Some(file.uid()), None);
+        sync_folder_of(folder)?;
     }
     let is_new = match path.symlink_metadata() {
-        Ok(found) if found.is_symlink() => return refuse("it is a symbolic link"),
+        Ok(found) if found.is_symlink() => return Err(refusal("it is a symbolic link")),
         found => found.is_err(),
     };
     let mut options = File::options();
@@ -158,7 +187,7 @@ fn open(rules: &Rules) -> io::Result<File> {
     let found = archive.metadata()?;
     let is_trusted = [file.uid(), rustix::process::geteuid().as_raw()].contains(&found.uid());
     if !found.is_file() || found.nlink() > 1 || !is_trusted || (found.dev(), found.ino()) == (file.dev(), file.ino()) {
-        return refuse("it is a hard link, a special file, another user's file or the memory file itself");
+        return Err(refusal("it is a hard link, a special file, another user's file or the memory file itself"));
     }
     match_access(&archive, &file, is_new).map(|()| archive)
 }
@@ -180,7 +209,7 @@ mod tests {
     use super::*;
 
     fn new_among(archived: &str, texts: &[&'static str]) -> Vec<&'static str> {
-        let pieces: Vec<Piece> = texts.iter().map(|text| Piece { heading: None, text: text.as_bytes() }).collect();
+        let pieces: Vec<Piece> = texts.iter().map(|text| Piece { text: text.as_bytes(), ..Piece::default() }).collect();
         not_yet_in(archived.as_bytes(), &pieces).iter().map(|piece| std::str::from_utf8(piece.text).unwrap()).collect()
     }
 
@@ -193,7 +222,20 @@ mod tests {
     }
 
     #[test]
-    fn a_piece_that_repeats_within_a_batch_is_written_once() {
-        assert_eq!(new_among("", &["- a\n", "- b\n", "- a\n\n"]), ["- a\n", "- b\n"]);
+    fn within_a_batch_only_a_repeated_section_is_left_out() {
+        assert_eq!(
+            new_among("", &["## A\n- a\n", "- b\n", "## A\n- a\n\n", "- b\n"]),
+            ["## A\n- a\n", "- b\n", "- b\n"]
+        );
+    }
+
+    #[test]
+    fn the_same_words_under_another_heading_are_new() {
+        let archived = b"header\n## Decided\n### Early\n- Use a queue.\n## Rejected\n- Polling.\n";
+        let is_new = |under: &[&'static str]| {
+            let under = under.iter().map(|heading| heading.as_bytes()).collect();
+            not_yet_in(archived, &[Piece { under, text: b"- Use a queue.\n", is_heading: false }]).len() == 1
+        };
+        assert_eq!([&["## Decided\n", "### Early\n"][..], &["## Rejected\n"], &[]].map(is_new), [false, true, false]);
     }
 }

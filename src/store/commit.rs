@@ -128,7 +128,8 @@ impl Locked {
         let result = self.write(entry);
         if result.is_ok() {
             reached("synced");
-            self.retire()?;
+            // The file is written. A journal that stays is retired by the next pass.
+            self.retire().unwrap_or_else(|error| tracing::warn!("{error}"));
         } else if entry.found.is_none() && self.is_untouched(entry, &result) {
             let _ = fs::remove_file(&journal);
         }
@@ -146,7 +147,8 @@ impl Locked {
     fn write(&self, entry: &Entry) -> Result<Way, WriteError> {
         let (path, file) = (&self.records.file, self.open(true)?);
         let Some(lease) = self.lease(&file)? else {
-            return renamed::replace(&file, path, entry.expected(), entry.after).map(|()| Way::Renamed);
+            return renamed::replace(&file, path, entry, &self.records.stem.with_extension("late"))
+                .map(|()| Way::Renamed);
         };
         reached("leased");
         if !in_place::is_unchanged(&file, path, entry.expected()).doing("read", path)? || !lease.is_undisturbed() {

@@ -53,7 +53,7 @@ pub(super) fn lock_soon(file: &File) -> std::io::Result<bool> {
 }
 
 /// The lock is only ever read: its host uses its modification time as a clock.
-pub fn check_pid_lock(file: &Path, profile: &Profile) -> Result<(), WriteError> {
+fn check_pid_lock(file: &Path, profile: &Profile) -> Result<(), WriteError> {
     let holder = profile.pid_lock.as_deref().map(|template| beside(file, template)).and_then(|path| {
         let age = path.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default();
         let pid: u32 = String::from_utf8(read::read(&path, 64).ok()?).ok()?.trim().parse().ok()?;

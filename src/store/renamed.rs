@@ -3,11 +3,12 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::os::unix::fs::{MetadataExt, fchown};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 use std::path::Path;
 use std::time::Duration;
 
 use super::in_place::is_unchanged;
+use super::journal::Entry;
 use super::{Doing, WriteError, holders, reached, sync_folder_of};
 
 const QUIET: Duration = Duration::from_millis(500);
@@ -15,7 +16,9 @@ const QUIET: Duration = Duration::from_millis(500);
 const STILL: Duration = Duration::from_millis(100);
 const MOST_LOOKS: usize = 50;
 
-pub fn replace(mut displaced: &File, path: &Path, old: &[u8], new: &[u8]) -> Result<(), WriteError> {
+/// Late bytes that the new file will not take go to `spare`.
+pub fn replace(displaced: &File, path: &Path, entry: &Entry, spare: &Path) -> Result<(), WriteError> {
+    let (old, new) = (entry.expected(), entry.after);
     let metadata = displaced.metadata().doing("read", path)?;
     if metadata.nlink() > 1 {
         let why = "it has other hard links, which a rename would leave behind, and no lease can be had on it";
@@ -41,19 +44,28 @@ pub fn replace(mut displaced: &File, path: &Path, old: &[u8], new: &[u8]) -> Res
     replacement.persist(path).map_err(|failed| failed.error).doing("replace", path)?;
     reached("renamed");
 
-    let mut carry_over = || {
-        displaced.seek(SeekFrom::Start(old.len() as u64))?;
-        for look in 0..MOST_LOOKS {
-            let mut late = Vec::new();
-            if displaced.read_to_end(&mut late)? > 0 {
-                let mut current = File::options().append(true).open(path)?;
-                current.write_all(&late).and_then(|()| current.sync_data())?;
-            } else if look > 0 {
-                break;
-            }
-            std::thread::sleep(STILL);
-        }
-        sync_folder_of(path)
+    carry_over(displaced, old.len(), path, spare).and_then(|()| sync_folder_of(path)).doing("finish replacing", path)
+}
+
+fn carry_over(mut displaced: &File, from: usize, path: &Path, spare: &Path) -> io::Result<()> {
+    let append = |path: &Path, create: bool, late: &[u8]| {
+        let mut file = File::options().append(true).create(create).mode(0o600).open(path)?;
+        file.write_all(late).and_then(|()| file.sync_data())
     };
-    carry_over().doing("carry late writes over to", path)
+    displaced.seek(SeekFrom::Start(from as u64))?;
+    for _ in 0..MOST_LOOKS {
+        std::thread::sleep(STILL);
+        let mut late = Vec::new();
+        if displaced.read_to_end(&mut late)? == 0 {
+            break;
+        }
+        if let Err(error) = append(path, false, &late) {
+            append(spare, true, &late)?;
+            return Err(io::Error::new(
+                error.kind(),
+                format!("{error}, so what was written last is in {}", spare.display()),
+            ));
+        }
+    }
+    Ok(())
 }

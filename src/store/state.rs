@@ -4,8 +4,11 @@
 //! Format 1, in `PRAGMA user_version`.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -71,12 +74,35 @@ fn from_json<T: DeserializeOwned>(text: Option<String>) -> Option<T> {
     serde_json::from_str(&text?).ok()
 }
 
+/// Backoffs that the database would not take. With them a daemon still waits longer each time.
+static UNSAVED: Mutex<BTreeMap<PathBuf, Option<Backoff>>> = Mutex::new(BTreeMap::new());
+/// The owner has been told of the present trouble with the database.
+static HAS_WARNED: AtomicBool = AtomicBool::new(false);
+
+fn unsaved() -> MutexGuard<'static, BTreeMap<PathBuf, Option<Backoff>>> {
+    UNSAVED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn remember_unless(is_saved: bool, path: &Path, backoff: Option<Backoff>) {
+    if is_saved {
+        HAS_WARNED.store(false, Ordering::Relaxed);
+        unsaved().remove(path);
+    } else {
+        unsaved().insert(path.to_owned(), backoff);
+    }
+}
+
 impl State {
     pub fn in_folder(folder: &Path) -> Self {
         Self { path: folder.join(FILE_NAME), connection: RefCell::new(None) }
     }
 
     pub fn file(&self, path: &Path) -> FileState {
+        let stored = self.stored(path);
+        FileState { backoff: unsaved().get(path).copied().unwrap_or(stored.backoff), ..stored }
+    }
+
+    fn stored(&self, path: &Path) -> FileState {
         self.read(|db| {
             let mut query = db.prepare_cached("SELECT last_outcome, backoff FROM files WHERE path = ?1")?;
             let state = |row: &rusqlite::Row| {
@@ -89,7 +115,7 @@ impl State {
     /// Logs the pass, and sets the file's backoff.
     pub fn record(&self, report: &Report, backoff: Option<Backoff>, now: Timestamp) {
         let tried = Some(report.outcome).filter(|&outcome| outcome != Outcome::BackingOff);
-        self.write(|db| {
+        let is_saved = self.write(|db| {
             let transaction = rusqlite::Transaction::new_unchecked(db, rusqlite::TransactionBehavior::Immediate)?;
             let pass = params![now.as_millisecond(), key(&report.path), to_json(report)];
             db.execute("INSERT INTO passes (millisecond, path, report) VALUES (?1, ?2, ?3)", pass)?;
@@ -99,13 +125,15 @@ impl State {
                  ON CONFLICT DO UPDATE SET last_outcome = coalesce(?2, last_outcome), backoff = ?3",
                 params![key(&report.path), tried.as_ref().and_then(to_json), backoff.as_ref().and_then(to_json)],
             )?;
-            transaction.commit()
+            transaction.commit().map(|()| true)
         });
+        remember_unless(is_saved, &report.path, backoff);
     }
 
     pub fn set_backoff(&self, path: &Path, backoff: Option<Backoff>) {
         let values = params![key(path), backoff.as_ref().and_then(to_json)];
-        self.write(|db| db.execute("UPDATE files SET backoff = ?2 WHERE path = ?1", values));
+        let sql = "INSERT INTO files (path, backoff) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET backoff = ?2";
+        remember_unless(self.write(|db| db.execute(sql, values)) == 1, path, backoff);
     }
 
     /// Oldest first, from after the pass with this id.
@@ -161,7 +189,11 @@ impl State {
             result = attempt(&mut connection);
         }
         result.unwrap_or_else(|error| {
-            tracing::warn!("cannot use {}: {error}; passes go on, but may not be logged", self.path.display());
+            if !HAS_WARNED.swap(true, Ordering::Relaxed) {
+                let consequence =
+                    "passes go on unlogged, and no model is called, since its daily cap cannot be counted";
+                tracing::warn!("cannot use {}: {error}; {consequence}", self.path.display());
+            }
             T::default()
         })
     }
@@ -223,4 +255,24 @@ fn prepare(db: Connection) -> rusqlite::Result<Connection> {
         db.execute_batch("PRAGMA synchronous = NORMAL")?;
     }
     Ok(db)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_backoff_outlives_a_database_that_cannot_be_written() {
+        let folder = tempfile::tempdir().unwrap();
+        let (database, file) = (folder.path().join(FILE_NAME), folder.path().join("memory.md"));
+        std::fs::create_dir(&database).unwrap();
+        let (report, wait) =
+            (Report::new(&file, Outcome::Busy, ""), Backoff::of_engine(None, None, 0, Timestamp::UNIX_EPOCH));
+        State::in_folder(folder.path()).record(&report, Some(wait), Timestamp::UNIX_EPOCH);
+        let state = State::in_folder(folder.path());
+        assert_eq!(state.file(&file).backoff, Some(wait));
+        std::fs::remove_dir(&database).unwrap();
+        state.set_backoff(&file, None);
+        assert_eq!(state.file(&file).backoff, None);
+    }
 }

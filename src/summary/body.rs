@@ -147,19 +147,23 @@ fn after_gap(rest: &str) -> Option<&str> {
 
 /// Drops whole bullets from the end of a best-first list until `fits` accepts the rest.
 pub fn fit(bullets: &mut Vec<Bullet>, mut fits: impl FnMut(&[Bullet]) -> bool) {
-    if fits(bullets) {
-        return;
+    if !fits(bullets) {
+        bullets.truncate(most_that_fit(bullets.len(), |count| fits(&bullets[..count])));
     }
-    let (mut fitting, mut too_many) = (0, bullets.len());
+}
+
+/// The largest count under `too_many` that fits, given that fewer always do.
+pub fn most_that_fit(mut too_many: usize, mut fits: impl FnMut(usize) -> bool) -> usize {
+    let mut fitting = 0;
     while too_many - fitting > 1 {
         let middle = fitting.midpoint(too_many);
-        if fits(&bullets[..middle]) {
+        if fits(middle) {
             fitting = middle;
         } else {
             too_many = middle;
         }
     }
-    bullets.truncate(fitting);
+    fitting
 }
 
 #[cfg(test)]

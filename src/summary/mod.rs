@@ -3,10 +3,11 @@
 mod body;
 mod overrides;
 
-pub use body::{fit, parse, render};
+pub use body::{fit, most_that_fit, parse, render};
 pub use overrides::addresses_a_model;
 
 use crate::text::date::Date;
+use crate::text::redact::Redactor;
 
 /// One evicted entry, or one message of a conversation.
 #[derive(Clone, Copy, Debug)]
@@ -64,6 +65,13 @@ pub struct Brief<'a> {
     pub longest_reply_bytes: usize,
     /// How many bytes of source sentences may be hoisted into the pinned block.
     pub pin_bytes: usize,
+}
+
+impl Brief<'_> {
+    /// Knows every secret that the text names, and `api_key`.
+    pub fn redactor(&self, api_key: Option<&str>) -> Redactor {
+        Redactor::new(self.passages.iter().map(|passage| passage.text).chain(self.kept.iter().copied()), api_key)
+    }
 }
 
 /// An engine's validated answer.

@@ -3,6 +3,8 @@
 pub mod date;
 pub mod decode;
 pub mod display;
+pub mod markdown;
+pub mod redact;
 pub mod secrets;
 pub mod size;
 pub mod tokens;

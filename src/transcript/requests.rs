@@ -49,7 +49,7 @@ pub fn choose(requests: &[String], standing_room: usize, room: usize, size: impl
 /// The short sentences outside code fences.
 fn sentences(text: &str) -> Vec<&str> {
     let prose = text.split("```").step_by(2).flat_map(str::lines);
-    let sentences = prose.flat_map(|line| line.split_inclusive(". ")).flat_map(|part| part.split_inclusive('。'));
+    let sentences = prose.flat_map(crate::rank::split_sentences);
     sentences.map(str::trim).filter(|sentence| sentence.len() <= SHORT_BYTES).collect()
 }
 

@@ -57,6 +57,7 @@ fn a_bad_setting_is_named_with_what_would_do() {
         ("[[watch]]\npaths = [\"~/notes/\"]", "*.md"),
         ("[[watch]]\npaths = [\"a[.md\"]", "not a path pattern"),
         ("[[watch]]\npaths = [\"a.md\"]\nprofile = \"claude\"", "claude-code"),
+        ("[[watch]]\npaths = [\"~/*/../a.md\"]", "after a wildcard"),
         ("engine = \"local\"", "[engines.local]"),
         ("[room]\ntarget = 80", "like 0.8"),
         ("[room]\ngoal = 0.9\nsecond_goal = 0.9", "below room.trigger"),

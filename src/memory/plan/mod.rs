@@ -33,10 +33,13 @@ pub struct Terms {
 }
 
 /// A range of the old file that goes to the archive.
+#[derive(Default)]
 pub struct Moved {
-    /// The heading line that it stood under, if that stays behind.
-    pub heading: Option<Range<usize>>,
+    /// The heading lines that it stood under, outermost first.
+    pub under: Vec<Range<usize>>,
     pub text: Range<usize>,
+    /// It is a heading that leaves with the entries under it.
+    pub is_heading: bool,
 }
 
 pub struct Plan<'a> {
@@ -211,21 +214,15 @@ impl<'a> Plan<'a> {
     fn fill_index(&mut self) {
         let evicted: Vec<usize> =
             self.layout.recency.freshest_first.iter().copied().filter(|&at| self.fates[at] == Fate::Evicted).collect();
-        let (mut fitting, mut too_many) = (0, evicted.len());
         let restore = |plan: &mut Self, count: usize| {
             for (rank, &at) in evicted.iter().enumerate() {
                 plan.fates[at] = if rank < count { Fate::Kept } else { Fate::Evicted };
             }
         };
-        while too_many - fitting > 1 {
-            let middle = fitting.midpoint(too_many);
-            restore(self, middle);
-            if self.fits(&self.spliced(&self.splices("")), 0) {
-                fitting = middle;
-            } else {
-                too_many = middle;
-            }
-        }
+        let fitting = summary::most_that_fit(evicted.len(), |count| {
+            restore(self, count);
+            self.fits(&self.spliced(&self.splices("")), 0)
+        });
         restore(self, fitting);
     }
 
@@ -243,11 +240,13 @@ impl<'a> Plan<'a> {
                 self.layout.text[start..end].split_inclusive('\n').next().filter(|line| line.starts_with("##"))?;
             Some(start..start + line.len())
         };
-        let context =
-            |at: usize| regions[at].holder.filter(|&holder| self.fates[holder] == Fate::Kept && regions[at].level == 0);
-        self.evicted()
-            .map(|at| Moved { heading: context(at).and_then(heading_line), text: regions[at].range.clone() })
-            .collect()
+        let moved = |at: usize| {
+            let holders = std::iter::successors(regions[at].holder, |&holder| regions[holder].holder);
+            let mut under: Vec<Range<usize>> = holders.filter_map(heading_line).collect();
+            under.reverse();
+            Moved { under, text: regions[at].range.clone(), is_heading: regions[at].kind == Kind::Heading }
+        };
+        self.evicted().map(moved).collect()
     }
 }
 

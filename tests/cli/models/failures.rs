@@ -141,6 +141,12 @@ fn a_pass_that_cannot_be_committed_costs_no_call() {
     let held = std::fs::File::options().append(true).open(setup.home.root.join(FILE)).unwrap();
     setup.condense("busy", &[]);
     drop(held);
+    let host = std::fs::File::create(setup.home.root.join(format!("{FILE}.lock"))).unwrap();
+    host.lock().unwrap();
+    setup.home.append(".config/memcondense/config.toml", "\n[profiles.locking]\nflock = \"{file}.lock\"\n");
+    setup.condense("busy", &["--profile", "locking"]);
+    std::os::unix::fs::symlink("elsewhere", setup.home.root.join(FILE).with_extension("archive.md")).unwrap();
+    setup.condense("write-failed", &[]);
     setup.home.write(FILE, head(90_000) + &entries(0..14));
     setup.condense("no-room", &[]);
     assert_eq!(setup.calls(), 0);

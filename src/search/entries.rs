@@ -1,5 +1,6 @@
 //! Lines, as they are read, into entries of bullets and paragraphs. Only one entry is held at a time.
 
+use crate::text::markdown::{self, heading};
 use std::ops::Range;
 
 use crate::memory::layout::{is_date_field, opens_log_line, stamp};
@@ -209,15 +210,7 @@ impl Splitter {
 }
 
 fn fence(line: &str) -> Option<(u8, usize)> {
-    let mark = line.bytes().next().filter(|mark| matches!(mark, b'`' | b'~'))?;
-    let length = line.bytes().take_while(|&byte| byte == mark).count();
-    (length >= 3 && !line[length..].contains('`')).then_some((mark, length))
-}
-
-fn heading(line: &str) -> Option<(usize, &str)> {
-    let title = line.trim_start_matches('#');
-    let level = line.len() - title.len();
-    ((1..=6).contains(&level) && title.starts_with([' ', '\t'])).then(|| (level, title.trim()))
+    markdown::fence(line).map(|run| (run.as_bytes()[0], run.len()))
 }
 
 fn is_rule(line: &str) -> bool {

@@ -1,10 +1,10 @@
-//! Keeping the secrets of a brief from a model, and out of the summary. Pure.
+//! Keeping the secrets of a brief from a model, and out of the summary.
 
 use std::borrow::Cow;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use crate::text::secrets::{self, MASK};
+use super::secrets::{self, MASK};
 
 /// A shorter value could be a word that other sentences need.
 const SHORTEST_VALUE: usize = 8;
@@ -18,7 +18,8 @@ impl Redactor {
     pub fn new<'a>(texts: impl Iterator<Item = &'a str>, api_key: Option<&'a str>) -> Self {
         let is_distinctive = |value: &&str| value.len() >= SHORTEST_VALUE && !value.chars().all(char::is_lowercase);
         let values: Vec<&str> = texts.flat_map(secrets::all).filter(is_distinctive).chain(api_key).collect();
-        Self { values: AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(values).ok() }
+        let matcher = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&values).ok();
+        Self { values: (!values.is_empty()).then(matcher).flatten() }
     }
 
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {

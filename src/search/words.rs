@@ -3,7 +3,7 @@
 use rust_stemmers::{Algorithm, Stemmer};
 
 use super::lexicon;
-use crate::rank::terms::{is_identifier, is_unspaced};
+use crate::rank::{is_identifier, is_unspaced};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
