@@ -114,6 +114,24 @@ fn only_whole_sentences_of_prose_are_verbatim() {
     }
 }
 
+#[test]
+fn sentences_of_two_entries_are_not_one_quotation() {
+    let source =
+        Source::new(&["Take a backup.", "Drop the table."].map(|text| Passage { date: None, title: "", text }));
+    assert!(source.is_verbatim("Drop the table.") && !source.is_verbatim("Take a backup. Drop the table."));
+}
+
+#[test]
+fn a_denial_is_checked_against_the_text_and_not_just_its_heading() {
+    let text = "## Nightly warehouse export\nThe scheduler compresses old partitions.";
+    let mut source = Source::new(&[Passage { date: None, title: "", text }]);
+    assert_eq!(source.check("Nightly warehouse export: the scheduler compresses old partitions."), Ok(0));
+    assert_eq!(
+        source.check("Nightly warehouse export: the scheduler never compresses old partitions."),
+        Err(Doubt::Flipped)
+    );
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(3), ..Default::default() })]
 

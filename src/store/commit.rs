@@ -92,7 +92,6 @@ impl Locked {
         let path = &self.records.file;
         match open_without_blocking(File::options().read(true).write(write), libc::O_NOFOLLOW, path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Err(WriteError::Changed),
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Err(WriteError::Busy(holders::held_open(path))),
             opened => opened.doing("write", path),
         }
     }
@@ -162,8 +161,7 @@ impl Locked {
     fn retire(&self) -> Result<(), WriteError> {
         let snapshot = self.records.snapshot();
         fs::rename(self.records.journal(), &snapshot).doing("keep the snapshot", &snapshot)?;
-        // Listing every snapshot costs more than a small pass does, so only some of those do it.
-        if snapshot.metadata().is_ok_and(|found| found.len() > 1 << 20 || found.len() % 16 == 0) {
+        if snapshot.metadata().is_ok_and(|found| is_worth_pruning_after(found.len())) {
             prune_snapshots(&snapshot, SNAPSHOTS_BYTES);
         }
         Ok(())
@@ -210,6 +208,11 @@ impl Locked {
     }
 }
 
+/// Listing every snapshot costs more than a small pass does, so only about one in sixteen of those does it.
+fn is_worth_pruning_after(snapshot_bytes: u64) -> bool {
+    snapshot_bytes > 1 << 20 || snapshot_bytes.is_multiple_of(16)
+}
+
 /// Removes the oldest snapshots beside `newest` until the rest take at most `limit` bytes.
 fn prune_snapshots(newest: &Path, limit: u64) {
     let listed = newest.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
@@ -230,6 +233,11 @@ fn prune_snapshots(newest: &Path, limit: u64) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_large_snapshot_prunes_and_some_small_ones() {
+        assert_eq!([15, 16, 1_048_575, 1_048_577].map(is_worth_pruning_after), [false, true, false, true]);
+    }
 
     #[test]
     fn only_the_oldest_snapshots_are_pruned() {

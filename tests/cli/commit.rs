@@ -110,6 +110,32 @@ fn one_pass_at_a_time_works_on_a_file() {
 }
 
 #[test]
+fn a_file_that_needs_nothing_costs_no_write() {
+    let home = with_journal(5);
+    home.expect("within-budget", &["condense", "memory.md", "--if-needed"]);
+    assert!(!home.state_folder().exists());
+}
+
+#[test]
+fn snapshots_are_bounded_and_the_oldest_go() {
+    let home = with_journal(100);
+    let old = home.write(home.state_folder().join("files/old.snapshot"), "");
+    File::options()
+        .write(true)
+        .open(&old)
+        .and_then(|file| file.set_len(256 << 20).and(file.set_modified(SystemTime::UNIX_EPOCH)))
+        .unwrap();
+    home.expect("condensed", &CONDENSE);
+    home.write(
+        "large.md",
+        format!("## 2024-01-01 Dump\n```\n{}```\n{}", "0123456789abcde\n".repeat(70_000), entries(0..30)),
+    );
+    home.expect("condensed", &["condense", "large.md"]);
+    assert!(!old.exists());
+    home.expect("undone", &UNDO);
+}
+
+#[test]
 fn the_inode_and_its_other_names_stay() {
     let home = with_journal(100);
     fs::hard_link(home.root.join("memory.md"), home.root.join("twin.md")).unwrap();
@@ -131,7 +157,7 @@ fn a_full_disk_costs_nothing_at_any_write() {
         let ran = with_size_limit(&home, limit, &CONDENSE);
         assert!(
             ran.exit == 1
-                && ran.out.contains(&format!("cannot write the {what}"))
+                && ran.out.contains(&format!("Cannot write the {what}"))
                 && ran.out.contains("free some space"),
             "{ran:?}"
         );

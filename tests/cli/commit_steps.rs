@@ -39,6 +39,15 @@ fn crash(home: &Home, step: &str, arguments: &[&str]) {
     assert_eq!(status.signal(), Some(9), "{step}: {status}");
 }
 
+/// Opened by another name, since removed, this writer is one that a pass without a lease cannot see.
+fn unseen_writer(home: &Home) -> File {
+    let alias = home.root.join("alias");
+    fs::hard_link(home.root.join("memory.md"), &alias).unwrap();
+    let writer = File::options().append(true).open(&alias).unwrap();
+    fs::remove_file(alias).unwrap();
+    writer
+}
+
 /// Runs a pass that stops each time it reaches `step`, and calls `meanwhile` with how often it has.
 fn interrupted(home: &Home, step: &str, mut meanwhile: impl FnMut(usize)) -> Value {
     let mut command = home.command(&CONDENSE);
@@ -220,15 +229,54 @@ fn without_leases_it_renames_says_so_and_carries_late_bytes_over() {
     let path = home.root.join("memory.md");
     home.configure("leases = false");
     fs::set_permissions(&path, Permissions::from_mode(0o640)).unwrap();
-    // Opened by another name, since removed, this writer is one that the pass cannot see.
     fs::hard_link(&path, home.root.join("alias")).unwrap();
-    let mut unseen = File::options().append(true).open(home.root.join("alias")).unwrap();
     assert!(detail(&home.expect("write-failed", &CONDENSE)).contains("hard links"));
     assert!(records(&home, "journal").is_empty());
     fs::remove_file(home.root.join("alias")).unwrap();
 
+    let mut unseen = unseen_writer(&home);
     let report = interrupted(&home, "renamed", |_| unseen.write_all(entry(100).as_bytes()).unwrap());
     assert!(detail(&report).contains("weaker"), "{report}");
     assert_eq!(home.read("memory.md"), condensed_journal(100) + &entry(100));
     assert_eq!(path.metadata().unwrap().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn a_link_put_in_the_files_place_is_not_written_through() {
+    let home = with_journal(100);
+    let report = interrupted(&home, "journalled", |_| {
+        fs::rename(home.root.join("memory.md"), home.root.join("elsewhere")).unwrap();
+        std::os::unix::fs::symlink("elsewhere", home.root.join("memory.md")).unwrap();
+    });
+    assert_eq!((&report["outcome"], home.read("elsewhere")), (&"write-failed".into(), journal(100)));
+}
+
+#[test]
+fn a_journal_stays_until_its_torn_write_is_mended() {
+    let home = with_journal(100);
+    crash(&home, "written", &CONDENSE);
+    let mut held = None;
+    let report = interrupted(&home, "journalled", |_| held = File::open(home.root.join("memory.md")).ok());
+    assert_eq!((&report["outcome"], records(&home, "journal").len()), (&"busy".into(), 1));
+    drop(held);
+
+    let (path, aside) = (records(&home, "journal").remove(0), home.root.join("aside"));
+    fs::rename(&path, &aside).and_then(|()| fs::create_dir(&path)).unwrap();
+    assert!(detail(&home.expect("write-failed", &CONDENSE)).contains("read the journal"));
+    fs::remove_dir(&path).and_then(|()| fs::rename(&aside, &path)).unwrap();
+    home.expect("within-budget", &RECOVER);
+    assert_eq!(home.read("memory.md"), condensed_journal(100));
+}
+
+#[test]
+fn late_bytes_that_the_new_file_cannot_take_are_kept_and_named() {
+    let home = with_journal(100);
+    home.configure("leases = false");
+    let mut unseen = unseen_writer(&home);
+    let report = interrupted(&home, "renamed", |_| {
+        unseen.write_all(b"late\n").unwrap();
+        fs::remove_file(home.root.join("memory.md")).unwrap();
+    });
+    let spare = records(&home, "late").remove(0);
+    assert!(detail(&report).contains(spare.to_str().unwrap()) && home.read(&spare) == "late\n", "{report}");
 }

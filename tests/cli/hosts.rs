@@ -235,7 +235,7 @@ fn squad_decisions() {
 fn ralph() {
     Host {
         file: "shop/progress.txt",
-        archive: "progress.archive.md",
+        archive: "progress.txt.archive.md",
         head: "## Codebase Patterns\n- Migrations run in one transaction.\n\n",
         entry: |number| format!("{}---\n", entry(number)),
         ..PLAIN

@@ -186,6 +186,12 @@ fn a_status_section_for_each_session_newest_first() {
 }
 
 #[test]
+fn headings_that_differ_only_in_a_number() {
+    live_with("notes.md", "{entries}", Writes::AtEnd, |n| format!("## Change {n}\n{}\n", notes(n)));
+    live_with("notes.md", "# Releases\n\n{entries}", Writes::AtEnd, |n| format!("## v1.{n}.0\n{}\n", notes(n)));
+}
+
+#[test]
 fn a_focus_that_is_pushed_down_by_the_next() {
     const FOCUS: &str = "## Current Focus: the importer\n\nFinish the importer.\n\n";
     let template = format!("# Active Context\n\n{FOCUS}{{entries}}{}", topics(&["## Next Steps", "## Known Issues"]));

@@ -258,8 +258,8 @@ impl Judge<'_> {
     fn continues_entry(&self, index: usize) -> bool {
         let (section, inside, owner) = (&self.sections[index], self.survey.inside[index], self.owners[index - 1]);
         let entry = &self.sections[owner];
-        let opens_a_cycle =
-            !section.is_unique() && names::main_clause(entry.title) == names::main_clause(section.title);
+        let wording = |title| names::normal(names::main_clause(title));
+        let opens_a_cycle = !section.is_unique() && wording(entry.title) == wording(section.title);
         let heads_a_log = section.name.heads_a_list() && inside.sequenced_children > 0
             || inside.has_log_lines() && self.source.is_over_one_in(10, inside.bytes);
         let keeps_its_place = match section.name {
