@@ -132,6 +132,30 @@ fn a_denial_is_checked_against_the_text_and_not_just_its_heading() {
     );
 }
 
+#[test]
+fn half_of_a_bullets_words_must_stand_within_three_sentences_and_a_third_of_each_statements() {
+    let text = "- apple banana cherry grape lemon mango\n- maple\n- birch\n- cedar\n- willow";
+    let mut source = Source::new(&[Passage { date: None, title: "", text }]);
+    for (bullet, is_grounded) in [
+        ("apple tiger banana zebra cherry camel cedar otter", true),
+        ("apple tiger banana zebra cherry camel willow otter", false),
+        ("apple banana cherry grape lemon mango; tiger zebra", true),
+        ("apple banana cherry grape lemon mango; tiger zebra camel", false),
+        ("apple banana cherry grape lemon mango; tiger maple zebra camel", false),
+    ] {
+        assert_eq!(source.check(bullet).is_ok(), is_grounded, "{bullet}");
+    }
+}
+
+#[test]
+fn a_name_may_come_from_any_entry_but_one_with_a_number_only_from_its_own() {
+    let texts = ["The importer drains the ledger queue before every restart.", "See `mail_relay` and `job_77`."];
+    let mut source = Source::new(&texts.map(|text| Passage { date: None, title: "", text }));
+    let mut check =
+        |name| source.check(&format!("The importer drains the ledger queue `{name}` before every restart."));
+    assert_eq!([check("mail_relay"), check("job_77")], [Ok(0), Err(Doubt::Invented("job_77".to_owned()))]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(3), ..Default::default() })]
 

@@ -2,6 +2,9 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
 
 /// A part that the text leaves out, or leaves ambiguous, is zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -118,6 +121,13 @@ const MONTHS: [&[&str]; 12] = [
     &["dec", "december", "dezember", "décembre", "diciembre", "dezembro", "dicembre", "dez", "декабря", "grudnia"],
 ];
 
+static MONTH_NUMBERS: LazyLock<FxHashMap<&[u8], u32>> = LazyLock::new(|| {
+    (1..).zip(MONTHS).flat_map(|(month, names)| names.iter().map(move |name| (name.as_bytes(), month))).collect()
+});
+
+/// In bytes: longer than any month's name or any number in a date.
+const LONGEST_RUN: usize = 16;
+
 #[derive(Clone, Copy)]
 struct Reader<'a> {
     bytes: &'a [u8],
@@ -149,7 +159,7 @@ impl Reader<'_> {
 
     fn run(&self, belongs: impl Fn(&u8) -> bool) -> &[u8] {
         let rest = &self.bytes[self.at..];
-        &rest[..rest.iter().take(16).take_while(|byte| belongs(byte)).count()]
+        &rest[..rest.iter().take(LONGEST_RUN).take_while(|byte| belongs(byte)).count()]
     }
 
     fn number(&mut self, fewest: usize, most: usize) -> Option<u32> {
@@ -166,10 +176,12 @@ impl Reader<'_> {
 
     fn month_name(&mut self) -> Option<u32> {
         let word = self.run(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii());
-        let index = MONTHS.iter().position(|names| names.iter().any(|n| n.as_bytes().eq_ignore_ascii_case(word)))?;
+        let mut lower = [0; LONGEST_RUN];
+        lower.iter_mut().zip(word).for_each(|(to, from)| *to = from.to_ascii_lowercase());
+        let month = *MONTH_NUMBERS.get(&lower[..word.len()])?;
         self.at += word.len();
         self.take(&["."]);
-        Some(index as u32 + 1)
+        Some(month)
     }
 
     /// `2026-03-01`, `2026/3/1`, `2026-03-XX`, `2026-03`, `2026年3月1日`, `2026-Mar-01`.

@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 /// What stands in for a secret.
 pub const MASK: &str = "[REDACTED]";
@@ -57,6 +58,10 @@ fn find(text: &str, mut at: usize) -> Option<Range<usize>> {
         at += text.as_bytes()[at..].iter().position(|&byte| in_word(byte))?;
         let end = at + run(&text[at..], in_word);
         let (word, rest) = (&text[at..end], &text[end..]);
+        if is_plain_word(word, rest) {
+            at = end;
+            continue;
+        }
         if let Some(length) = issued(word, &text[at..]).or_else(|| private_key(word, &text[at..])) {
             return Some(at..at + length);
         }
@@ -66,6 +71,24 @@ fn find(text: &str, mut at: usize) -> Option<Range<usize>> {
         }
         at = end;
     }
+}
+
+/// The quick way past most of any text: too short for a token, in no address, and not ending as any name does.
+fn is_plain_word(word: &str, rest: &str) -> bool {
+    static NAME_ENDINGS: LazyLock<[u32; 32]> = LazyLock::new(|| {
+        let mut endings = [0; 32];
+        let names = PASSWORD_NAMES.iter().chain(KEY_NAMES).chain(&["bearer", "Basic", "BEGIN"]);
+        names.filter_map(|name| ending(name)).for_each(|(row, bit)| endings[row] |= bit);
+        endings
+    });
+    word.len() < 20
+        && rest.starts_with([' ', ',', '\n'])
+        && ending(word).is_none_or(|(row, bit)| NAME_ENDINGS[row] & bit == 0)
+}
+
+/// The last two letters, in either case, as a row and a bit.
+fn ending(word: &str) -> Option<(usize, u32)> {
+    word.as_bytes().last_chunk().map(|&[first, second]| (usize::from(first & 31), 1 << (second & 31)))
 }
 
 fn in_word(byte: u8) -> bool {
