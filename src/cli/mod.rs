@@ -159,22 +159,21 @@ fn dispatch(cli: Cli) -> Result<Exit, Error> {
     if !matches!(cli.command, Command::Daemon) {
         output::show_warnings();
     }
-    let config = match &cli.command {
-        Command::Init(_) => init::current_config(cli.config.as_deref())?,
-        _ => Config::load(cli.config.as_deref(), Folders::from_environment())?,
-    };
+    let config = || Config::load(cli.config.as_deref(), Folders::from_environment());
     match cli.command {
-        Command::Init(arguments) => init::run(&arguments, cli.config.as_deref(), config),
-        Command::Daemon => daemon::run(config),
-        Command::Condense(arguments) => condense::run(arguments, &config),
-        Command::Plan(arguments) => plan::run(arguments, &config),
-        Command::Undo(arguments) => undo::run(&arguments, &config),
-        Command::Status(arguments) => status::run(&arguments, &config),
-        Command::Engine(action) => engine::run(action, &config),
-        Command::Transcript(arguments) => transcript::run(&arguments, &config),
-        Command::Recall(arguments) => recall::run(&arguments, &config),
-        Command::Mcp(arguments) => mcp::run(&arguments, &config),
-        Command::Log(arguments) => log::run(&arguments, &config),
+        Command::Init(arguments) => {
+            init::run(&arguments, cli.config.as_deref(), init::current_config(cli.config.as_deref())?)
+        }
+        Command::Daemon => daemon::run(config()?),
+        Command::Condense(arguments) => condense::run(arguments, &config()?),
+        Command::Plan(arguments) => plan::run(arguments, &config()?),
+        Command::Undo(arguments) => undo::run(&arguments, &config()?),
+        Command::Status(arguments) => status::run(&arguments, &config()?),
+        Command::Engine(action) => engine::run(action, &config()?),
+        Command::Transcript(arguments) => transcript::run(&arguments, &config()?),
+        Command::Recall(arguments) => recall::run(&arguments, &config()?),
+        Command::Mcp(arguments) => mcp::run(&arguments, &config()?),
+        Command::Log(arguments) => log::run(&arguments, &config()?),
         Command::Completions(arguments) => manual::completions(&arguments),
         Command::Man(arguments) => manual::man(&arguments),
     }

@@ -52,8 +52,9 @@ impl Job {
         }
         // Only a scan may decide to follow a link that has taken the file's place.
         let rules = passes.config.rules_for(&self.named, &Overrides::default()).ok();
-        let Some(rules) = rules.filter(|rules| *rules.path == *self.path && self.path.exists() && !self.path.is_dir())
-        else {
+        // A file that cannot be looked at has not moved: its pass says why it is unreadable.
+        let is_there = self.path.try_exists().unwrap_or(true) && !self.path.is_dir();
+        let Some(rules) = rules.filter(|rules| *rules.path == *self.path && is_there) else {
             return Done::Moved;
         };
         let is_rigged = || std::env::var_os("MEMCONDENSE_PANIC_ON").is_some_and(|path| *path == *self.path);

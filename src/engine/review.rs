@@ -207,10 +207,11 @@ mod tests {
     }
 
     #[test]
-    fn a_bullet_stands_where_its_source_did() {
-        let positions =
-            |review: Review, _| review.bullets.iter().map(|(_, bullet)| bullet.position).collect::<Vec<_>>();
-        assert_eq!(reviewed(&brief(), &[&[SECOND, FIRST]], positions), [3, 2]);
+    fn a_bullet_takes_its_date_and_place_from_its_source() {
+        let (mut brief, date) = (brief(), Some(crate::text::date::Date { year: 2026, month: 3, day: 1 }));
+        brief.passages[1].date = date;
+        let expected = Bullet { date, text: SECOND.to_owned(), position: 3, ..Bullet::default() };
+        assert_eq!(reviewed(&brief, &[&[SECOND]], |review, _| review.bullets), [(0, expected)]);
     }
 
     #[test]

@@ -87,3 +87,11 @@ fn the_example_is_valid_and_its_commented_defaults_are_the_defaults() {
     home.configure(&format!("[room]\n{}", room.lines().map(|line| format!("{}\n", &line[2..])).collect::<String>()));
     assert_eq!(result_size(&home, "memory.md", &[]), usual);
 }
+
+#[test]
+fn completions_and_the_manual_need_no_configuration() {
+    let home = Home::new();
+    home.configure("not toml");
+    assert!(home.run(&["completions", "bash"]).out.contains("--if-needed"));
+    assert!(home.run(&["man"]).out.contains(".TH memcondense"));
+}

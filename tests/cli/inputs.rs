@@ -42,6 +42,12 @@ fn a_byte_order_mark_stays_first_even_when_its_line_goes() {
 }
 
 #[test]
+fn a_no_break_space_after_the_hashes_still_makes_a_heading() {
+    let pasted = |text: String| text.replace("## 2025", "##\u{a0}2025");
+    assert!(condensed(&pasted(journal(100))).ends_with(&format!("-->\n\n{}", pasted(entries(89..100)))));
+}
+
+#[test]
 fn a_missing_final_newline_is_not_added() {
     assert!(condensed(journal(100).trim_end()).ends_with(entry(99).trim_end()));
 }

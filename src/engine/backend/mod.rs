@@ -41,6 +41,13 @@ pub struct Request<'a> {
     pub max_tokens: usize,
 }
 
+impl Request<'_> {
+    /// The messages of a chat API that takes its instructions as the first of them.
+    fn as_chat(&self) -> serde_json::Value {
+        serde_json::json!([{"role": "system", "content": self.instructions}, {"role": "user", "content": self.input}])
+    }
+}
+
 #[derive(Debug)]
 pub struct Reply {
     pub text: String,

@@ -16,10 +16,7 @@ impl Format for Ollama {
     fn body(&self, settings: &ModelSettings, request: &Request) -> Value {
         json!({
             "model": settings.model,
-            "messages": [
-                {"role": "system", "content": request.instructions},
-                {"role": "user", "content": request.input},
-            ],
+            "messages": request.as_chat(),
             "stream": false,
             "think": false,
             // By default an input that is too long loses its start, the instructions, and the call succeeds.

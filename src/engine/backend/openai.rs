@@ -31,10 +31,7 @@ impl Format for OpenAi {
     fn body(&self, settings: &ModelSettings, request: &Request) -> Value {
         json!({
             "model": settings.model,
-            "messages": [
-                {"role": "system", "content": request.instructions},
-                {"role": "user", "content": request.input},
-            ],
+            "messages": request.as_chat(),
             self.limit.get(): request.max_tokens,
         })
     }

@@ -108,6 +108,10 @@ fn without_inline_syntax(text: &str) -> String {
             b'[' | b']' | b'&' | b'\\' => (bytes[index], in_prose) = (b'x', true),
             b'*' | b'_' | b'<' if in_prose && bytes.get(index + 1) != Some(&b'/') => bytes[index] = b'x',
             b'>' if column > BLOCK_PREFIX && !in_prose => (bytes[index], in_prose) = (b'x', true),
+            // Text copied from a web page has a no-break space after its `##` or `-`.
+            0xC2 if !in_prose && column > 1 && bytes.get(index + 1) == Some(&0xA0) => {
+                bytes[index..index + 2].fill(b' ')
+            }
             byte => in_prose |= byte.is_ascii_alphabetic() || !byte.is_ascii(),
         }
     }
