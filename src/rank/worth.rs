@@ -10,7 +10,7 @@ use super::terms::{Kind, Term, Usage};
 // Worth is counted in words: one that occurs nowhere else in the text is worth 1.
 const LESSON: f32 = 50.0;
 /// For a name that is sure to be needed again.
-const NAME: f32 = 38.0;
+const NAME: f32 = 50.0;
 /// What is left of a word's worth each time it is said.
 const FADE: f32 = 0.7;
 
