@@ -200,6 +200,14 @@ mod tests {
     }
 
     #[test]
+    fn a_pin_comes_before_a_summary_at_the_same_place_and_ends_its_line_as_the_file_does() {
+        let text =
+            journal("## 📌 Pinned\n- Old.\n## Learnings\n\n").replace("## 2026", "### 2026").replace('\n', "\r\n");
+        let result = rewritten(&planned(&text), &[], &["New."]).0;
+        assert!(result.starts_with("## 📌 Pinned\r\n- Old.\r\n- New.\r\n\r\n## 🗜"), "{result}");
+    }
+
+    #[test]
     fn what_leaves_the_summary_is_archived_and_an_edited_section_whole() {
         let text = journal("# Notes\n\n");
         let once = rewritten(&planned(&text), &["Stays.", "Goes."], &[]).0;

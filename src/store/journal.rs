@@ -125,3 +125,22 @@ impl<'a> Entry<'a> {
         (after.len() == header.after && entry.checksum() == header.xxh3).then_some(entry).ok_or(Unusable::Damaged)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_entry_reads_back_unless_one_byte_is_changed_or_missing() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.journal");
+        let entry = Entry { operation: Operation::Condense, before: b"old", found: Some(b"torn"), after: b"new" };
+        entry.write(&path, Path::new("/memory.md")).unwrap();
+        let mut bytes = fs::read(path).unwrap();
+        assert_eq!(Entry::parse(&bytes).unwrap().parts(), entry.parts());
+        bytes.pop();
+        assert!(Entry::parse(&bytes).is_err());
+        bytes.push(b'x');
+        assert!(Entry::parse(&bytes).is_err());
+    }
+}
