@@ -30,7 +30,7 @@ pub struct Scan {
     pub passed_over: BTreeMap<PathBuf, String>,
     /// Why some folders must be polled.
     pub polling: Option<String>,
-    /// Folders were still appearing when it ended.
+    /// Folders were still coming or going when it ended.
     pub is_unsettled: bool,
 }
 
@@ -78,7 +78,7 @@ impl Scanner {
         }
     }
 
-    /// Returns whether any watch is new, and why some folder will send no events.
+    /// Returns whether the walk is out of date, and why some folder will send no events.
     fn watch(&mut self, wanted: &BTreeSet<PathBuf>) -> (bool, Option<String>) {
         let watcher = match self.watcher.take().map_or_else(|| self.start_watcher(), Ok) {
             Ok(watcher) => self.watcher.insert(watcher),
@@ -108,8 +108,12 @@ impl Scanner {
         let refusal = add_watches(watcher.as_mut(), &mut new);
         let has_new = !new.is_empty();
         self.watched.extend(new.into_iter().map(|(path, folder)| (path.to_owned(), folder)));
+        // A folder that left since the walk sends no word of it, and the one above it may have no watch yet.
+        let has_vanished = refusal.is_none()
+            && wanted.iter().any(|path| !self.watched.contains_key(path) && path.try_exists().is_ok());
         let shared = || self.watched.iter().filter(|(_, folder)| folder.is_shared).map(|(path, _)| path).min();
-        (has_new, refusal.or_else(|| shared().map(|path| format!("{} is on a shared file system", path.display()))))
+        let polling = refusal.or_else(|| shared().map(|path| format!("{} is on a shared file system", path.display())));
+        (has_new || has_vanished, polling)
     }
 
     fn start_watcher(&self) -> notify::Result<Box<dyn Watcher + Send>> {
@@ -200,5 +204,14 @@ mod tests {
         }
         wanted = wanted.into_iter().skip(2).collect();
         assert_eq!(scanner.watch(&wanted), (true, None));
+    }
+
+    #[test]
+    fn a_folder_that_left_since_the_walk_calls_for_another() {
+        let root = tempfile::tempdir().unwrap();
+        let mut scanner = Scanner::new(Arc::default());
+        assert_eq!(scanner.watch(&[root.path().join("gone")].into()), (true, None));
+        let present = [root.path().to_owned()].into();
+        assert_eq!([scanner.watch(&present), scanner.watch(&present)], [(true, None), (false, None)]);
     }
 }

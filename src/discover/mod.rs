@@ -121,7 +121,7 @@ impl Walk<'_> {
                     pending.extend(entries.iter().filter_map(|(name, kind)| self.visit(&folder, name, *kind)));
                     self.survey.folders.insert(folder.real);
                 }
-                Err(error) if is_absence(&error) => {}
+                Err(error) if is_absence(&error) => self.survey.await_missing(&folder.real),
                 Err(error) => self.cannot_read(&folder.named, &error),
             }
         }
