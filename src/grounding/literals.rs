@@ -87,9 +87,13 @@ pub fn of(bullet: &str) -> Vec<Literal> {
         let in_code = index % 2 == 1;
         // Words in a bold label are often capitalised as a title's are.
         for (part, text) in span.split("**").enumerate() {
-            for piece in text.split_inclusive(|c: char| !in_literal(c)) {
+            for piece in pieces(text) {
                 let word = piece.trim_end_matches(|c: char| !c.is_alphanumeric() && c != '%');
                 let word = word.trim_start_matches([':', '#', '+', '~', '_']);
+                if piece.starts_with('%') {
+                    // The unit of `40 %`. Without it the number would take the next word for its unit.
+                    prose.push_str("% ");
+                }
                 if word.contains(char::is_alphanumeric) {
                     let free_capital = !in_code && (starts_sentence || part % 2 == 1);
                     classify(word, in_code, free_capital, &mut literals, &mut prose);
@@ -98,10 +102,8 @@ pub fn of(bullet: &str) -> Vec<Literal> {
                 let after = piece.rsplit(char::is_alphanumeric).next().unwrap_or_default();
                 starts_sentence |= after.contains(['.', ':', '!', '?', '—', '"', '“', '(', '。']);
                 if after.starts_with(',') && word.ends_with(|c: char| c.is_ascii_digit()) {
-                    prose.truncate(prose.trim_end().len());
-                    prose.push(',');
-                } else if after == " " && word.is_empty() {
-                    prose.push(' ');
+                    // What follows is not this number's unit.
+                    prose.push_str(", ");
                 }
             }
         }
@@ -112,6 +114,18 @@ pub fn of(bullet: &str) -> Vec<Literal> {
     literals
 }
 
+/// Each word with the character that ends it. The comma of `1,500` ends nothing.
+fn pieces(text: &str) -> impl Iterator<Item = &str> {
+    let groups_digits = |at: usize| {
+        text[at..].starts_with(',')
+            && text[..at].ends_with(|c: char| c.is_ascii_digit())
+            && text.bytes().skip(at + 1).take_while(u8::is_ascii_digit).count() == 3
+    };
+    let breaks = text.char_indices().filter(move |&(at, c)| !in_literal(c) && !groups_digits(at));
+    let ends = breaks.map(|(at, c)| at + c.len_utf8()).chain([text.len()]);
+    ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end]))
+}
+
 fn in_literal(c: char) -> bool {
     (c.is_alphanumeric() && !is_unspaced(c)) || "_./:@#~+-%".contains(c)
 }
@@ -120,7 +134,7 @@ fn in_literal(c: char) -> bool {
 fn classify(word: &str, in_code: bool, free_capital: bool, literals: &mut Vec<Literal>, prose: &mut String) {
     let lower = word.to_lowercase();
     let is_amount = |text: &str| {
-        let suffix = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+        let suffix = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.' || c == ',');
         let is_number = text.starts_with(|c: char| c.is_ascii_digit()) && text.matches('.').count() <= 1;
         is_number && (SUFFIXES.contains(&suffix) || unit(suffix).is_some())
     };
@@ -141,6 +155,8 @@ fn classify(word: &str, in_code: bool, free_capital: bool, literals: &mut Vec<Li
         }
     } else if !word.chars().all(char::is_alphabetic) {
         literals.push(Literal::Exact(lower.trim_start_matches("./").to_owned()));
+        // It parts a number before it from a unit after it.
+        prose.push('_');
     } else if in_code || word.chars().skip(usize::from(free_capital)).any(char::is_uppercase) {
         literals.push(Literal::Name(lower));
     } else {

@@ -168,3 +168,20 @@ proptest! {
         prop_assert!(!matches!(verdict, Err(Doubt::Invented(_))), "{verdict:?}");
     }
 }
+
+#[test]
+fn a_percent_sign_after_a_space_is_the_numbers_unit() {
+    let check = |text, bullet| Source::new(&[Passage { date: None, title: "", text }]).check(bullet);
+    let share = "Disk use fell by 40 % hours after the cleanup.";
+    assert_eq!(check(share, share), Ok(0));
+    let verdict = check("Latency fell by 40 ms after the cleanup.", "Latency fell by 40 % after the cleanup.");
+    assert!(matches!(verdict, Err(Doubt::Invented(_))), "{verdict:?}");
+}
+
+#[test]
+fn a_grouped_number_may_run_into_an_unknown_unit() {
+    let text = "The gateway sustains 1,500rps under load.";
+    let mut source = Source::new(&[Passage { date: None, title: "", text }]);
+    assert_eq!(source.check(text), Ok(0));
+    assert!(matches!(source.check(&text.replace("1,", "2,")), Err(Doubt::Invented(_))));
+}
