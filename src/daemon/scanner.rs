@@ -199,8 +199,8 @@ mod tests {
         wanted.iter().for_each(|folder| std::fs::create_dir(folder).unwrap());
         let mut scanner = Scanner { watcher: Some(Box::new(Scarce(2))), ..Scanner::new(Arc::default()) };
         for expects_new in [true, false] {
-            let (has_new, polling) = scanner.watch(&wanted);
-            assert!(has_new == expects_new && polling.unwrap().contains("max_user_watches"));
+            let (is_unsettled, polling) = scanner.watch(&wanted);
+            assert!(is_unsettled == expects_new && polling.unwrap().contains("max_user_watches"));
         }
         wanted = wanted.into_iter().skip(2).collect();
         assert_eq!(scanner.watch(&wanted), (true, None));

@@ -116,12 +116,7 @@ pub fn of(bullet: &str) -> Vec<Literal> {
 
 /// Each word with the character that ends it. The comma of `1,500` ends nothing.
 fn pieces(text: &str) -> impl Iterator<Item = &str> {
-    let groups_digits = |at: usize| {
-        text[at..].starts_with(',')
-            && text[..at].ends_with(|c: char| c.is_ascii_digit())
-            && text.bytes().skip(at + 1).take_while(u8::is_ascii_digit).count() == 3
-    };
-    let breaks = text.char_indices().filter(move |&(at, c)| !in_literal(c) && !groups_digits(at));
+    let breaks = text.char_indices().filter(|&(at, c)| !in_literal(c) && !groups_digits(text, at));
     let ends = breaks.map(|(at, c)| at + c.len_utf8()).chain([text.len()]);
     ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end]))
 }
@@ -206,11 +201,18 @@ fn letters(text: &str) -> usize {
     text.bytes().take_while(u8::is_ascii_alphabetic).count()
 }
 
+/// Whether the comma of a number such as `1,500` stands here.
+fn groups_digits(text: &str, at: usize) -> bool {
+    text[at..].starts_with(',')
+        && text[..at].ends_with(|c: char| c.is_ascii_digit())
+        && text.bytes().skip(at + 1).take_while(u8::is_ascii_digit).count() == 3
+}
+
 /// The length of `1,234.5` at the start of the text.
 fn number_length(text: &str) -> Option<usize> {
     let digits = |from: usize| text.bytes().skip(from).take_while(u8::is_ascii_digit).count();
     let mut length = Some(digits(0)).filter(|&length| length > 0)?;
-    while text[length..].starts_with(',') && digits(length + 1) == 3 {
+    while groups_digits(text, length) {
         length += 4;
     }
     if text[length..].starts_with('.') && digits(length + 1) > 0 {

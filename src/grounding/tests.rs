@@ -19,6 +19,10 @@ const NOTES: [&str; 7] = [
     "## Sicherung\nDie Sicherung läuft nicht während der Migration.",
 ];
 
+fn source_of(text: &str) -> Source {
+    Source::new(&[Passage { date: None, title: "", text }])
+}
+
 fn source() -> Source {
     Source::new(&NOTES.map(|text| Passage { date: None, title: &text.lines().next().unwrap()[3..], text }))
 }
@@ -124,7 +128,7 @@ fn sentences_of_two_entries_are_not_one_quotation() {
 #[test]
 fn a_denial_is_checked_against_the_text_and_not_just_its_heading() {
     let text = "## Nightly warehouse export\nThe scheduler compresses old partitions.";
-    let mut source = Source::new(&[Passage { date: None, title: "", text }]);
+    let mut source = source_of(text);
     assert_eq!(source.check("Nightly warehouse export: the scheduler compresses old partitions."), Ok(0));
     assert_eq!(
         source.check("Nightly warehouse export: the scheduler never compresses old partitions."),
@@ -135,7 +139,7 @@ fn a_denial_is_checked_against_the_text_and_not_just_its_heading() {
 #[test]
 fn half_of_a_bullets_words_must_stand_within_three_sentences_and_a_third_of_each_statements() {
     let text = "- apple banana cherry grape lemon mango\n- maple\n- birch\n- cedar\n- willow";
-    let mut source = Source::new(&[Passage { date: None, title: "", text }]);
+    let mut source = source_of(text);
     for (bullet, is_grounded) in [
         ("apple tiger banana zebra cherry camel cedar otter", true),
         ("apple tiger banana zebra cherry camel willow otter", false),
@@ -163,7 +167,7 @@ proptest! {
     fn a_copy_of_the_source_is_never_called_invented(
         text in "((not|never|before|after|rather than|cache|Queue|ms|İß|不能|ない|設定|[0-9]{1,4}|[-`*_.,:;/%()'é#+~@])[ ]?){1,20}"
     ) {
-        let mut source = Source::new(&[Passage { date: None, title: "", text: &text }]);
+        let mut source = source_of(&text);
         let verdict = source.check(&text);
         prop_assert!(!matches!(verdict, Err(Doubt::Invented(_))), "{verdict:?}");
     }
@@ -171,7 +175,7 @@ proptest! {
 
 #[test]
 fn a_percent_sign_after_a_space_is_the_numbers_unit() {
-    let check = |text, bullet| Source::new(&[Passage { date: None, title: "", text }]).check(bullet);
+    let check = |text, bullet| source_of(text).check(bullet);
     let share = "Disk use fell by 40 % hours after the cleanup.";
     assert_eq!(check(share, share), Ok(0));
     let verdict = check("Latency fell by 40 ms after the cleanup.", "Latency fell by 40 % after the cleanup.");
@@ -181,7 +185,7 @@ fn a_percent_sign_after_a_space_is_the_numbers_unit() {
 #[test]
 fn a_grouped_number_may_run_into_an_unknown_unit() {
     let text = "The gateway sustains 1,500rps under load.";
-    let mut source = Source::new(&[Passage { date: None, title: "", text }]);
+    let mut source = source_of(text);
     assert_eq!(source.check(text), Ok(0));
     assert!(matches!(source.check(&text.replace("1,", "2,")), Err(Doubt::Invented(_))));
 }
