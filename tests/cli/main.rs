@@ -18,6 +18,7 @@ mod retention;
 mod shapes;
 mod shapes_marked;
 mod shapes_odd;
+mod snapshots;
 mod status;
 mod support;
 mod transcript;

@@ -70,8 +70,7 @@ fn the_table_is_read_from_the_disk_and_writes_nothing() {
     assert!(home.run(&["status"]).out.contains("memcondense init"));
     home.write("memory.md", "x".repeat(4000));
     watch(&home, "memory.md", "budget = 8000");
-    let out = home.run(&["status"]).out;
-    assert!(out.contains("█████░░░░░   50%  4,000 / 8,000 bytes") && out.contains("not running"), "{out}");
+    assert_eq!(home.one(&["status"])["over_budget"], false);
     home.append("memory.md", &"x".repeat(4001));
     let row = home.one(&["status"]);
     assert_eq!([&row["bytes"], &row["over_budget"], &row["backoff"]], [&json!(8001), &json!(true), &Value::Null]);
