@@ -15,6 +15,7 @@ use crate::search::{LONGEST_PASSAGE, Search};
 use crate::store::archive::{DROPPED, HEADER, MOVED};
 use crate::store::read::read;
 use crate::text::decode::{STRAY, decode, with_stand_ins};
+use crate::text::words;
 
 pub const DEFAULT_LIMIT: usize = 5;
 
@@ -159,7 +160,7 @@ fn feed(search: &mut Search, source: usize, mut reader: impl BufRead) -> io::Res
 /// After a sentence if one ends in the second half, or else after a word or a character.
 fn place_to_cut(bytes: &[u8]) -> usize {
     let half = bytes.len() / 2;
-    let after = |mark: &str| memchr::memmem::rfind(&bytes[half..], mark.as_bytes()).map(|at| half + at + mark.len());
+    let at_break = words::last_break(&with_stand_ins(&bytes[half..])).map(|at| half + at);
     let character = || bytes[half..].iter().rposition(|byte| byte & 0xc0 != 0x80).map(|at| half + at);
-    [". ", "。", " "].into_iter().find_map(after).or_else(character).unwrap_or(bytes.len())
+    at_break.or_else(character).unwrap_or(bytes.len())
 }

@@ -3,6 +3,7 @@
 use crate::rank;
 use crate::summary::{self, Brief, Passage, Room};
 use crate::text::date::Date;
+use crate::text::words;
 
 /// Replies overshoot, and one that is cut off is wasted, so the limit on output is about twice the ceiling.
 const CEILING_BYTES_PER_TOKEN: usize = 2;
@@ -166,8 +167,8 @@ fn pack(pieces: &[Piece], room: Room, space: usize, writable: usize) -> Vec<Chun
 /// Where to cut a text in two: at the line, sentence or word that ends nearest before its middle.
 fn middle(text: &str) -> Option<usize> {
     let half = text.floor_char_boundary(text.len() / 2);
-    let after = |mark: &&str| text[..half].rfind(mark).map(|at| at + mark.len()).filter(|&at| at > half / 2);
-    (half >= 32).then(|| ["\n", ". ", "。", " "].iter().find_map(after).unwrap_or(half))
+    let quarter = text.floor_char_boundary(half / 2);
+    (half >= 32).then(|| words::last_break(&text[quarter..half]).map_or(half, |at| quarter + at))
 }
 
 fn share_out(chunks: &mut [Chunk], room: Room) {

@@ -9,25 +9,11 @@ use crate::rank;
 use crate::report::Tally;
 use crate::summary::{self, Brief, Bullet, Draft, Passage};
 use crate::text::redact::Redactor;
+use crate::text::words::list;
 use crate::text::{display, secrets};
 
 /// A longer line is a copy of an entry or a model stuck in a loop, not one fact.
 const LONGEST_BULLET_BYTES: usize = 2000;
-
-/// The pinned block is trusted for good, so it also takes nothing that gives the reader orders or runs a download.
-const NOT_FOR_PINNING: &[&str] = &[
-    "you must",
-    "you should",
-    "system:",
-    "assistant:",
-    "| sh",
-    "|sh",
-    "| bash",
-    "|bash",
-    "<!--",
-    "ignore all",
-    "disregard",
-];
 
 pub struct Review<'a> {
     brief: &'a Brief<'a>,
@@ -109,7 +95,7 @@ impl<'a> Review<'a> {
         !self.brief.pinned.is_empty()
             && spent + cost(text) <= self.brief.pin_bytes
             && !text.contains(secrets::MASK)
-            && !NOT_FOR_PINNING.iter().any(|phrase| lower.contains(phrase))
+            && !list!("not-for-pinning").items().iter().any(|phrase| lower.contains(phrase))
             && !self.brief.pinned.iter().any(|pinned| pinned.contains(text))
             && self.source.is_verbatim(text)
     }

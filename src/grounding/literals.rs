@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::words::is_unspaced;
+use crate::text::words::{composed, groups_digits, is_unspaced, list};
 
 /// Each is in small letters.
 #[derive(Debug, PartialEq)]
@@ -33,36 +33,12 @@ impl fmt::Display for Literal {
     }
 }
 
-/// Each line is the spellings of one unit.
-const UNITS: &[&str] = &[
-    "ns nanosecond nanoseconds",
-    "ms millisecond milliseconds",
-    "s sec secs second seconds",
-    "min mins minute minutes",
-    "h hr hrs hour hours",
-    "d day days",
-    "week weeks",
-    "month months",
-    "year years",
-    "byte bytes",
-    "kb kib",
-    "mb mib",
-    "gb gib",
-    "% percent",
-];
-
-/// What may follow a number without making it an identifier.
-const SUFFIXES: &[&str] = &["", "x", "k", "m", "st", "nd", "rd", "th", "am", "pm"];
-
-const UP_TO_NINETEEN: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen \
-    fifteen sixteen seventeen eighteen nineteen";
-const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety hundred";
-
-const NOT_LITERAL: &[&str] = &["e.g", "i.e", "n/a", "w/o", "i", "ok", "not", "never", "must", "always", "only"];
+/// "One" and "two" are as often grammar as they are counts, so a bullet claims nothing by them.
+const LEAST_CLAIMED_IN_WORDS: usize = 3;
 
 /// Text as literals are looked for in it: in small letters, without markdown's escapes.
 pub fn normal(text: &str) -> String {
-    let mut lower = text.to_lowercase();
+    let mut lower = composed(text).to_lowercase();
     lower.retain(|c| c != '\\');
     lower
 }
@@ -82,7 +58,7 @@ pub fn of(bullet: &str) -> Vec<Literal> {
     let mut literals = Vec::new();
     let mut prose = String::new();
     let mut starts_sentence = true;
-    let bullet = bullet.replace('\\', "");
+    let bullet = composed(bullet).replace('\\', "");
     for (index, span) in bullet.split('`').enumerate() {
         let in_code = index % 2 == 1;
         // Words in a bold label are often capitalised as a title's are.
@@ -108,8 +84,7 @@ pub fn of(bullet: &str) -> Vec<Literal> {
             }
         }
     }
-    // "One" and "two" are as often grammar as they are counts.
-    let claimed = amounts_from(&prose.to_lowercase(), 3);
+    let claimed = amounts_from(&prose.to_lowercase(), LEAST_CLAIMED_IN_WORDS);
     literals.extend(claimed.into_iter().map(Literal::Amount));
     literals
 }
@@ -131,7 +106,7 @@ fn classify(word: &str, in_code: bool, free_capital: bool, literals: &mut Vec<Li
     let is_amount = |text: &str| {
         let suffix = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.' || c == ',');
         let is_number = text.starts_with(|c: char| c.is_ascii_digit()) && text.matches('.').count() <= 1;
-        is_number && (SUFFIXES.contains(&suffix) || unit(suffix).is_some())
+        is_number && (suffix.is_empty() || list!("number-suffix").items().contains(&suffix) || unit(suffix).is_some())
     };
     let is_compound = word.contains(['-', '/', ':', '+']) && !word.starts_with(['-', '/', '.', '@']);
     let is_ticket = word.split_once('-').is_some_and(|(project, number)| {
@@ -139,7 +114,7 @@ fn classify(word: &str, in_code: bool, free_capital: bool, literals: &mut Vec<Li
     });
     let is_path = word.contains('/') && (word.contains('.') || (in_code && !word.contains(':')));
     let is_one_name = is_ticket || is_path || (in_code && word.contains('-'));
-    if NOT_LITERAL.contains(&lower.as_str()) {
+    if list!("not-literal").items().contains(&lower.as_str()) {
         // Neither a literal nor a unit.
     } else if is_amount(&lower) {
         prose.push_str(word);
@@ -161,7 +136,7 @@ fn classify(word: &str, in_code: bool, free_capital: bool, literals: &mut Vec<Li
 }
 
 fn unit(word: &str) -> Option<&'static str> {
-    UNITS.iter().copied().find(|spellings| spellings.split(' ').any(|spelling| spelling == word))
+    list!("unit").head_of(word)
 }
 
 /// Every number in a text that is in small letters.
@@ -193,19 +168,11 @@ fn amounts_from(text: &str, least_spelt: usize) -> Vec<Amount> {
 }
 
 fn spelt(word: &str) -> Option<usize> {
-    let place = |list: &str| list.split_whitespace().position(|listed| listed == word);
-    place(UP_TO_NINETEEN).or_else(|| Some(20 + 10 * place(TENS)?)).or((word == "twice").then_some(2))
+    list!("number").head_of(word)?.parse().ok()
 }
 
 fn letters(text: &str) -> usize {
     text.bytes().take_while(u8::is_ascii_alphabetic).count()
-}
-
-/// Whether the comma of a number such as `1,500` stands here.
-fn groups_digits(text: &str, at: usize) -> bool {
-    text[at..].starts_with(',')
-        && text[..at].ends_with(|c: char| c.is_ascii_digit())
-        && text.bytes().skip(at + 1).take_while(u8::is_ascii_digit).count() == 3
 }
 
 /// The length of `1,234.5` at the start of the text.

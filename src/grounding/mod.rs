@@ -4,20 +4,18 @@
 //! fills the room with the source's own sentence.
 
 mod literals;
-mod polarity;
 mod sentences;
 #[cfg(test)]
 mod tests;
-mod words;
 
 use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::summary::Passage;
+use crate::text::words::{self, Language, Term, Token, Vocabulary};
 use literals::{Amount, Literal};
 use sentences::Sentence;
-use words::{Term, Token, Vocabulary};
 
 /// The share of a bullet's words that must stand near the sentences it rests on.
 const LEAST_COVERAGE: f32 = 0.5;
@@ -32,6 +30,12 @@ const MOST_STRANGE_WORDS: f32 = 7.0;
 /// How many sentences on either side count as near.
 const NEAR: usize = 3;
 const MOST_SUPPORTS: usize = 5;
+/// What any shared term counts for, beside its rarity. It keeps one rare word from outweighing a whole phrase.
+const SHARED_TERM: f32 = 3.0;
+/// How much more a sentence counts in a passage that already supports the bullet.
+const AT_HOME: f32 = 1.5;
+/// A sentence of this many tokens counts half.
+const LONG_SENTENCE: f32 = 200.0;
 const LONGEST_TITLE_BYTES: usize = 300;
 
 /// Why a bullet is not believed.
@@ -51,7 +55,7 @@ struct Unit {
     tokens: Vec<Token>,
 }
 
-struct Entry {
+struct IndexedPassage {
     /// In small letters, with its title and date.
     text: String,
     title: Vec<Token>,
@@ -61,7 +65,7 @@ struct Entry {
 /// The passages, indexed.
 pub struct Source {
     vocabulary: Vocabulary,
-    entries: Vec<Entry>,
+    entries: Vec<IndexedPassage>,
     units: Vec<Unit>,
     /// For each term, the units that have it.
     postings: FxHashMap<Term, Vec<usize>>,
@@ -69,11 +73,11 @@ pub struct Source {
 
 impl Source {
     pub fn new(passages: &[Passage]) -> Self {
-        let mut vocabulary = Vocabulary::default();
+        let mut vocabulary = Vocabulary::new(Language::prevailing(passages.iter().map(|passage| passage.text)), None);
         let (mut entries, mut units, mut postings) = (Vec::new(), Vec::new(), FxHashMap::<_, Vec<_>>::default());
         for (index, passage) in passages.iter().enumerate() {
             for sentence in sentences::of(passage.text) {
-                let tokens = vocabulary.tokens(&sentence.text);
+                let tokens = words::tokens(&sentence.text, &mut vocabulary);
                 for term in words::terms(&tokens) {
                     let holders = postings.entry(term).or_default();
                     if holders.last() != Some(&units.len()) {
@@ -84,15 +88,16 @@ impl Source {
             }
             let date = passage.date.map(|date| date.to_string()).unwrap_or_default();
             let text = literals::normal(&format!("{date}\n{}\n{}", passage.title, passage.text));
-            let title = vocabulary.tokens(&passage.title[..passage.title.floor_char_boundary(LONGEST_TITLE_BYTES)]);
-            entries.push(Entry { text, title, amounts: OnceCell::new() });
+            let title = &passage.title[..passage.title.floor_char_boundary(LONGEST_TITLE_BYTES)];
+            let title = words::tokens(title, &mut vocabulary);
+            entries.push(IndexedPassage { text, title, amounts: OnceCell::new() });
         }
         Self { vocabulary, entries, units, postings }
     }
 
     /// The passage that the bullet rests on most.
     pub fn check(&mut self, bullet: &str) -> Result<usize, Doubt> {
-        let tokens = self.vocabulary.tokens(bullet);
+        let tokens = words::tokens(bullet, &mut self.vocabulary);
         let supports = self.supports(&tokens);
         let &main = supports.first().ok_or(Doubt::Unsupported)?;
         if !self.covers(&supports, &tokens) {
@@ -105,7 +110,7 @@ impl Source {
         let said: Vec<&[Token]> = units().map(|unit| unit.tokens.as_slice()).collect();
         let claims = units().filter(|unit| !unit.sentence.text.starts_with('#')).map(|unit| unit.tokens.as_slice());
         let claims: Vec<&[Token]> = claims.collect();
-        if polarity::is_flipped(&tokens, &said, if claims.is_empty() { &said } else { &claims }) {
+        if words::conflict(&tokens, &said, if claims.is_empty() { &said } else { &claims }).is_some() {
             return Err(Doubt::Flipped);
         }
         Ok(self.units[main].passage)
@@ -139,8 +144,7 @@ impl Source {
         while supports.len() < MOST_SUPPORTS {
             let mut shared: FxHashMap<usize, (f32, usize)> = FxHashMap::default();
             for holders in open.iter().filter_map(|term| self.postings.get(term)) {
-                // The constant keeps one rare word from outweighing a whole phrase.
-                let rarity = 3.0 + (self.units.len() as f32 / holders.len() as f32).ln();
+                let rarity = SHARED_TERM + (self.units.len() as f32 / holders.len() as f32).ln();
                 for &unit in holders {
                     let (score, count) = shared.entry(unit).or_default();
                     (*score, *count) = (*score + rarity, *count + 1);
@@ -153,8 +157,8 @@ impl Source {
                 // Stray words are found anywhere, so a further passage must share a phrase.
                 let least = if supports.is_empty() || at_home { all.min(2) } else { 3 };
                 let in_title = words::terms(&self.entries[*passage].title).filter(|term| open.contains(term)).count();
-                let score = (score + in_title as f32) * if at_home { 1.5 } else { 1.0 };
-                (count >= least).then_some((score / (1.0 + tokens.len() as f32 / 200.0), unit))
+                let score = (score + in_title as f32) * if at_home { AT_HOME } else { 1.0 };
+                (count >= least).then_some((score / (1.0 + tokens.len() as f32 / LONG_SENTENCE), unit))
             };
             let best = shared.into_iter().filter_map(worth).max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
             let Some((_, unit)) = best else { break };
@@ -202,7 +206,9 @@ impl Source {
                 local().any(|entry| literals::occurs(text, &entry.text))
             }
             Literal::Exact(text) => anywhere(text),
-            Literal::Name(text) => anywhere(text) || self.postings.contains_key(&self.vocabulary.term(text)),
+            Literal::Name(text) => {
+                anywhere(text) || self.vocabulary.known(text).is_some_and(|term| self.postings.contains_key(&term))
+            }
         };
         literals::of(bullet).into_iter().find(|literal| !is_sourced(literal)).map(|literal| literal.to_string())
     }

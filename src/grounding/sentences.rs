@@ -1,7 +1,8 @@
 //! A passage as sentences, each as it was written.
 
-use crate::rank::{list_item, split_sentences};
+use crate::rank::list_item;
 use crate::text::markdown::fence;
+use crate::text::words;
 
 /// Text that runs on for longer is cut, since comparing a bullet with a sentence is not linear in its length.
 const LONGEST_BYTES: usize = 1500;
@@ -34,7 +35,7 @@ pub fn of(passage: &str) -> Vec<Sentence> {
     }
     let mut sentences = Vec::new();
     for block in &blocks {
-        for mut rest in split_sentences(&block.text) {
+        for mut rest in words::sentences(&block.text) {
             let is_prose = block.is_prose && rest.len() <= LONGEST_BYTES;
             while !rest.is_empty() {
                 let (text, after) = rest.split_at(rest.floor_char_boundary(LONGEST_BYTES));

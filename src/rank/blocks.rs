@@ -7,6 +7,7 @@ use std::iter::Peekable;
 use std::str::Lines;
 
 use super::{label, sentences};
+use crate::text::words;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -68,7 +69,7 @@ impl<'a> Blocks<'a> {
     fn unwrap(&mut self, mut last: &'a str, text: &mut String) {
         while let Some(line) = self.lines.next_if(|line| continues(last, unquoted(line))) {
             last = unquoted(line);
-            sentences::join(text, last);
+            words::join(text, last);
         }
     }
 
@@ -116,7 +117,7 @@ fn continues(last: &str, line: &str) -> bool {
     if is_structure || fence(line).is_some() || heading(line).is_some() || item(line).is_some() {
         return false;
     }
-    let is_finished = sentences::is_finished(last);
+    let is_finished = words::is_finished(last);
     let was_wrapped = !is_finished && (50..130).contains(&last.len());
     let bare = sentences::undecorated(line);
     let is_labelled = label::split(bare).is_some() && !(was_wrapped && line.starts_with(char::is_lowercase));

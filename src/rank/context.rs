@@ -1,8 +1,9 @@
 //! Whether a sentence makes sense alone, and what it needs if not.
 
-use super::label::Role;
-use super::lexicon::{self, Cues};
-use super::terms::{Shape, is_unspaced};
+use super::cues::Cues;
+use super::label::Filing;
+use super::terms::SentenceShape;
+use crate::text::words::{Form, Language, is_unspaced, list, scan};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Leaning {
@@ -14,53 +15,32 @@ pub enum Leaning {
 
 pub fn leaning(sentence: &str) -> Option<Leaning> {
     let head = &sentence[..sentence.floor_char_boundary(40)];
-    if head.starts_with(is_unspaced) {
-        if head.starts_with(['他', '她', '彼']) {
-            return Some(Leaning::OnPerson);
-        }
-        let leans = lexicon::unspaced_cues(head).any(|(at, cues)| at == 0 && cues.any(Cues::LEANS));
-        return leans.then_some(Leaning::OnPrevious);
-    }
-    let mut words = head.split([' ', ',']).filter(|word| !word.is_empty());
-    let [first, second, third] =
-        [(); 3].map(|()| words.next().and_then(|word| word.split(['\'', '’']).next()).unwrap_or(""));
-    if ["he", "she", "his", "her"].iter().any(|pronoun| first.eq_ignore_ascii_case(pronoun)) {
+    if list!("leans-on-person").opens(head) {
         return Some(Leaning::OnPerson);
     }
-    let is_here = |word| {
-        matches!(
-            word,
-            "project"
-                | "repo"
-                | "repository"
-                | "codebase"
-                | "app"
-                | "application"
-                | "morning"
-                | "week"
-                | "weekend"
-                | "month"
-                | "year"
-        )
-    };
-    let opens = first != "IT" && lexicon::cues(lexicon::hash(first)).any(Cues::LEANS) && !is_here(second);
-    let points = matches!(second, "this" | "these" | "those" | "them" | "it") && !is_here(third);
-    let is_sequel = first == "The"
-        && matches!(second, "fix" | "result" | "reason" | "problem" | "solution" | "same" | "latter" | "former");
+    if head.starts_with(is_unspaced) {
+        return Cues::within(head).any(|(at, cues)| at == 0 && cues.any(Cues::LEANS)).then_some(Leaning::OnPrevious);
+    }
+    let mut words = head.split([' ', ',']).filter(|word| !word.is_empty());
+    let [first, second, third] = [(); 3].map(|()| words.next().unwrap_or(""));
+    let is_here = |word| list!("at-hand").has(word);
+    let opens = first != "IT" && Cues::of(first).any(Cues::LEANS) && !is_here(second);
+    let points = second.starts_with(char::is_lowercase) && list!("points-back").has(second) && !is_here(third);
+    let is_sequel = list!("sequel-opening").opens(head);
     let trails = sentence.trim_end_matches('.').ends_with(" instead") && sentence.len() < 70;
     (opens || points || is_sequel || trails).then_some(Leaning::OnPrevious)
 }
 
 /// Whether it is too short or too vague to say what it is about.
-pub fn needs_subject(shape: &Shape, role: Role) -> bool {
+pub fn needs_subject(shape: &SentenceShape, role: Filing) -> bool {
     let length = shape.prose_words + shape.names.min(3);
     let is_specific = shape.names + shape.propers > 0;
     length
         < match (role, shape.is_statement(), is_specific) {
-            (Role::Lesson, _, true) => 5,
-            (Role::Lesson, _, false) => 8,
-            (Role::Reason | Role::Aside, _, false) => 24,
-            (Role::Reason | Role::Aside, _, true) => 14,
+            (Filing::Lesson, _, true) => 5,
+            (Filing::Lesson, _, false) => 8,
+            (Filing::Reason | Filing::Aside, _, false) => 24,
+            (Filing::Reason | Filing::Aside, _, true) => 14,
             (_, true, true) => 8,
             (_, true, false) | (_, false, true) => 12,
             (_, false, false) => 16,
@@ -78,36 +58,22 @@ pub fn is_name(label: &str) -> bool {
 
 /// How many words of a heading say what it is about: none of `Task 12`, `US-013` or `Session 3, Monday`.
 pub fn telling_words(heading: &str) -> usize {
-    const SERIES: [&str; 14] = [
-        "task",
-        "session",
-        "iteration",
-        "entry",
-        "day",
-        "story",
-        "step",
-        "phase",
-        "part",
-        "issue",
-        "conversation",
-        "chat",
-        "diary",
-        "notes",
-    ];
-    let words = heading.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 2).take(12);
-    let telling = words.filter(|word| {
-        let is_counter = SERIES.iter().any(|series| word.eq_ignore_ascii_case(series));
-        !is_counter && !lexicon::cues(lexicon::hash(word)).any(Cues::EMPTY | Cues::TIME)
+    let words = scan(heading).filter(|word| word.form != Form::Number && word.text.len() > 2).take(12);
+    let telling = words.map(|word| match word.text {
+        run if word.form == Form::Run => run.chars().count() / 2,
+        word => usize::from(
+            !Language::default().is_light(word) && !list!("series").has(word) && !Cues::of(word).any(Cues::TIME),
+        ),
     });
-    telling.map(|word| if word.starts_with(is_unspaced) { word.chars().count() / 2 } else { 1 }).sum()
+    telling.sum()
 }
 
 /// "These are kept in:" cannot stand without its list; "All three findings are fixed:" can.
-pub fn is_cut_short(lead_in: &str, shape: &Shape) -> bool {
+pub fn is_cut_short(lead_in: &str, shape: &SentenceShape) -> bool {
     let last = lead_in.rsplit(' ').next().unwrap_or("");
-    let dangles = last.ends_with("ing") || lexicon::cues(lexicon::hash(last)).any(Cues::EMPTY | Cues::VERB);
-    let is_condition =
-        ["When ", "If ", "For ", "To "].iter().any(|word| lead_in.starts_with(word)) && !lead_in.contains(',');
+    let is_light = !last.starts_with(is_unspaced) && Language::default().is_light(last);
+    let dangles = last.ends_with("ing") || is_light || Cues::of(last).any(Cues::VERB);
+    let is_condition = list!("condition-opening").opens(lead_in) && !lead_in.contains(',');
     dangles || is_condition || shape.words < 8
 }
 

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::label::Role;
-use super::terms::{Shape, Term, Vocabulary};
+use super::label::Filing;
+use super::terms::{Census, SentenceShape};
 use crate::text::date::Date;
+use crate::text::words::{self, Conflict, Language, Term};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Origin {
@@ -24,14 +25,14 @@ pub enum Origin {
 pub struct Fact {
     pub text: Range<usize>,
     pub terms: Range<usize>,
-    pub shape: Shape,
+    pub shape: SentenceShape,
     pub origin: Origin,
     pub date: Option<Date>,
     /// Facts of one entry share it, and a later entry's is higher.
     pub entry: u32,
     /// An index into `Facts::subjects`; 0 for none.
     pub subject: u32,
-    pub role: Role,
+    pub role: Filing,
     /// The first sentence under its label.
     pub is_lead: bool,
     /// It has its role from a heading, not from a label of its own or of its list.
@@ -55,7 +56,7 @@ pub struct Fact {
 
 impl Fact {
     pub fn is_lesson(&self) -> bool {
-        self.role == Role::Lesson && self.is_lead
+        self.role == Filing::Lesson && self.is_lead
     }
 }
 
@@ -68,7 +69,7 @@ pub struct Subject {
 pub struct Facts {
     pub all: Vec<Fact>,
     pub subjects: Vec<Subject>,
-    pub vocabulary: Vocabulary,
+    pub census: Census,
     text: String,
     terms: Vec<Term>,
     subject_ids: FxHashMap<String, u32>,
@@ -78,11 +79,11 @@ pub struct Facts {
 pub const LONGEST_BYTES: usize = 1200;
 
 impl Facts {
-    pub fn new() -> Self {
+    pub fn new(language: Language) -> Self {
         Self {
             all: Vec::new(),
             subjects: vec![Subject::default()],
-            vocabulary: Vocabulary::default(),
+            census: Census::new(language),
             text: String::new(),
             terms: Vec::new(),
             subject_ids: FxHashMap::from_iter([(String::new(), 0)]),
@@ -97,13 +98,21 @@ impl Facts {
         &self.terms[fact.terms.clone()]
     }
 
+    /// How the facts at these indexes conflict, if they do. Few pairs need this, so tokens are not stored.
+    pub fn conflict(&mut self, pair: [usize; 2]) -> Option<Conflict> {
+        let [one, other] = pair.map(|index| {
+            let text = &self.text[self.all[index].text.clone()];
+            words::tokens(&text[..text.floor_char_boundary(LONGEST_BYTES)], &mut self.census.vocabulary)
+        });
+        words::conflict(&one, &[&other], &[&other])
+    }
+
     /// A fact with its text, terms and shape, which is not yet one of `all`.
     pub fn scan(&mut self, parts: &[&str], entry: u32) -> Fact {
         let (text, terms) = (self.text.len(), self.terms.len());
         self.text.extend(parts.iter().copied());
         let whole = &self.text[text..];
-        let shape =
-            self.vocabulary.scan(&whole[..whole.floor_char_boundary(4 * LONGEST_BYTES)], entry, &mut self.terms);
+        let shape = self.census.scan(&whole[..whole.floor_char_boundary(4 * LONGEST_BYTES)], entry, &mut self.terms);
         Fact { text: text..self.text.len(), terms: terms..self.terms.len(), shape, entry, ..Fact::default() }
     }
 
@@ -112,7 +121,7 @@ impl Facts {
             return id;
         }
         let mut terms = Vec::new();
-        self.vocabulary.scan(&text[..text.floor_char_boundary(LONGEST_BYTES)], entry, &mut terms);
+        self.census.scan(&text[..text.floor_char_boundary(LONGEST_BYTES)], entry, &mut terms);
         let id = self.subjects.len() as u32;
         self.subjects.push(Subject { text: text.to_owned(), terms });
         self.subject_ids.insert(text.to_owned(), id);

@@ -1,10 +1,10 @@
 //! The headings, labels and list items that a block stands under, and what they mean for it.
 
+use super::context;
 use super::facts::LONGEST_BYTES;
-use super::label::{self, Label, Role};
-use super::terms::is_unspaced;
-use super::{context, sentences};
+use super::label::{self, Filing, Label};
 use crate::text::date::Date;
+use crate::text::words::{is_finished, is_unspaced};
 
 /// Headings have their level as their depth, and list items are deeper than this by their indent.
 pub const PARAGRAPH_DEPTH: usize = 10;
@@ -42,15 +42,17 @@ impl Frames {
             frame.label.is_binding = label::classify(&frame.subject).is_binding;
         } else if frame.subject.is_empty() && frame.depth > PARAGRAPH_DEPTH && last.len() <= LONGEST_SUBJECT {
             let own = if last.len() < 40 { label::classify(last) } else { Label::default() };
-            let is_in_lessons = frame.label.role == Some(Role::Lesson) && own.role != Some(Role::Aside);
-            let role =
-                own.role.filter(|&role| own.is_generic && role != Role::Byline && !is_in_lessons).or(frame.label.role);
-            frame.label = Label { role, is_binding: own.is_binding && !sentences::is_finished(last), ..own };
+            let is_in_lessons = frame.label.role == Some(Filing::Lesson) && own.role != Some(Filing::Aside);
+            let role = own
+                .role
+                .filter(|&role| own.is_generic && role != Filing::Byline && !is_in_lessons)
+                .or(frame.label.role);
+            frame.label = Label { role, is_binding: own.is_binding && !is_finished(last), ..own };
             frame.subject = last.trim_end_matches('.').to_owned();
             return;
         }
-        if !last.is_empty() && frame.label.role == Some(Role::Lesson) {
-            frame.label.role = Some(Role::Advice);
+        if !last.is_empty() && frame.label.role == Some(Filing::Lesson) {
+            frame.label.role = Some(Filing::Advice);
         }
     }
 
@@ -69,20 +71,20 @@ impl Frames {
     }
 
     /// The role of a block, from its own label and the nearest above.
-    pub fn role(&self, own: Label, depth: usize) -> Role {
+    pub fn role(&self, own: Label, depth: usize) -> Filing {
         let mut above = self.0.iter().rev().enumerate();
         let inherited = match above.find_map(|(distance, frame)| Some((distance, frame.label.role?))) {
-            Some((1.., Role::Lesson)) => Role::Advice,
-            Some((_, Role::Byline)) | None => Role::Plain,
+            Some((1.., Filing::Lesson)) => Filing::Advice,
+            Some((_, Filing::Byline)) | None => Filing::Plain,
             Some((_, role)) => role,
         };
-        let is_listed_lesson = inherited == Role::Lesson && depth > PARAGRAPH_DEPTH;
+        let is_listed_lesson = inherited == Filing::Lesson && depth > PARAGRAPH_DEPTH;
         let is_under_label = self.0.last().is_some_and(|frame| frame.depth >= PARAGRAPH_DEPTH);
         match own.role {
-            Some(role @ (Role::Aside | Role::Lesson)) if own.is_generic => role,
-            Some(_) if inherited == Role::Aside => Role::Aside,
+            Some(role @ (Filing::Aside | Filing::Lesson)) if own.is_generic => role,
+            Some(_) if inherited == Filing::Aside => Filing::Aside,
             Some(role) if !own.is_generic => role.max(inherited),
-            Some(role) if is_listed_lesson && (is_under_label || role != Role::Reason) => inherited,
+            Some(role) if is_listed_lesson && (is_under_label || role != Filing::Reason) => inherited,
             role => role.unwrap_or(inherited),
         }
     }
@@ -116,7 +118,7 @@ pub fn heading_frame(depth: usize, title: &str) -> Frame {
         // "Missing labels" and "Avoid copies" are topics. They do not turn around what stands under them.
         label.is_binding = false;
         label.role =
-            label.role.filter(|&role| role >= Role::Advice).map(|role| if words > 4 { Role::Plain } else { role });
+            label.role.filter(|&role| role >= Filing::Advice).map(|role| if words > 4 { Filing::Plain } else { role });
     }
     Frame { depth, label, subject: title.to_owned(), ..Frame::default() }
 }

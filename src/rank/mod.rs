@@ -2,10 +2,10 @@
 
 mod blocks;
 mod context;
+mod cues;
 mod facts;
 mod frames;
 mod label;
-mod lexicon;
 mod read;
 mod select;
 mod sentences;
@@ -17,11 +17,10 @@ mod topics;
 mod worth;
 
 pub use blocks::item as list_item;
-pub use sentences::split as split_sentences;
-pub use terms::{is_identifier, is_unspaced};
 pub use topics::topics;
 
 use crate::summary::{Brief, Bullet, Passage};
+use crate::text::words::Language;
 use facts::{Facts, Origin};
 
 /// The best summary that fits the room, best first, from the earlier bullets and the passages' own sentences.
@@ -29,7 +28,7 @@ use facts::{Facts, Origin};
 /// `given` are new bullets that a model wrote. They compete with the earlier bullets, and what they leave unsaid
 /// fills the rest of the room. The `position` of each is that of its passage, counted on from the earlier bullets.
 pub fn summarise(brief: &Brief, given: Vec<Bullet>) -> Vec<Bullet> {
-    let mut facts = Facts::new();
+    let mut facts = Facts::new(Language::prevailing(brief.passages.iter().map(|passage| passage.text)));
     let mut earlier: Vec<&Bullet> = brief.earlier.iter().collect();
     earlier.sort_by_key(|bullet| bullet.position);
     let first_passage = earlier.len() as u32;
@@ -47,7 +46,7 @@ pub fn summarise(brief: &Brief, given: Vec<Bullet>) -> Vec<Bullet> {
     brief.kept.iter().fold(first_kept, |entry, text| {
         read::passage(&mut facts, &Passage { date: None, title: "", text }, Origin::Kept, entry) + 1
     });
-    let rarities = facts.vocabulary.rarities();
+    let rarities = facts.census.rarities();
     supersede::resolve(&mut facts, &rarities);
     select::best(&facts, worth::Worth::new(&facts, &rarities), brief.room, &brief.redactor(None))
 }

@@ -2,13 +2,14 @@
 
 use super::blocks::{Blocks, Kind};
 use super::context::{self, Leaning};
+use super::cues::Cues;
 use super::facts::{Fact, Facts, LONGEST_BYTES, Origin};
 use super::frames::{Frame, Frames, LONGEST_SUBJECT, PARAGRAPH_DEPTH, heading_frame};
-use super::label::{self, Label, Role};
-use super::lexicon::Cues;
+use super::label::{self, Filing, Label};
 use super::sentences;
 use crate::summary::{Bullet, Passage};
 use crate::text::date::Date;
+use crate::text::words;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Place {
@@ -25,9 +26,9 @@ const DEEPEST_INDENT: usize = 16;
 pub fn bullet(facts: &mut Facts, bullet: &Bullet, origin: Origin, entry: u32) {
     let shown = label::split(&bullet.text).map_or(bullet.subject.as_str(), |(label, _)| label);
     let role = match label::classify(&shown[..shown.floor_char_boundary(LONGEST_SUBJECT)]).role {
-        _ if bullet.lasting || origin == Origin::Given => Role::Lesson,
-        Some(Role::Lesson) => Role::Advice,
-        Some(Role::Byline) | None => Role::Plain,
+        _ if bullet.lasting || origin == Origin::Given => Filing::Lesson,
+        Some(Filing::Lesson) => Filing::Advice,
+        Some(Filing::Byline) | None => Filing::Plain,
         Some(role) => role,
     };
     let subject = facts.subject(&bullet.subject, entry);
@@ -80,7 +81,7 @@ fn weigh_title(facts: &mut Facts, first: usize) {
         }
     }
     let title = &mut facts.all[first];
-    title.role = title.role.max(Role::Advice);
+    title.role = title.role.max(Filing::Advice);
     title.is_dropped &= title.shape.words < 6 || title.shape.is_title_case();
 }
 
@@ -145,12 +146,12 @@ impl Reader<'_> {
                 label::split(&title).map_or((Label::default(), ""), |(label, rest)| (label::classify(label), rest));
             let mut fact = self.facts.scan(&[if label.is_silent { rest } else { &title }], self.entry);
             let shape = fact.shape;
-            fact.role = label.role.filter(|&role| label.is_generic && role != Role::Byline).unwrap_or_default();
+            fact.role = label.role.filter(|&role| label.is_generic && role != Filing::Byline).unwrap_or_default();
             // A heading that only names a topic is of use as a subject, not as a fact.
             let is_statement =
                 shape.cues.any(Cues::VERB | Cues::RULE | Cues::NEGATION) || shape.opening.any(Cues::ORDER);
             let says_enough =
-                fact.role == Role::Lesson || (is_statement && shape.words >= 5) || (is_own && shape.words >= 8);
+                fact.role == Filing::Lesson || (is_statement && shape.words >= 5) || (is_own && shape.words >= 8);
             fact.is_dropped = !says_enough || shape.is_title_case();
             if let Some(subject) = self.subject(false, "").filter(|_| shape.terms >= 3) {
                 self.push(Fact { subject, is_inferred: true, is_title: true, is_lead: true, ..fact });
@@ -165,7 +166,7 @@ impl Reader<'_> {
         }
         let Field { date, name, mut label, body } = Field::of(text, is_row);
         self.frames.leave(depth, !name.is_empty());
-        if label.role == Some(Role::Byline) {
+        if label.role == Some(Filing::Byline) {
             if body.len() < 80 && !body.ends_with(['.', '。']) && name != "Agent" {
                 return;
             }
@@ -187,7 +188,7 @@ impl Reader<'_> {
             label: own,
             date,
             covers_siblings: body.is_empty(),
-            files_lessons: label.role == Some(Role::Lesson),
+            files_lessons: label.role == Some(Filing::Lesson),
             subject: String::new(),
         });
         let is_inferred = !self.frames.0.iter().any(|frame| frame.files_lessons);
@@ -201,7 +202,7 @@ impl Reader<'_> {
         let continues =
             label.is_generic && self.facts.all.last().is_some_and(|last| last.entry == self.entry && last.is_lesson());
         let (mut before, mut last) = (continues.then(|| self.facts.all.len() - 1), "");
-        for (index, sentence) in sentences::split(&body).enumerate() {
+        for (index, sentence) in words::sentences(&body).enumerate() {
             let is_lead = index == 0;
             let prefix = if is_lead && !is_subject { shown } else { "" };
             let like = Fact {
@@ -212,7 +213,7 @@ impl Reader<'_> {
                 is_answer: is_speaker && self.was_asked,
                 ..Fact::default()
             };
-            let is_clause = !is_lead && !sentences::is_finished(last);
+            let is_clause = !is_lead && !words::is_finished(last);
             before = self.sentence(
                 prefix,
                 sentence,
@@ -230,7 +231,7 @@ impl Reader<'_> {
                 self.frames.0[top].subject = name.clone();
                 self.frames.0[top].label.is_binding |= label.is_binding && name.len() < 40;
             }
-            if is_lead && before.is_some() && label.is_generic && role >= Role::Advice {
+            if is_lead && before.is_some() && label.is_generic && role >= Filing::Advice {
                 self.pair(&name);
             }
             last = sentence;
@@ -283,9 +284,10 @@ impl Reader<'_> {
             .filter(|_| !tells_of_self)
             .or((place == Place::Clause).then_some(Leaning::OnPrevious));
         let is_personal = shape.cues.any(Cues::SPEAKER | Cues::LISTENER);
-        let is_doubtful = like.is_inferred && like.role == Role::Lesson && !shape.cues.any(Cues::RULE);
+        let is_doubtful = like.is_inferred && like.role == Filing::Lesson && !shape.cues.any(Cues::RULE);
         let is_weak = !is_personal
-            && (like.is_fragment || context::needs_subject(&shape, if is_doubtful { Role::Plain } else { like.role }));
+            && (like.is_fragment
+                || context::needs_subject(&shape, if is_doubtful { Filing::Plain } else { like.role }));
         let continues = is_weak && !like.is_lead && place == Place::Prose && shape.prose_words < 10;
         fact.leans_on =
             before.and_then(|before| self.antecedent(before, leaning.or(continues.then_some(Leaning::OnPrevious))?));
@@ -297,16 +299,16 @@ impl Reader<'_> {
         let is_bare = fact.subject == 0 && fact.leans_on.is_none();
         fact.is_fragment = like.is_fragment
             || (is_lost && !is_named)
-            || (is_lead_in && like.role != Role::Lesson)
+            || (is_lead_in && like.role != Filing::Lesson)
             || (is_bare && shape.prose_words < 4)
             || (shape.is_title_case()
                 && like.is_lead
-                && !sentences::is_finished(text)
+                && !words::is_finished(text)
                 && (like.is_inferred || !label.is_empty())
                 && place == Place::Prose)
             || !ellipsis.is_empty()
             || shape.cues.any(Cues::POINTS);
-        fact.is_dropped = (like.role != Role::Lesson && context::is_code(text))
+        fact.is_dropped = (like.role != Filing::Lesson && context::is_code(text))
             || (is_lead_in && context::is_cut_short(text, &shape))
             || (is_bare && (is_lost && !like.is_lead || shape.prose_words < 2));
         self.push(Fact {

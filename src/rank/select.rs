@@ -3,10 +3,11 @@
 use std::collections::BinaryHeap;
 
 use super::facts::{Fact, Facts, Origin};
+use super::label;
 use super::worth::Worth;
-use super::{label, sentences};
 use crate::summary::{self, Bullet, Room};
 use crate::text::redact::Redactor;
+use crate::text::words;
 
 /// Below this many bytes a line, lines run out first, and an entry's facts share one.
 const CROWDED_LINE_BYTES: usize = 140;
@@ -226,10 +227,10 @@ impl<'a> Selection<'a> {
             let shares_line = self.line_price > 0 && self.runs[head].1 == self.runs[index].1;
             match bullets.last_mut().filter(|_| fact.leans_on.is_some() || is_action || shares_line) {
                 Some((best, bullet)) => {
-                    if !sentences::is_finished(&bullet.text) {
+                    if !words::is_finished(&bullet.text) {
                         bullet.text.push('.');
                     }
-                    sentences::join(&mut bullet.text, text);
+                    words::join(&mut bullet.text, text);
                     bullet.lasting |= lasting;
                     *best = rank.min(*best);
                 }

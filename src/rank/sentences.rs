@@ -1,9 +1,9 @@
-//! Markdown text as plain sentences.
+//! Markdown text as plain prose, without its marks and stamps.
 
+use super::cues::Cues;
 use super::label;
-use super::lexicon::{self, Cues};
-use super::terms::is_unspaced;
 use crate::text::date::{self, Date, DayOrder};
+use crate::text::words::{Language, list};
 
 /// Text without emphasis, struck-out words, web addresses behind links and runs of spaces. Code spans stay as they are.
 pub fn plain(text: &str) -> String {
@@ -125,9 +125,8 @@ fn turn_tag(text: &str) -> Option<(&str, &str)> {
 fn after_clock(text: &str) -> &str {
     let text = text.trim_start_matches(|c: char| c.is_ascii_digit() || matches!(c, ':' | '+' | '.' | '-'));
     let ends_word = |rest: &&str| !rest.starts_with(char::is_alphanumeric);
-    let zones =
-        ["Z", " UTC", " GMT", " AM", " PM", " am", " pm", " PST", " PDT", " EST", " EDT", " CET", " JST", " CST"];
-    zones.iter().find_map(|zone| text.strip_prefix(zone).filter(ends_word)).unwrap_or(text)
+    let mut zones = list!("after-clock").items().iter();
+    zones.find_map(|zone| text.trim_start_matches(' ').strip_prefix(zone).filter(ends_word)).unwrap_or(text)
 }
 
 /// A heading without its date, its number in a series and its decoration.
@@ -144,109 +143,13 @@ pub fn bare_title(heading: &str) -> String {
     number.map_or(title, |(_, rest)| rest).trim_end_matches([' ', ':', '：', '#', '✅', '✓']).to_owned()
 }
 
-/// A longer sentence is also cut at semicolons.
-const LONG_BYTES: usize = 360;
-
-/// The sentences of a paragraph. No cut falls inside code, brackets or quotation marks that close soon after.
-pub fn split(mut rest: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        let (sentence, tail) = rest.split_at(first_length(rest));
-        rest = tail.trim_start();
-        (!sentence.is_empty()).then(|| sentence.trim_end_matches([' ', ';', '；']))
-    })
-}
-
-fn first_length(text: &str) -> usize {
-    let bytes = text.as_bytes();
-    let (mut at, mut semicolon) = (0, None);
-    while let Some(&byte) = bytes.get(at) {
-        at += 1;
-        match byte {
-            b'`' | b'(' | b'"' => {
-                let near = &bytes[at..bytes.len().min(at + 240)];
-                let length = memchr::memchr(if byte == b'(' { b')' } else { byte }, near).map_or(0, |end| end + 1);
-                at += length;
-                let ends_inside = byte != b'`' && length > 1 && matches!(bytes[at - 2], b'.' | b'!' | b'?');
-                if ends_inside && starts_sentence(&text[at..]) && !text[at + 1..].starts_with(char::is_lowercase) {
-                    return at;
-                }
-            }
-            b'.' | b'!' | b'?' if starts_sentence(&text[at..]) && !runs_on(&text[..at - 1], byte, &text[at + 1..]) => {
-                return at;
-            }
-            b';' if at > 80 && bytes.get(at) == Some(&b' ') && !qualifies(&text[at + 1..]) => {
-                semicolon.get_or_insert(at);
-            }
-            0xef if at > 80 && text[at - 1..].starts_with('；') => {
-                semicolon.get_or_insert(at + 2);
-            }
-            0xe3 | 0xef if text[at - 1..].starts_with(['。', '！', '？']) => {
-                let after = &text[at + 2..];
-                if !after.starts_with(['」', '）', '”', '』', ')']) && !qualifies(after) {
-                    return at + 2;
-                }
-            }
-            _ => {}
-        }
-        if let Some(cut) = semicolon.filter(|_| at > LONG_BYTES) {
-            return cut;
-        }
-    }
-    bytes.len()
-}
-
-fn starts_sentence(after: &str) -> bool {
-    let Some(next) = after.strip_prefix(' ') else { return false };
-    !next.starts_with(['(', '-', '—', '–', '=', ':', '|', ')', '→']) && !qualifies(next)
-}
-
-/// An exception stays with its rule.
-fn qualifies(next: &str) -> bool {
-    let starts = |word: &&str| next.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
-    ["except", "unless ", "but not ", "but only ", "only if ", "wrong", "that was wrong", "ただし", "除非"]
-        .iter()
-        .any(starts)
-}
-
-/// Whether the mark belongs to an abbreviation or to code.
-fn runs_on(before: &str, mark: u8, after: &str) -> bool {
-    let last_word = before.bytes().rev().take(4).take_while(|byte| byte.is_ascii_alphanumeric()).count();
-    let is_doubtful = before.ends_with(' ')
-        || (after.starts_with(char::is_lowercase) && last_word < 4 && !before.ends_with(['`', ')']));
-    is_doubtful || (mark == b'.' && is_abbreviation(before))
-}
-
-fn is_abbreviation(before: &str) -> bool {
-    let start = before.bytes().rev().take(8).take_while(|byte| byte.is_ascii_alphabetic() || *byte == b'.').count();
-    let (head, word) = before.split_at(before.len() - start);
-    let is_initial = word.len() == 1 && word != "I" && head.ends_with(' ') && word.as_bytes()[0].is_ascii_uppercase();
-    let near = &head[head.ceil_char_boundary(head.len().saturating_sub(40))..];
-    let follows_name = || near.trim_end().rsplit(' ').next().is_some_and(|name| name.starts_with(char::is_uppercase));
-    let known =
-        ["e.g", "i.e", "vs", "cf", "Mr", "Mrs", "Ms", "Dr", "St", "Prof", "No", "approx", "incl", "U.S", "E.g", "z.B"];
-    known.contains(&word) || word.ends_with("..") || (is_initial && follows_name() && !head.ends_with("Option "))
-}
-
-/// Joins a wrapped line to the one before. Chinese and Japanese take no space.
-pub fn join(text: &mut String, more: &str) {
-    let is_wide = |c: char| is_unspaced(c) || matches!(c, '。' | '，' | '、' | '！' | '？');
-    let is_unbroken = text.ends_with(is_wide) && more.starts_with(is_wide);
-    if !text.is_empty() && !is_unbroken {
-        text.push(' ');
-    }
-    text.push_str(more);
-}
-
 /// Only an everyday word gets a capital: `npm` must stay as it is typed.
 pub fn capitalise(text: &mut str) {
     let word = text.split(' ').next().filter(|word| word.len() < 12).unwrap_or("");
-    if lexicon::cues(lexicon::hash(word)).any(Cues::EMPTY | Cues::RULE) && word != "make" && text.is_char_boundary(1) {
+    let is_everyday = || Language::default().is_light(word) || Cues::of(word).any(Cues::RULE);
+    if word.starts_with(|c: char| c.is_ascii_lowercase()) && !word.contains('_') && word != "make" && is_everyday() {
         text[..1].make_ascii_uppercase();
     }
-}
-
-pub fn is_finished(text: &str) -> bool {
-    text.trim_end_matches([')', '"', '*', '”']).ends_with(['.', '!', '?', ':', '。', '！', '？', '：', '…'])
 }
 
 #[cfg(test)]
@@ -257,19 +160,6 @@ mod tests {
     fn markup_goes_and_code_stays() {
         let text = "**Use**  `a ** b` on src/**/x, ~~not this~~ see [docs](https://example.com) <!-- c --> [n](n.md)";
         assert_eq!(plain(text), "Use `a ** b` on src/**/x, see docs [n](n.md)");
-    }
-
-    #[test]
-    fn sentences_end_where_a_reader_would_stop() {
-        let whole = [
-            "Dr. Vet uses v1.2, e.g. Friday (see `a. B`).",
-            "She said \"Stop. Now.\"",
-            "Retry twice. Unless it is a write.",
-            "row_count is cached!",
-            "先备份。",
-            "再升级",
-        ];
-        assert_eq!(split(&whole.join(" ")).collect::<Vec<_>>(), whole);
     }
 
     #[test]

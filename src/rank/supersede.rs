@@ -2,12 +2,23 @@
 //!
 //! Facts are taken newest first. Each is compared only with the few newer ones that share one of its rarest terms.
 
+use super::cues::Cues;
 use super::facts::{Fact, Facts, Origin};
-use super::label::Role;
-use super::lexicon::Cues;
-use super::terms::{Kind, Term};
+use super::label::Filing;
+use super::terms::TermKind;
+use crate::text::words::{Conflict, Term};
 
 const NONE: u32 = u32::MAX;
+/// A term in more sentences than this is too common to find a fact by, and one in more entries to show one matter.
+const RARE_SENTENCES: u32 = 40;
+const RARE_ENTRIES: u32 = 6;
+
+// How much of the older fact's weight the two share, and of the newer's where a second share is given.
+const REPEATED: (f32, f32) = (0.85, 0.6);
+const CORRECTED: f32 = 0.5;
+const CORRECTED_BY_NAME: (f32, f32) = (0.2, 0.55);
+const CONTRADICTED: f32 = 0.7;
+const RIVALLED: f32 = 0.55;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Relation {
@@ -26,14 +37,12 @@ struct Overlap {
     rarest: u32,
     lost_names: usize,
     lost_numbers: usize,
-    /// Each denies something that the other says: "A, not B" and "B, not A".
-    swaps_sides: bool,
 }
 
 /// The last few facts filed under each term.
-struct Index(Vec<[u32; 3]>);
+struct Recent(Vec<[u32; 3]>);
 
-impl Index {
+impl Recent {
     fn file(&mut self, keys: &[(u32, Term)], fact: u32) {
         for &(_, term) in keys {
             let slots = &mut self.0[term as usize];
@@ -50,7 +59,7 @@ pub fn resolve(facts: &mut Facts, rarities: &[f32]) {
     let mut order: Vec<u32> = (0..facts.all.len() as u32).collect();
     order.sort_by_key(|&index| facts.all[index as usize].entry);
     // A correction shares few words with its claim, so it is filed under more of them, where nothing pushes it out.
-    let [mut said, mut changes] = [(); 2].map(|()| Index(vec![[NONE; 3]; rarities.len()]));
+    let [mut said, mut changes] = [(); 2].map(|()| Recent(vec![[NONE; 3]; rarities.len()]));
     let mut marks = vec![NONE; rarities.len()];
     let (mut keys, mut others, mut reversed_entries) = (Vec::new(), Vec::new(), Vec::new());
     for &index in order.iter().rev() {
@@ -59,7 +68,7 @@ pub fn resolve(facts: &mut Facts, rarities: &[f32]) {
             continue;
         }
         rarest_shared(facts, fact, &mut keys);
-        let rarest = &keys[..keys.partition_point(|key| key.0 <= 40).clamp(1, 4).min(keys.len())];
+        let rarest = &keys[..keys.partition_point(|key| key.0 <= RARE_SENTENCES).clamp(1, 4).min(keys.len())];
         others.clear();
         if fact.origin != Origin::Kept {
             others.extend(said.find(rarest).chain(changes.find(&keys)));
@@ -67,12 +76,19 @@ pub fn resolve(facts: &mut Facts, rarities: &[f32]) {
             others.dedup();
             facts.terms(fact).iter().for_each(|&term| marks[term as usize] = index);
         }
-        let related = others.iter().filter_map(|&other| {
-            let newer = &facts.all[other as usize];
-            let overlap = overlap(facts, fact, newer, rarities, |term| marks[term as usize] == index)?;
-            Some((relation(fact, newer, &overlap)?, newer.origin != Origin::Kept, other))
-        });
-        let related: Vec<_> = related.collect();
+        let mut related = Vec::new();
+        for &other in &others {
+            let pair = [index as usize, other as usize];
+            let [older, newer] = pair.map(|index| &facts.all[index]);
+            let Some(overlap) = overlap(facts, older, newer, rarities, |term| marks[term as usize] == index) else {
+                continue;
+            };
+            let may_conflict = older.shape.signs != newer.shape.signs && overlap.of_older >= RIVALLED;
+            let conflict = may_conflict.then(|| facts.conflict(pair)).flatten();
+            let [older, newer] = pair.map(|index| &facts.all[index]);
+            let leaves = newer.origin != Origin::Kept;
+            related.extend(relation(older, newer, &overlap, conflict).map(|relation| (relation, leaves, other)));
+        }
         // What stays in the file has no order, so two of its lines are not played off against each other.
         let is_kept = related.iter().any(|found| matches!(found, (Relation::Repeats, false, _)));
         let counts =
@@ -81,7 +97,7 @@ pub fn resolve(facts: &mut Facts, rarities: &[f32]) {
             |&(relation, leaves, _): &(Relation, bool, u32)| (relation, leaves == (relation == Relation::Overrules));
         if let Some((relation, _, newer)) = related.into_iter().filter(counts).max_by_key(rank) {
             if relation == Relation::Overrules && states_its_entry(facts, index as usize) {
-                reversed_entries.push(fact.entry);
+                reversed_entries.push(facts.all[index as usize].entry);
             }
             settle(&mut facts.all, index as usize, newer as usize, relation);
             if facts.all[index as usize].is_dropped && !(is_kept && relation == Relation::Repeats) {
@@ -90,7 +106,8 @@ pub fn resolve(facts: &mut Facts, rarities: &[f32]) {
         }
         said.file(rarest, index);
         if facts.all[index as usize].shape.cues.any(Cues::CORRECTION | Cues::CHANGE) {
-            changes.file(&keys[..keys.partition_point(|key| key.0 <= 40).clamp(2, 8).min(keys.len())], index);
+            changes
+                .file(&keys[..keys.partition_point(|key| key.0 <= RARE_SENTENCES).clamp(2, 8).min(keys.len())], index);
         }
     }
     reversed_entries.sort_unstable();
@@ -102,7 +119,7 @@ pub fn resolve(facts: &mut Facts, rarities: &[f32]) {
 /// The fact's terms that occur elsewhere too, each after the number of sentences that hold it, rarest first.
 fn rarest_shared(facts: &Facts, fact: &Fact, keys: &mut Vec<(u32, Term)>) {
     keys.clear();
-    let counted = facts.terms(fact).iter().map(|&term| (facts.vocabulary.usage[term as usize].sentences, term));
+    let counted = facts.terms(fact).iter().map(|&term| (facts.census.usage[term as usize].sentences, term));
     keys.extend(counted.filter(|key| key.0 > 1));
     keys.sort_unstable();
 }
@@ -120,27 +137,23 @@ fn overlap(
         return None;
     }
     let weight = |term: &Term| rarities[*term as usize];
-    let usage = |term: &Term| facts.vocabulary.usage[*term as usize];
+    let usage = |term: &Term| facts.census.usage[*term as usize];
     let count = |kind| shared().filter(|term| usage(term).kind == kind).count();
-    let (common, names) = (shared().map(weight).sum::<f32>(), count(Kind::Name));
+    let (common, names) = (shared().map(weight).sum::<f32>(), count(TermKind::Name));
     Some(Overlap {
         shared_terms,
         of_older: common / facts.terms(older).iter().map(weight).sum::<f32>(),
         of_newer: common / facts.terms(newer).iter().map(weight).sum::<f32>(),
         shares_name: names > 0,
-        swaps_sides: older.shape.negated != newer.shape.negated
-            && older.shape.negated.is_some_and(|term| facts.terms(newer).contains(&term))
-            && newer.shape.negated.is_some_and(&in_older),
         rarest: shared().map(|term| usage(term).entries).min()?,
         lost_names: usize::from(older.shape.names).saturating_sub(names),
-        lost_numbers: usize::from(older.shape.numbers).saturating_sub(count(Kind::Number)),
+        lost_numbers: usize::from(older.shape.numbers).saturating_sub(count(TermKind::Number)),
     })
 }
 
-fn relation(older: &Fact, newer: &Fact, overlap: &Overlap) -> Option<Relation> {
-    let &Overlap { shared_terms, of_older, of_newer, shares_name, rarest, lost_names, lost_numbers, swaps_sides } =
-        overlap;
-    let is_aside = |fact: &Fact| fact.role == Role::Aside;
+fn relation(older: &Fact, newer: &Fact, overlap: &Overlap, conflict: Option<Conflict>) -> Option<Relation> {
+    let &Overlap { shared_terms, of_older, of_newer, shares_name, rarest, lost_names, lost_numbers } = overlap;
+    let is_aside = |fact: &Fact| fact.role == Filing::Aside;
     let (corrects, changes) = (newer.shape.cues.any(Cues::CORRECTION), newer.shape.cues.any(Cues::CHANGE));
     let has_other_subject = older.subject != newer.subject && older.subject != 0 && newer.subject != 0;
     // A correction comes under a title of its own, but one speaker's "I" is not another's.
@@ -149,28 +162,29 @@ fn relation(older: &Fact, newer: &Fact, overlap: &Overlap) -> Option<Relation> {
     if is_apart || is_aside(older) != is_aside(newer) {
         return None;
     }
-    let denies = older.shape.negated != newer.shape.negated;
-    if of_older >= 0.85
-        && (of_newer >= 0.6 || newer.origin == Origin::Kept)
+    let swaps_sides = conflict == Some(Conflict::Swap);
+    if of_older >= REPEATED.0
+        && (of_newer >= REPEATED.1 || newer.origin == Origin::Kept)
         && lost_names + lost_numbers == 0
-        && !denies
+        && conflict.is_none()
         && !has_other_subject
     {
         return Some(Relation::Repeats);
     }
-    if older.entry == newer.entry || (!corrects && (newer.role <= Role::Aside || newer.is_fragment)) {
+    if older.entry == newer.entry || (!corrects && (newer.role <= Filing::Aside || newer.is_fragment)) {
         return None;
     }
     // Lines made from one template differ in a name or a number, and are all true.
-    let is_one_matter = rarest <= 6 || swaps_sides || (shares_name && lost_names == 0);
+    let is_one_matter = rarest <= RARE_ENTRIES || swaps_sides || (shares_name && lost_names == 0);
     let quotes_value = older.shape.numbers > 0 && lost_numbers == 0;
     if corrects
         && is_one_matter
-        && ((of_older >= 0.5 && shared_terms >= 3)
-            || (shares_name && of_older >= 0.2 && (of_newer >= 0.55 || quotes_value)))
+        && ((of_older >= CORRECTED && shared_terms >= 3)
+            || (shares_name && of_older >= CORRECTED_BY_NAME.0 && (of_newer >= CORRECTED_BY_NAME.1 || quotes_value)))
     {
         return Some(Relation::Overrules);
     }
+    let denies = swaps_sides || conflict == Some(Conflict::Denial);
     let differs = denies || (lost_numbers == 1 && newer.shape.numbers > 0 && newer.shape.names == older.shape.names);
     let is_later = newer.origin != Origin::Kept || changes || !older.shape.cues.any(Cues::CORRECTION | Cues::CHANGE);
     if differs
@@ -178,13 +192,14 @@ fn relation(older: &Fact, newer: &Fact, overlap: &Overlap) -> Option<Relation> {
         && is_one_matter
         && lost_names == 0
         && shared_terms >= 3
-        && of_older.min(of_newer) >= if swaps_sides { 0.55 } else { 0.7 }
+        && of_older.min(of_newer) >= if swaps_sides { RIVALLED } else { CONTRADICTED }
     {
         return Some(Relation::Overrules);
     }
     let decides = |fact: &Fact| fact.is_lesson() || fact.shape.cues.any(Cues::RULE | Cues::DECISION);
-    let is_rival = (changes && of_older >= 0.55 && shared_terms >= 3)
-        || (decides(older) && decides(newer) && of_older.min(of_newer) >= 0.55);
+    // "Before each test" and "after each test" may both hold, so an opposite alone overrules nothing.
+    let is_rival = ((changes || conflict.is_some()) && of_older >= RIVALLED && shared_terms >= 3)
+        || (decides(older) && decides(newer) && of_older.min(of_newer) >= RIVALLED);
     (is_rival && is_one_matter && lost_names <= 1).then_some(Relation::MayOverrule)
 }
 
@@ -216,7 +231,7 @@ fn settle(facts: &mut [Fact], older: usize, newer: usize, relation: Relation) {
     let lost = facts[loser].clone();
     let winner = &mut facts[winner];
     if lost.is_lesson() {
-        (winner.role, winner.is_lead) = (Role::Lesson, true);
+        (winner.role, winner.is_lead) = (Filing::Lesson, true);
     }
     if relation == Relation::Repeats {
         winner.repeats =

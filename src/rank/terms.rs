@@ -1,15 +1,17 @@
 //! One scan of a sentence: its terms, as small numbers, and its shape.
 
-use rustc_hash::FxHashMap;
+use std::hash::{BuildHasher, Hash};
 
-use super::lexicon::{self, Cues, HASH_START, hash_step};
+use rustc_hash::FxBuildHasher;
 
-pub type Term = u32;
+use super::cues::{self, Cues};
+use crate::text::words::{self, Form, Language, Sign, Term, Vocabulary, Word};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TermKind {
+    #[default]
     Word,
-    /// Two Chinese or Japanese characters, which may or may not be a word.
+    /// Two characters of an unspaced script, which may or may not be a word.
     Pair,
     /// Written with a capital inside a sentence.
     Proper,
@@ -18,9 +20,9 @@ pub enum Kind {
     Name,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Usage {
-    pub kind: Kind,
+    pub kind: TermKind,
     pub sentences: u32,
     pub entries: u32,
     pub last_entry: u32,
@@ -29,12 +31,12 @@ pub struct Usage {
 
 /// What a sentence looks like, apart from what it is about.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Shape {
+pub struct SentenceShape {
     pub cues: Cues,
     /// The cues of the first word.
     pub opening: Cues,
-    /// The first term after a negation.
-    pub negated: Option<Term>,
+    /// A hash of its words that have a sign. Sentences that share it do not conflict, so need no closer reading.
+    pub signs: u32,
     pub words: u16,
     /// Words outside code spans and paths.
     pub prose_words: u16,
@@ -49,7 +51,7 @@ pub struct Shape {
     pub past_tense: bool,
 }
 
-impl Shape {
+impl SentenceShape {
     /// It has a verb that we know, or gives an order.
     pub fn is_statement(&self) -> bool {
         self.cues.any(Cues::VERB | Cues::RULE | Cues::TRAP) || self.opening.any(Cues::ORDER) || self.past_tense
@@ -61,160 +63,147 @@ impl Shape {
     }
 }
 
-#[derive(Default)]
-pub struct Vocabulary {
-    spellings: FxHashMap<u64, (Option<Term>, Cues)>,
-    stems: FxHashMap<u64, Term>,
+/// How often each term is used.
+pub struct Census {
+    pub vocabulary: Vocabulary,
     pub usage: Vec<Usage>,
     sentences: u32,
 }
 
-/// Chinese characters and katakana, which are read in overlapping pairs.
-pub fn is_ideograph(c: char) -> bool {
-    matches!(c, '\u{30a1}'..='\u{30fa}' | 'ー' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}')
-}
-
-pub fn is_unspaced(c: char) -> bool {
-    is_ideograph(c) || matches!(c, '\u{3041}'..='\u{309f}' | '\u{0e01}'..='\u{0e5b}')
-}
-
 const LONGEST_NAME: usize = 80;
+/// A short text says little about which words are common, so it is treated as part of one with this many more sentences.
+const UNSEEN_SENTENCES: f32 = 50.0;
 
 struct Scan<'a> {
-    shape: Shape,
+    shape: SentenceShape,
     terms: &'a mut Vec<Term>,
     entry: u32,
-    after_negation: bool,
-    previous_word: u64,
+    /// The next term is what a negation or a fault applies to.
+    after_sign: bool,
+    in_code: bool,
     /// The next word begins a clause, so a capital says nothing.
     at_start: bool,
 }
 
-impl Vocabulary {
+impl Census {
+    pub fn new(language: Language) -> Self {
+        Self { vocabulary: Vocabulary::new(language, Some(&cues::INDEX)), usage: Vec::new(), sentences: 0 }
+    }
+
     /// Appends the distinct terms of `text` to `terms`, in order. The text must be shorter than 64 KiB.
-    pub fn scan(&mut self, text: &str, entry: u32, terms: &mut Vec<Term>) -> Shape {
+    pub fn scan(&mut self, text: &str, entry: u32, terms: &mut Vec<Term>) -> SentenceShape {
         self.sentences += 1;
-        let shape = Shape::default();
-        let mut scan = Scan { shape, terms, entry, after_negation: false, previous_word: 0, at_start: true };
-        let (bytes, mut at) = (text.as_bytes(), 0);
-        let (mut in_code, mut previous_character, mut unspaced) = (false, None, 0_u16);
-        while let Some(&byte) = bytes.get(at) {
-            let c = if byte.is_ascii() { char::from(byte) } else { text[at..].chars().next().unwrap_or(' ') };
-            let before = previous_character.take();
-            if !byte.is_ascii() && is_unspaced(c) {
-                unspaced = unspaced.saturating_add(1);
-                if !matches!(c, '\u{3041}'..='\u{309f}' | '的' | '了' | '是' | '在' | '和' | '我' | '你') {
-                    previous_character = Some(c);
-                    if let Some(before) = before {
-                        let term = self.intern(hash_step(hash_step(HASH_START, before.into()), c.into()), Kind::Pair);
-                        self.count(term, &mut scan);
+        let mut scan =
+            Scan { shape: SentenceShape::default(), terms, entry, after_sign: false, in_code: false, at_start: true };
+        let (mut previous, mut unspaced) = (0..0, 0);
+        for word in words::scan(text) {
+            for at in previous.end..word.start {
+                match text.as_bytes()[at..] {
+                    [b'`', ..] => self.backtick(&text[at + 1..], &mut scan),
+                    // The last is an em dash.
+                    [b':' | b'.' | b'!' | b'?', ..] | [0xe2, 0x80, 0x94, ..] => scan.at_start = true,
+                    _ => {}
+                }
+            }
+            if word.form == Form::Run {
+                for (_, pair) in word.characters() {
+                    unspaced += 1;
+                    if let Some(pair) = pair.map(|pair| self.vocabulary.look_up(pair)).filter(|pair| !pair.is_light) {
+                        self.count(pair.term, TermKind::Pair, &mut scan);
                     }
                 }
-                scan.at_start = false;
-            } else if c.is_alphanumeric() || c == '_' {
-                let joint = at.checked_sub(1).map(|before| bytes[before]);
-                scan.shape.path_parts += u16::from(joint == Some(b'/'));
-                scan.shape.prose_words += u16::from(!in_code && !matches!(joint, Some(b'/' | b'.')));
-                at += self.word(&text[at..], in_code, &mut scan);
-                continue;
-            } else if c == '`' {
-                in_code = !in_code;
-                if in_code {
-                    self.code_span(&text[at + 1..], &mut scan);
-                }
-            } else if matches!(c, ':' | '.' | '!' | '?' | '—') {
-                scan.at_start = true;
+            } else {
+                self.word(word, text, previous.start, &mut scan);
             }
-            at += c.len_utf8();
+            (previous, scan.at_start) = (word.start..word.end(), false);
         }
         if unspaced > 0 {
-            scan.shape.words += unspaced.div_ceil(2);
-            scan.shape.prose_words += unspaced.div_ceil(2);
+            scan.shape.words += u16::div_ceil(unspaced, 2);
+            scan.shape.prose_words += u16::div_ceil(unspaced, 2);
             scan.shape.cues |= Cues::VERB;
-            for (offset, cues) in lexicon::unspaced_cues(text) {
+            for (offset, cues) in Cues::within(text) {
                 scan.note(cues, offset == 0);
+                if cues.any(Cues::NEGATION) {
+                    scan.note_sign(offset);
+                }
             }
         }
         scan.shape
     }
 
     /// A span that is one identifier is left to `word`, so that it is the same name with or without backticks.
-    fn code_span(&mut self, rest: &str, scan: &mut Scan) {
-        let Some(length) = rest.bytes().take(LONGEST_NAME).position(|byte| byte == b'`') else { return };
-        let span = &rest[..length];
-        let is_one_word = span.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        if length >= 3 && !span.contains(' ') && !(is_one_word && is_identifier(span)) {
-            let term = self.intern(span.bytes().fold(1, |hash, byte| hash_step(hash, byte.into())), Kind::Name);
-            self.count(term, scan);
+    fn backtick(&mut self, rest: &str, scan: &mut Scan) {
+        scan.in_code = !scan.in_code;
+        let length = rest.bytes().take(LONGEST_NAME).take_while(|_| scan.in_code).position(|byte| byte == b'`');
+        let span = &rest[..length.unwrap_or(0)];
+        let is_one_word = || span.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        if span.len() >= 3 && !span.contains(' ') && !(is_one_word() && words::is_identifier(span)) {
+            let term = self.vocabulary.name(span);
+            self.count(term, TermKind::Name, scan);
         }
     }
 
-    /// Reads the word that `rest` starts with, and returns its length.
-    fn word(&mut self, rest: &str, in_code: bool, scan: &mut Scan) -> usize {
-        let (length, hash, is_plain) = measure(rest);
-        let word = &rest[..length];
-        let is_name = !is_plain && is_identifier(word);
-        let is_number = word.as_bytes()[0].is_ascii_digit();
-        let (term, mut cues) = if is_name || is_number {
-            (Some(self.intern(!hash, if is_number { Kind::Number } else { Kind::Name })), Cues::default())
-        } else if let Some(&known) = self.spellings.get(&hash) {
-            known
-        } else {
-            let cues = lexicon::cues(hash);
-            let says_something = length > 1 && !cues.any(Cues::EMPTY | Cues::PLEASANTRY);
-            let term = says_something.then(|| self.intern(lexicon::hash(stem(word)), Kind::Word));
-            self.spellings.insert(hash, (term, cues));
-            (term, cues)
+    /// `previous` is where the word before it starts in `text`.
+    fn word(&mut self, word: Word, text: &str, previous: usize, scan: &mut Scan) {
+        let (lexeme, in_code) = (self.vocabulary.look_up(word), scan.in_code);
+        let mut cues = Cues(lexeme.listed);
+        let kind = match word.form {
+            _ if word.text.as_bytes()[0].is_ascii_digit() => TermKind::Number,
+            Form::Identifier => TermKind::Name,
+            _ => TermKind::Word,
         };
-        if cues.any(Cues::ENDS_PHRASE) {
-            cues |= lexicon::cues(lexicon::phrase(scan.previous_word, hash));
-        }
-        if let Some(term) = term {
-            let is_capital = word.starts_with(char::is_uppercase) && !is_name;
-            if is_capital && !scan.at_start && !in_code {
+        if kind != TermKind::Word || (word.text.len() > 1 && !lexeme.is_light && !cues.any(Cues::PLEASANTRY)) {
+            self.count(lexeme.term, kind, scan);
+            if kind == TermKind::Word && !scan.at_start && !in_code && word.text.starts_with(char::is_uppercase) {
                 scan.shape.propers += 1;
-                self.usage[term as usize].kind = Kind::Proper;
+                self.usage[lexeme.term as usize].kind = TermKind::Proper;
             }
-            self.count(term, scan);
+        }
+        if lexeme.sign != Sign::Plain {
+            scan.note_sign(lexeme.sign);
+            scan.after_sign |= !matches!(lexeme.sign, Sign::Opposite(_));
         }
         if !in_code {
-            let is_past = length > 4 && word.ends_with("ed") && !word.ends_with("eed");
+            if cues.any(Cues::ENDS_PHRASE) {
+                cues |= Cues::of(&text[previous..word.end()]);
+            }
+            let is_past = word.text.len() > 4 && word.text.ends_with("ed") && !word.text.ends_with("eed");
             scan.note(if is_past { cues | Cues::WORK } else { cues }, scan.shape.words == 0);
             scan.shape.past_tense |= is_past;
         }
+        let joint = text.as_bytes()[..word.start].last();
+        scan.shape.path_parts += u16::from(joint == Some(&b'/'));
+        scan.shape.prose_words += u16::from(!in_code && !matches!(joint, Some(b'/' | b'.')));
         scan.shape.words += 1;
-        (scan.previous_word, scan.at_start) = (hash, false);
-        length
     }
 
-    fn intern(&mut self, hash: u64, kind: Kind) -> Term {
-        *self.stems.entry(hash).or_insert_with(|| {
-            self.usage.push(Usage { kind, sentences: 0, entries: 0, last_entry: u32::MAX, last_sentence: 0 });
-            (self.usage.len() - 1) as Term
-        })
-    }
-
-    fn count(&mut self, term: Term, scan: &mut Scan) {
-        if std::mem::take(&mut scan.after_negation) {
-            scan.shape.negated.get_or_insert(term);
+    #[inline]
+    fn count(&mut self, term: Term, kind: TermKind, scan: &mut Scan) {
+        if std::mem::take(&mut scan.after_sign) {
+            scan.note_sign(term);
+        }
+        if self.usage.len() <= term as usize {
+            self.usage.resize(term as usize + 1, Usage::default());
         }
         let usage = &mut self.usage[term as usize];
         if usage.last_sentence == self.sentences {
             return;
         }
+        if usage.sentences == 0 {
+            (usage.kind, usage.last_entry) = (kind, u32::MAX);
+        }
         usage.sentences += 1;
         usage.entries += u32::from(usage.last_entry != scan.entry);
         (usage.last_sentence, usage.last_entry) = (self.sentences, scan.entry);
         scan.shape.terms += 1;
-        scan.shape.names += u16::from(usage.kind == Kind::Name);
-        scan.shape.numbers += u16::from(usage.kind == Kind::Number);
+        scan.shape.names += u16::from(usage.kind == TermKind::Name);
+        scan.shape.numbers += u16::from(usage.kind == TermKind::Number);
         scan.terms.push(term);
     }
 
     /// How rare each term is here, from near 0 (in every sentence) to 1 (in one).
     pub fn rarities(&self) -> Vec<f32> {
-        // A short text says little about which words are common, so it is treated as part of a longer one.
-        let total = self.sentences as f32 + 50.0;
+        let total = self.sentences as f32 + UNSEEN_SENTENCES;
         self.usage.iter().map(|usage| (total / usage.sentences.max(1) as f32).ln() / total.ln()).collect()
     }
 }
@@ -225,65 +214,24 @@ impl Scan<'_> {
         if is_first {
             self.shape.opening |= cues;
         }
-        self.after_negation |= cues.any(Cues::NEGATION);
         self.shape.status_words += u16::from(cues.any(Cues::STATUS));
         self.shape.pleasantries += u16::from(cues.any(Cues::PLEASANTRY));
     }
-}
 
-/// The length and hash of the word that `text` starts with, and whether it is all small letters after the first.
-fn measure(text: &str) -> (usize, u64, bool) {
-    let bytes = text.as_bytes();
-    let (mut at, mut hash, mut is_plain) = (0, HASH_START, true);
-    while let Some(&byte) = bytes.get(at) {
-        let follows = |test: fn(&u8) -> bool, width: usize| bytes.get(at + width).is_some_and(test);
-        if byte.is_ascii_lowercase() {
-            hash = hash_step(hash, byte.into());
-        } else if byte.is_ascii_alphanumeric() || byte == b'_' {
-            hash = hash_step(hash, byte.to_ascii_lowercase().into());
-            is_plain &= at == 0;
-        } else if matches!(byte, b'.' | b',') && bytes[0].is_ascii_digit() && follows(u8::is_ascii_digit, 1) {
-            hash = hash_step(hash, byte.into());
-        } else if byte.is_ascii() {
-            if byte != b'\'' || !follows(u8::is_ascii_lowercase, 1) {
-                break;
-            }
-        } else {
-            let c = text[at..].chars().next().unwrap_or(' ');
-            if c.is_alphanumeric() && !is_unspaced(c) {
-                hash = c.to_lowercase().fold(hash, |hash, c| hash_step(hash, c.into()));
-            } else if c != '’' || !follows(u8::is_ascii_lowercase, c.len_utf8()) {
-                break;
-            }
-            at += c.len_utf8() - 1;
-        }
-        at += 1;
+    fn note_sign(&mut self, part: impl Hash) {
+        self.shape.signs = FxBuildHasher.hash_one((self.shape.signs, 1, part)) as u32;
     }
-    (at, hash, is_plain)
-}
-
-/// `snake_case`, `camelCase` or `PascalCase`.
-pub fn is_identifier(word: &str) -> bool {
-    let has_hump = |pair: &[u8]| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase();
-    word.len() > 2 && (word.trim_matches('_').contains('_') || word.as_bytes().windows(2).any(has_hump))
-}
-
-/// Enough to make `cache`, `caches`, `cached` and `caching` one term.
-pub fn stem(word: &str) -> &str {
-    let word = word.split(['\'', '’']).next().unwrap_or(word);
-    let strip = |ending: &&str| word.strip_suffix(ending).filter(|rest| rest.len() >= 3 && !word.ends_with("ss"));
-    ["ing", "ies", "ied", "es", "ed", "s", "e", "y"].iter().find_map(strip).unwrap_or(word)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn scanned(texts: [&str; 2]) -> [(Shape, Vec<Term>); 2] {
-        let mut vocabulary = Vocabulary::default();
+    fn scanned(texts: [&str; 2]) -> [(SentenceShape, Vec<Term>); 2] {
+        let mut census = Census::new(Language::default());
         texts.map(|text| {
             let mut terms = Vec::new();
-            (vocabulary.scan(text, 0, &mut terms), terms)
+            (census.scan(text, 0, &mut terms), terms)
         })
     }
 

@@ -113,7 +113,24 @@ fn a_decision_is_never_kept_without_its_rival() {
         "**Decision:** Background jobs are queued in Postgres.",
         "Switched background jobs to be queued in Redis after the long outage of the spring sale.",
     ];
+    assert!(bodies(&entries).any(|body| body.contains("Postgres")));
     assert!(bodies(&entries).all(|body| !body.contains("Postgres") || body.contains("Redis")));
+    // Alone, the decision fits where its rival does not.
+    assert_eq!([&entries[..1], &entries].map(|some| body(&brief(some, 60)).contains("Postgres")), [true, false]);
+}
+
+#[test]
+fn a_reversal_is_not_taken_for_a_repeat() {
+    for (rule, reversal) in [
+        ("Run the schema migration before the billing deploy.", "Run the schema migration after the billing deploy."),
+        ("Keep the query cache on for the billing replica.", "Keep the query cache off for the billing replica."),
+        ("We have rotated the gateway certificates.", "We haven't rotated the gateway certificates."),
+        ("迁移脚本在生产环境可以回滚。", "迁移脚本在生产环境不可以回滚。"),
+    ] {
+        let entries = [&format!("**Decision:** {rule}"), reversal];
+        assert!(body(&brief(&entries, 500)).contains(reversal), "{reversal}");
+        assert!(bodies(&entries).all(|body| !body.contains(rule) || body.contains(reversal)), "{reversal}");
+    }
 }
 
 #[test]

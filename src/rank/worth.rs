@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashSet;
 
+use super::cues::Cues;
 use super::facts::{Fact, Facts, Origin};
-use super::label::Role;
-use super::lexicon::Cues;
-use super::terms::{Kind, Term, Usage};
+use super::label::Filing;
+use super::terms::{TermKind, Usage};
+use crate::text::words::{Term, sentences};
 
 // Worth is counted in words: one that occurs nowhere else in the text is worth 1.
 const LESSON: f32 = 50.0;
@@ -37,7 +38,7 @@ impl<'a> Worth<'a> {
     pub fn new(facts: &'a Facts, rarities: &[f32]) -> Self {
         let entries =
             facts.all.iter().filter(|fact| fact.origin != Origin::Kept).map(|fact| fact.entry).max().unwrap_or(0);
-        let technical = facts.all.iter().filter(|fact| fact.shape.names > 0 || fact.role > Role::Plain).count();
+        let technical = facts.all.iter().filter(|fact| fact.shape.names > 0 || fact.role > Filing::Plain).count();
         let text = Text {
             technical: (5.0 * technical as f32 / facts.all.len().max(1) as f32).min(1.0),
             has_given: facts.all.iter().any(|fact| fact.origin == Origin::Given),
@@ -46,7 +47,7 @@ impl<'a> Worth<'a> {
             facts,
             priors: facts.all.iter().map(|fact| text.prior(facts, fact)).collect(),
             unsaid: facts
-                .vocabulary
+                .census
                 .usage
                 .iter()
                 .zip(rarities)
@@ -65,7 +66,7 @@ impl<'a> Worth<'a> {
         let (prior, terms) = (self.priors[index], self.facts.terms(&self.facts.all[index]));
         let (mut names, mut words) = (0.0, 0.0);
         for &term in terms {
-            let is_name = self.facts.vocabulary.usage[term as usize].kind == Kind::Name;
+            let is_name = self.facts.census.usage[term as usize].kind == TermKind::Name;
             *(if is_name { &mut names } else { &mut words }) += self.unsaid[term as usize];
         }
         // A heap of names explains none of them.
@@ -88,7 +89,7 @@ impl<'a> Worth<'a> {
     pub fn say(&mut self, terms: &[Term]) {
         self.said_pairs.extend(terms.windows(2).map(|pair| (pair[0], pair[1])));
         for &term in terms {
-            let is_name = self.facts.vocabulary.usage[term as usize].kind == Kind::Name;
+            let is_name = self.facts.census.usage[term as usize].kind == TermKind::Name;
             let unsaid = &mut self.unsaid[term as usize];
             *unsaid = if is_name { unsaid.min(1.0) } else { *unsaid } * FADE;
         }
@@ -98,10 +99,10 @@ impl<'a> Worth<'a> {
 /// A name that many entries use, and lately, is likely to be needed again.
 fn weight(usage: &Usage, rarity: f32, entries: u32) -> f32 {
     match usage.kind {
-        Kind::Word | Kind::Number => rarity,
-        Kind::Pair => 0.4 * rarity,
-        Kind::Proper => 1.5 * rarity,
-        Kind::Name => {
+        TermKind::Word | TermKind::Number => rarity,
+        TermKind::Pair => 0.4 * rarity,
+        TermKind::Proper => 1.5 * rarity,
+        TermKind::Name => {
             let mentions = usage.entries as f32 + 0.25 * (usage.sentences - usage.entries).min(4) as f32 - 1.0;
             let recency = (usage.last_entry as f32 / entries.max(1) as f32).min(1.0);
             NAME * (0.25 + 0.75 * mentions / (mentions + 2.0)) * (0.5 + recency)
@@ -124,12 +125,12 @@ impl Text {
         let substance = self.substance(fact) * if is_question { 0.2 } else { 1.0 } * if is_users { 1.5 } else { 1.0 };
         let worded = if is_question { 0.0 } else { 0.7 * wording(fact) };
         let filed = match (fact.role, fact.is_lead) {
-            (Role::Lesson, true) if fact.is_inferred && !fact.shape.is_statement() => 0.45,
-            (Role::Lesson, true) if fact.is_inferred => 0.85,
-            (Role::Lesson, true) if fact.origin == Origin::Passage => 1.0,
-            (Role::Lesson, true) => lessons_in(text),
-            (Role::Advice, true) if !fact.is_title => 0.3,
-            (Role::Lesson | Role::Advice, _) => 0.05,
+            (Filing::Lesson, true) if fact.is_inferred && !fact.shape.is_statement() => 0.45,
+            (Filing::Lesson, true) if fact.is_inferred => 0.85,
+            (Filing::Lesson, true) if fact.origin == Origin::Passage => 1.0,
+            (Filing::Lesson, true) => lessons_in(text),
+            (Filing::Advice, true) if !fact.is_title => 0.3,
+            (Filing::Lesson | Filing::Advice, _) => 0.05,
             _ => 0.0,
         };
         let worded = worded * if is_users { 1.0 } else { 0.15 + 0.85 * self.technical } * substance.min(1.0);
@@ -157,7 +158,7 @@ impl Text {
         let is_concrete = personal > 0.5 && (shape.propers + shape.numbers > 0 || has(Cues::LIFE));
         let is_event = has(Cues::TIME) || (has(Cues::LIFE) && has(Cues::SPEAKER));
         let factors = [
-            (fact.role == Role::Aside, 0.5),
+            (fact.role == Filing::Aside, 0.5),
             (is_chatter(fact) && !(is_event && personal > 0.5), 0.25),
             (shape.path_parts * 4 > shape.words, 0.4),
             (shape.opening.any(Cues::WORK), 1.0 - 0.3 * self.technical),
@@ -191,12 +192,12 @@ fn wording(fact: &Fact) -> f32 {
 
 /// A stored bullet may hold a lesson and its action.
 fn lessons_in(bullet: &str) -> f32 {
-    if super::sentences::split(bullet).nth(1).is_some() { 1.7 } else { 1.0 }
+    if sentences(bullet).nth(1).is_some() { 1.7 } else { 1.0 }
 }
 
 fn is_chatter(fact: &Fact) -> bool {
     let shape = &fact.shape;
     let reports = shape.status_words + u16::from(shape.numbers > 0 && shape.status_words > 0) >= 2
         && shape.status_words * 8 >= shape.words;
-    (fact.role == Role::Status || reports) && !shape.cues.any(Cues::RULE | Cues::CAUSE | Cues::CORRECTION)
+    (fact.role == Filing::Status || reports) && !shape.cues.any(Cues::RULE | Cues::CAUSE | Cues::CORRECTION)
 }

@@ -1,13 +1,11 @@
 //! Ranked search over text that is read once, in order, in bounded memory.
 
 mod entries;
-mod lexicon;
 mod period;
 mod query;
 mod score;
 #[cfg(test)]
 mod tests;
-mod words;
 
 use std::cell::OnceCell;
 
@@ -20,6 +18,7 @@ use score::{Counts, Evidence};
 
 use crate::summary;
 use crate::text::date::Date;
+use crate::text::words::{self, Language};
 
 /// How many passages are held beyond the limit. Until all is read the counts are estimates, so the order may change.
 const SPARE: usize = 2048;
@@ -147,7 +146,8 @@ impl Candidate {
                 format!("{heading} {text}")
             };
             let mut stems = FxHashSet::default();
-            words::scan(&text, |word, _| stems.extend([words::stem(&words::folded(word))]));
+            // A bullet has its source's own words, so any one stemmer will do.
+            words::scan_with_parts(&text, |word| stems.extend([Language::default().stem(word.text)]));
             stems
         })
     }

@@ -1,7 +1,11 @@
 //! The time that a question names, and how near an entry's date is to it.
 
-use super::lexicon::MONTHS;
 use crate::text::date::{self, Date, DayOrder};
+use crate::text::words::{list, scan};
+
+// The nearness of a day just outside the period, and how many days take 1 off it.
+const BEFORE: (f32, f32) = (0.6, 16.0);
+const AFTER: (f32, f32) = (0.85, 20.0);
 
 /// A day, a month or a year, or the first two in any year.
 #[derive(Clone, Copy, Debug)]
@@ -12,17 +16,10 @@ impl Period {
         if let Some(found) = date::find(query, DayOrder::Unknown) {
             return Some(Self(found.stamp.date));
         }
-        let words: Vec<&str> = query.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
         let mut date = Date::default();
-        for pair in words.windows(2) {
-            // Alone, "May" is a verb, "June" a person and "2048" a size.
-            if ["in", "of", "during", "last", "early", "mid", "late", "summer", "winter", "spring", "autumn", "fall"]
-                .contains(&pair[0].to_lowercase().as_str())
-            {
-                let month = MONTHS.split(' ').position(|name| name.eq_ignore_ascii_case(pair[1]));
-                date.month = month.map_or(date.month, |index| index as u8 + 1);
-                date.year = pair[1].parse().ok().filter(|year| (1970..2100).contains(year)).unwrap_or(date.year);
-            }
+        for (_, word) in scan(query).zip(scan(query).skip(1)).filter(|pair| list!("before-period").has(pair.0.text)) {
+            date.month = date::month_named(word.text).unwrap_or(date.month);
+            date.year = word.text.parse().ok().filter(|year| date::YEARS.contains(year)).unwrap_or(date.year);
         }
         (date != Date::default()).then_some(Self(date))
     }
@@ -40,9 +37,9 @@ impl Period {
         let day = days(written.year, written.month, if written.day == 0 { 15 } else { written.day });
         let (early, late) = (days(year, named.month, first) - day, day - days(year, named.month, last));
         if early > 0.0 {
-            (0.6 - early / 16.0).max(0.0)
+            (BEFORE.0 - early / BEFORE.1).max(0.0)
         } else if late > 0.0 {
-            (0.85 - late / 20.0).max(0.0)
+            (AFTER.0 - late / AFTER.1).max(0.0)
         } else {
             1.0
         }

@@ -2,13 +2,18 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::lexicon;
 use super::period::Period;
-use super::words::{self, Form};
+use crate::text::date;
+use crate::text::words::{self, Form, Language, Word, list};
 
 /// Terms, one bit each, in the query's order.
-pub type Terms = u64;
+pub type TermSet = u64;
 
+// What a word of the query weighs, if not 1.
+const IDENTIFIER: f32 = 1.5;
+const PART: f32 = 0.5;
+const CHARACTER: f32 = 0.3;
+const FRAMING: f32 = 0.35;
 /// What a related word is worth beside the word itself.
 const RELATED: f32 = 0.55;
 /// A stem this long that opens another (`mentor`, `mentorship`) is taken to be related to it.
@@ -17,7 +22,7 @@ const SHARED_LETTERS: usize = 5;
 const PHRASE_GAP: u32 = 3;
 const MOST_SPELLINGS: usize = 1 << 16;
 
-pub fn each(mut terms: Terms) -> impl Iterator<Item = usize> {
+pub fn each(mut terms: TermSet) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let term = (terms != 0).then(|| terms.trailing_zeros() as usize)?;
         terms &= terms - 1;
@@ -27,8 +32,8 @@ pub fn each(mut terms: Terms) -> impl Iterator<Item = usize> {
 
 #[derive(Clone, Copy, Default)]
 struct Meaning {
-    same: Terms,
-    related: Terms,
+    same: TermSet,
+    related: TermSet,
     is_time: bool,
     is_first_person: bool,
 }
@@ -37,16 +42,16 @@ struct Meaning {
 #[derive(Clone, Default)]
 pub struct Matches {
     pub words: u32,
-    pub terms: Terms,
+    pub terms: TermSet,
     /// Those that it has as they were asked for, not through a related word.
-    pub same: Terms,
+    pub same: TermSet,
     /// Those that it has more than once.
-    pub repeated: Terms,
+    pub repeated: TermSet,
     /// Those that it has in a question, and those that it has outside one.
-    pub asked: Terms,
-    pub stated: Terms,
+    pub asked: TermSet,
+    pub stated: TermSet,
     /// Those that stand close to the term before them in the query.
-    pub phrased: Terms,
+    pub phrased: TermSet,
     pub tells_time: bool,
     pub is_first_person: bool,
 }
@@ -61,111 +66,117 @@ impl Matches {
     }
 }
 
+#[derive(Default)]
 pub struct Query {
     pub weights: Vec<f32>,
     pub period: Option<Period>,
     pub asks_when: bool,
-    stems: Vec<String>,
-    by_stem: FxHashMap<String, Meaning>,
+    /// Each term as it was first spelt.
+    spellings: Vec<String>,
+    /// Every spelling that stands for some terms, such as `rowcount` for `row count`.
+    asked: FxHashMap<String, TermSet>,
+    /// Of the text that is being searched. The query is stemmed anew for each, so that the two always stem alike.
+    language: Language,
+    stemmed: FxHashMap<Language, Stemmed>,
     /// Stemming is slow, and most words have been seen before.
-    by_spelling: FxHashMap<Box<str>, Meaning>,
+    known: FxHashMap<(Language, u64), Meaning>,
+}
+
+/// The query in one language.
+struct Stemmed {
+    stems: Vec<String>,
+    meanings: FxHashMap<String, Meaning>,
 }
 
 impl Query {
     /// `None` if it has no words.
     pub fn new(text: &str) -> Option<Self> {
-        let (mut spelled, mut forms) = (Vec::new(), Vec::new());
-        words::scan(text, |word, form| {
-            spelled.push(word);
-            forms.push(form);
-        });
-        let folded: Vec<String> = spelled.iter().map(|word| words::folded(word)).collect();
-        let only_empty_words = folded.iter().all(|word| lexicon::is_empty(word));
-        let is_question = lexicon::is_question(text, &folded);
-        let framing: FxHashSet<String> = lexicon::framing().filter(|_| is_question).map(words::stem).collect();
-        let mut query = Self {
-            weights: Vec::new(),
-            period: Period::named_in(text),
-            asks_when: lexicon::asks_when(&folded),
-            stems: Vec::new(),
-            by_stem: FxHashMap::default(),
-            by_spelling: FxHashMap::default(),
-        };
-        let mut previous: Option<(&str, Terms)> = None;
-        for (index, (word, form)) in folded.iter().zip(forms).enumerate() {
+        let (text, mut all) = (words::composed(text), Vec::new());
+        words::scan_with_parts(&text, |word| all.push(word));
+        let language = Language::of(&text).unwrap_or_default();
+        let only_stop_words = all.iter().all(|word| language.is_stop(word.text));
+        // A list of keywords has no frame: each was chosen.
+        let is_question = text.contains('?') || all.iter().any(|word| list!("question").has(word.text));
+        let framing = list!("framing").items().iter().filter(|_| is_question);
+        let framing: FxHashSet<String> = framing.map(|word| language.stem(word)).collect();
+        let period = Period::named_in(&text);
+        let asks_when = all.iter().take(2).any(|word| list!("asks-when").opens(&text[word.start..]));
+        let mut query = Self { period, asks_when, ..Self::default() };
+        let (mut stems, mut previous) = (Vec::new(), None::<(&str, TermSet)>);
+        for (index, &Word { text: word, form, .. }) in all.iter().enumerate() {
             // "Will" or "US" inside a sentence is a name.
-            let is_name = index > 0 && word.len() > 1 && spelled[index].starts_with(char::is_uppercase);
-            if lexicon::is_empty(word) && !only_empty_words && !(is_name && word != "may") {
+            let is_name = index > 0 && word.starts_with(char::is_uppercase) && language.stem(word).len() > 1;
+            if language.is_stop(word) && !only_stop_words && !(is_name && date::month_named(word).is_none()) {
                 previous = None;
                 continue;
             }
-            let stem = words::stem(word);
-            let is_date = query.period.is_some() && word.bytes().all(|byte| byte.is_ascii_digit()) && word.len() <= 2;
+            let stem = language.stem(word);
+            let is_date = period.is_some() && word.bytes().all(|byte| byte.is_ascii_digit()) && word.len() <= 2;
             let weight = match form {
-                Form::Identifier => 1.5,
-                Form::Part => 0.5,
-                Form::Character => 0.3,
-                _ if is_date || (framing.contains(&stem) && !is_name) => 0.35,
+                Form::Identifier => IDENTIFIER,
+                Form::Part => PART,
+                Form::Character => CHARACTER,
+                _ if is_date || (framing.contains(&stem) && !is_name) => FRAMING,
                 _ => 1.0,
             };
-            let term = query.add(stem, weight);
-            if let Some((before, other)) = previous.filter(|_| form == Form::Word) {
-                query.by_stem.entry(words::stem(&format!("{before}{word}"))).or_default().same |= term | other;
+            let place = stems.iter().position(|known| *known == stem).unwrap_or(stems.len());
+            // Terms past the last bit are left out.
+            let Some(term) = TermSet::checked_shl(1, place as u32) else { continue };
+            if place == stems.len() {
+                stems.push(stem);
+                query.spellings.push(word.to_owned());
+                query.weights.push(weight);
             }
-            previous = (form == Form::Word && !is_date).then_some((word, term));
-        }
-        for (asked, answers) in lexicon::related() {
-            let terms = query.by_stem.get(&words::stem(asked)).map_or(0, |meaning| meaning.same);
-            for answer in answers.filter(|_| terms != 0) {
-                query.by_stem.entry(words::stem(answer)).or_default().related |= terms;
+            query.weights[place] = query.weights[place].max(weight);
+            *query.asked.entry(word.to_owned()).or_default() |= term;
+            let is_whole = matches!(form, Form::Plain | Form::Number);
+            if let Some((before, other)) = previous.filter(|&(before, _)| is_whole && !before.contains(['\'', '’'])) {
+                *query.asked.entry(format!("{before}{word}")).or_default() |= term | other;
             }
+            previous = (is_whole && !is_date).then_some((word, term));
         }
-        (!query.stems.is_empty()).then_some(query)
+        (!stems.is_empty()).then_some(query)
     }
 
-    /// Terms past the last bit are left out.
-    fn add(&mut self, stem: String, weight: f32) -> Terms {
-        let term = self.stems.iter().position(|known| *known == stem).unwrap_or(self.stems.len());
-        let Some(bit) = Terms::checked_shl(1, term as u32) else { return 0 };
-        if term == self.stems.len() {
-            self.by_stem.entry(stem.clone()).or_default().same |= bit;
-            self.stems.push(stem);
-            self.weights.push(weight);
-        }
-        self.weights[term] = self.weights[term].max(weight);
-        bit
+    /// A text that does not show its language is taken to be in that of the one before.
+    pub fn expect_language_of(&mut self, text: &str) {
+        self.language = Language::of(text).unwrap_or(self.language);
     }
 
-    fn meaning(&mut self, word: &str, form: Form) -> Meaning {
-        if let Some(&known) = self.by_spelling.get(word) {
-            return known;
-        }
-        let folded = words::folded(word);
-        let stem = if folded.bytes().all(|byte| byte.is_ascii_digit()) { folded.clone() } else { words::stem(&folded) };
-        let mut meaning = self.by_stem.get(&stem).copied().unwrap_or_default();
-        meaning.is_time = self.asks_when && lexicon::is_time(&folded);
-        meaning.is_first_person = lexicon::is_first_person(&folded);
+    #[inline]
+    fn meaning(&mut self, word: Word) -> Meaning {
+        self.known.get(&(self.language, word.spelling())).copied().unwrap_or_else(|| self.learn(word))
+    }
+
+    fn learn(&mut self, word: Word) -> Meaning {
+        let language = self.language;
+        let Stemmed { stems, meanings } =
+            self.stemmed.entry(language).or_insert_with(|| Stemmed::new(&self.spellings, &self.asked, language));
+        let stem = language.stem(word.text);
+        let mut meaning = meanings.get(&stem).copied().unwrap_or_default();
+        meaning.same |= meanings.get(&words::fold(word.text)).map_or(0, |meaning| meaning.same);
+        meaning.is_time = self.asks_when && list!("tells-when").has(word.text);
+        meaning.is_first_person = list!("first-person").has(word.text);
         let opens = |short: &str, long: &str| {
             short.len() >= SHARED_LETTERS && long.starts_with(short) && long.chars().all(char::is_alphabetic)
         };
-        for (term, asked) in self.stems.iter().enumerate().filter(|_| matches!(form, Form::Word | Form::Part)) {
-            meaning.related |= Terms::from(opens(asked, &stem) || opens(&stem, asked)) << term;
+        for (term, asked) in stems.iter().enumerate().filter(|_| matches!(word.form, Form::Plain | Form::Part)) {
+            meaning.related |= TermSet::from(opens(asked, &stem) || opens(&stem, asked)) << term;
         }
-        if self.by_spelling.len() >= MOST_SPELLINGS {
-            self.by_spelling.clear();
+        if self.known.len() >= MOST_SPELLINGS {
+            self.known.clear();
         }
-        self.by_spelling.insert(word.into(), meaning);
+        self.known.insert((language, word.spelling()), meaning);
         meaning
     }
 
     pub fn find_in(&mut self, text: &str) -> Matches {
-        let mut found = Matches::default();
-        let mut last = (0, 0);
-        let mut scan = |sentence: &str, found: &mut Matches| {
+        let (text, mut found, mut last) = (words::composed(text), Matches::default(), (0, 0));
+        let mut read = |sentence: &str| {
             let mut terms = 0;
-            words::scan(sentence, |word, form| {
-                found.words += u32::from(!matches!(form, Form::Part | Form::Pair));
-                let meaning = self.meaning(word, form);
+            words::scan_with_parts(sentence, |word| {
+                found.words += u32::from(!matches!(word.form, Form::Part | Form::Pair));
+                let meaning = self.meaning(word);
                 found.tells_time |= meaning.is_time;
                 found.is_first_person |= meaning.is_first_person;
                 let here = meaning.same | meaning.related;
@@ -180,15 +191,34 @@ impl Query {
                     last = (here, found.words);
                 }
             });
-            terms
+            *(if sentence.trim_end().ends_with(['?', '？']) { &mut found.asked } else { &mut found.stated }) |= terms;
         };
-        for piece in text.split_inclusive("? ") {
-            let is_question = piece.trim_end().ends_with(['?', '？']);
-            let opening = || [". ", "! ", "。"].iter().filter_map(|end| piece.rfind(end)).max().unwrap_or(0);
-            let (statement, question) = piece.split_at(if is_question { opening() } else { piece.len() });
-            found.stated |= scan(statement, &mut found);
-            found.asked |= scan(question, &mut found);
+        // Sentences matter only where one of them may be a question.
+        if text.contains('?') || text.contains('？') {
+            words::sentences(&text).for_each(read)
+        } else {
+            read(&text)
         }
         found
+    }
+}
+
+impl Stemmed {
+    fn new(spellings: &[String], asked: &FxHashMap<String, TermSet>, language: Language) -> Self {
+        let mut meanings: FxHashMap<String, Meaning> = FxHashMap::default();
+        // A word that is typed without its accents may have another stem, so the whole word counts too.
+        for (word, terms) in asked {
+            for form in [language.stem(word), words::fold(word)] {
+                meanings.entry(form).or_default().same |= terms;
+            }
+        }
+        for [group, kinds] in list!("related").lines().map(|(_, line)| words::sides(line)) {
+            let terms = group.clone().filter_map(|word| meanings.get(&language.stem(word)));
+            let terms = terms.fold(0, |all, meaning| all | meaning.same);
+            for answer in group.chain(kinds).filter(|_| terms != 0) {
+                meanings.entry(language.stem(answer)).or_default().related |= terms;
+            }
+        }
+        Self { stems: spellings.iter().map(|word| language.stem(word)).collect(), meanings }
     }
 }

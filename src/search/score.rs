@@ -3,7 +3,7 @@
 //! Passages are short, so a term that is repeated counts a fixed amount more, however often.
 
 use super::entries::{Entry, speaker};
-use super::query::{Matches, Query, Terms, each};
+use super::query::{Matches, Query, TermSet, each};
 
 /// What a term is worth to a passage that lacks it, by where it stands instead.
 const IN_HEADING: f32 = 0.6;
@@ -28,19 +28,24 @@ const SUMMARY: f32 = 0.8;
 const LENGTH_PENALTY: f32 = 0.55;
 const TURN_LENGTH_PENALTY: f32 = 0.25;
 const K1: f32 = 1.2;
+/// How much of a term's worth from around a passage is lost where the passage has the term itself.
+const ALREADY_OWN: f32 = 0.75;
+/// A passage of fewer words says little. The power keeps that from counting for much.
+const SUBSTANTIAL_WORDS: f32 = 4.0;
+const SUBSTANCE_POWER: f32 = 0.2;
 
 /// All that a passage's score needs, other than counts that are known only at the end.
 #[derive(Clone, Default)]
 pub struct Evidence {
     /// For each term: its frequency in the passage, and its worth from around the passage.
     terms: Vec<(f32, f32)>,
-    phrased: Terms,
+    phrased: TermSet,
     words: u32,
     is_turn: bool,
     nearness: f32,
     factor: f32,
-    pub own: Terms,
-    pub anywhere: Terms,
+    pub own: TermSet,
+    pub anywhere: TermSet,
 }
 
 /// How common each term is in what has been read so far.
@@ -82,8 +87,12 @@ impl Scale {
             |(&(own, around), rarity): (&(f32, f32), &f32)| rarity * (own * (K1 + 1.0) / (1.0 + damping) + around);
         let terms: f32 = evidence.terms.iter().zip(&self.terms).map(worth).sum();
         let phrases: f32 = each(evidence.phrased).map(|term| self.terms[term].min(self.terms[term - 1])).sum();
-        let substance = if evidence.is_turn { length.clamp(0.1, 2.0) } else { (evidence.words as f32 / 4.0).min(1.0) };
-        (terms + PHRASE * phrases + evidence.nearness * self.period) * evidence.factor * substance.powf(0.2)
+        let substance = if evidence.is_turn {
+            length.clamp(0.1, 2.0)
+        } else {
+            (evidence.words as f32 / SUBSTANTIAL_WORDS).min(1.0)
+        };
+        (terms + PHRASE * phrases + evidence.nearness * self.period) * evidence.factor * substance.powf(SUBSTANCE_POWER)
     }
 }
 
@@ -100,12 +109,13 @@ fn speakers(entry: &Entry) -> Vec<Option<&str>> {
 
 /// Counts an entry, and offers each of its passages that may answer the query.
 pub fn weigh(entry: &Entry, query: &mut Query, counts: &mut Counts, mut offer: impl FnMut(usize, &Evidence)) {
+    query.expect_language_of(&entry.text);
     let topic = query.find_in(&entry.topic);
     let found: Vec<Matches> =
         entry.passages.iter().map(|passage| query.find_in(&entry.text[passage.range.clone()])).collect();
     let period = query.period;
     let nearness = |index: usize| period.zip(entry.passages[index].date).map_or(0.0, |(at, date)| at.nearness(date));
-    let mut in_entry = [0.0_f32; Terms::BITS as usize];
+    let mut in_entry = [0.0_f32; TermSet::BITS as usize];
     let (mut anywhere, mut is_in_period) = (topic.terms, false);
     for (index, matches) in found.iter().enumerate() {
         counts.passages += 1.0;
@@ -122,7 +132,7 @@ pub fn weigh(entry: &Entry, query: &mut Query, counts: &mut Counts, mut offer: i
         return;
     }
     let speakers = speakers(entry);
-    let spoken_by: Vec<Terms> = speakers.iter().map(|name| name.map_or(0, |name| query.find_in(name).same)).collect();
+    let spoken_by: Vec<TermSet> = speakers.iter().map(|name| name.map_or(0, |name| query.find_in(name).same)).collect();
     let names = spoken_by.iter().fold(0, |all, terms| all | terms);
     let mut evidence = Evidence { anywhere, ..Evidence::default() };
     for (index, (passage, own)) in entry.passages.iter().zip(&found).enumerate() {
@@ -140,7 +150,7 @@ pub fn weigh(entry: &Entry, query: &mut Query, counts: &mut Counts, mut offer: i
         // In a conversation a speaker's name is mostly a greeting from the other side.
         each(spoken_by[index]).for_each(|term| evidence.terms[term].0 = 1.0);
         for term in each(anywhere & !names) {
-            let has = |terms: Terms| terms >> term & 1 == 1;
+            let has = |terms: TermSet| terms >> term & 1 == 1;
             let emphasis = match (is_turn && !has(own.stated), has(own.repeated)) {
                 (true, _) => ONLY_ASKED,
                 (false, true) => REPEATED,
@@ -155,7 +165,7 @@ pub fn weigh(entry: &Entry, query: &mut Query, counts: &mut Counts, mut offer: i
                 .fold(topic.strength(term) * IN_HEADING, f32::max);
             let frequency = own.strength(term) * emphasis;
             let spread = in_entry[term] / (in_entry[term] + 0.5 + found.len() as f32 / 25.0);
-            evidence.terms[term] = (frequency, near * (1.0 - 0.75 * frequency.min(1.0)) + IN_ENTRY * spread);
+            evidence.terms[term] = (frequency, near * (1.0 - ALREADY_OWN * frequency.min(1.0)) + IN_ENTRY * spread);
         }
         let speaker = match spoken_by[index] {
             0 => 1.0,

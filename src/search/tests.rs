@@ -66,6 +66,18 @@ fn unspaced_scripts_are_searched() {
     }
 }
 
+#[test]
+fn accents_are_optional_and_each_entry_is_stemmed_in_its_own_language() {
+    let text = "## A\n- Le re\u{301}sume\u{301} est pre\u{302}t.\n## B\n- The office is in Košice.\n\
+        ## C\n- Die Häuser sind alt.\n## D\n- La configuración de los servidores.\n## E\n- Сервер перезапустили.\n\
+        ## F\n- \u{1107}\u{1162}\u{1111}\u{1169}\n";
+    let queries =
+        [("résumé", 2), ("Kosice", 4), ("offices", 4), ("Haus", 6), ("configuraciones", 8), ("configuracion", 8)];
+    for (query, line) in queries.into_iter().chain([("серверы", 10), ("배포", 12)]) {
+        assert_eq!(place(text, query).0, line, "{query}");
+    }
+}
+
 const TALK: &str = "\
 ## 2 May 2025
 Baker: Hello, Pilot! Did you adopt anything from the shelter?

@@ -12,7 +12,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use super::Bullet;
+use super::brief::Bullet;
 use crate::text::date::Date;
 
 /// Whole lines, each ending in `line_end`; empty for no bullets. The first line is never blank.

@@ -2,9 +2,8 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
+use super::words::list;
 
 /// A part that the text leaves out, or leaves ambiguous, is zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -106,24 +105,12 @@ pub fn find(line: &str, order: DayOrder) -> Option<Found> {
     })
 }
 
-const MONTHS: [&[&str]; 12] = [
-    &["jan", "january", "januar", "janvier", "enero", "janeiro", "gennaio", "januari", "января", "stycznia"],
-    &["feb", "february", "februar", "février", "febrero", "fevereiro", "febbraio", "februari", "февраля", "lutego"],
-    &["mar", "march", "märz", "mars", "marzo", "março", "maart", "марта", "marca"],
-    &["apr", "april", "avril", "abril", "aprile", "апреля", "kwietnia"],
-    &["may", "mai", "mayo", "maio", "maggio", "mei", "мая", "maja"],
-    &["jun", "june", "juni", "juin", "junio", "junho", "giugno", "июня", "czerwca"],
-    &["jul", "july", "juli", "juillet", "julio", "julho", "luglio", "июля", "lipca"],
-    &["aug", "august", "août", "agosto", "augustus", "августа", "sierpnia"],
-    &["sep", "sept", "september", "septembre", "septiembre", "setembro", "settembre", "сентября", "września"],
-    &["oct", "october", "oktober", "octobre", "octubre", "outubro", "ottobre", "okt", "октября", "października"],
-    &["nov", "november", "novembre", "noviembre", "novembro", "ноября", "listopada"],
-    &["dec", "december", "dezember", "décembre", "diciembre", "dezembro", "dicembre", "dez", "декабря", "grudnia"],
-];
+/// Any other number is a port or a size.
+pub const YEARS: Range<u16> = 1970..2100;
 
-static MONTH_NUMBERS: LazyLock<FxHashMap<&[u8], u32>> = LazyLock::new(|| {
-    (1..).zip(MONTHS).flat_map(|(month, names)| names.iter().map(move |name| (name.as_bytes(), month))).collect()
-});
+pub fn month_named(word: &str) -> Option<u8> {
+    list!("month").head_of(word).filter(|&number| number != word)?.parse().ok()
+}
 
 /// In bytes: longer than any month's name or any number in a date.
 const LONGEST_RUN: usize = 16;
@@ -171,17 +158,15 @@ impl Reader<'_> {
     }
 
     fn year(&mut self) -> Option<u32> {
-        self.number(4, 4).filter(|year| (1970..2100).contains(year))
+        self.number(4, 4).filter(|year| YEARS.contains(&(*year as u16)))
     }
 
     fn month_name(&mut self) -> Option<u32> {
         let word = self.run(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii());
-        let mut lower = [0; LONGEST_RUN];
-        lower.iter_mut().zip(word).for_each(|(to, from)| *to = from.to_ascii_lowercase());
-        let month = *MONTH_NUMBERS.get(&lower[..word.len()])?;
+        let month = month_named(str::from_utf8(word).ok().filter(|word| word.chars().all(char::is_alphabetic))?)?;
         self.at += word.len();
         self.take(&["."]);
-        Some(month)
+        Some(month.into())
     }
 
     /// `2026-03-01`, `2026/3/1`, `2026-03-XX`, `2026-03`, `2026年3月1日`, `2026-Mar-01`.

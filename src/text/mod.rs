@@ -8,3 +8,4 @@ pub mod redact;
 pub mod secrets;
 pub mod size;
 pub mod tokens;
+pub mod words;

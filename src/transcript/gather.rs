@@ -12,6 +12,7 @@ use super::entry::{Kind, texts};
 use super::formats::Compaction;
 use super::json::Json;
 use crate::text::secrets;
+use crate::text::words::{list, sentence_spans};
 
 /// How the blocks begin that hosts add to a user's message, or send in its place.
 const HOST_OPENINGS: [&str; 11] = [
@@ -130,10 +131,8 @@ fn without_narration(reply: &str) -> String {
         );
         Regex::new(pattern).expect("the pattern is valid")
     });
-    let gives_reason =
-        |sentence: &str| [" because ", " since ", " instead", " rather than "].iter().any(|cue| sentence.contains(cue));
-    let sentences = reply.split_inclusive('\n').flat_map(|line| line.split_inclusive(". "));
-    let sentences = sentences.flat_map(|part| part.split_inclusive("! "));
+    let gives_reason = |sentence| list!("gives-reason").occurs_in(sentence);
+    let sentences = reply.split_inclusive('\n').flat_map(sentence_spans);
     let kept = sentences.map(|sentence| match OPENING.is_match(sentence) && !gives_reason(sentence) {
         true if sentence.ends_with('\n') => "\n",
         true => "",

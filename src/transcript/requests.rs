@@ -1,21 +1,9 @@
 //! Which of the user's later requests stay word for word when not all can.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use crate::text::words::{self, list};
 
 /// Longer than this, a message is mostly pasted matter, and only its standing sentences have first claim.
 const SHORT_BYTES: usize = 400;
-
-/// Words that make a request outlast its turn.
-static STANDING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(concat!(
-        r"(?i)(?-u:\b)(?:always|never|must|do not|don['’]?t|avoid|only|prefer|remember|make sure|from now on",
-        r"|going forward|every time|whenever|no longer|instead|stop|keep|siempre|nunca|sempre|toujours|jamais",
-        r"|immer|niemals)(?-u:\b)|всегда|никогда|必须|不要|始终|永远|禁止|必ず|常に|しないで|항상|절대",
-    ))
-    .expect("the pattern is valid")
-});
 
 /// The chosen texts, oldest first. Standing requests may use `standing_room`; others, newest first, stop at `room`.
 pub fn choose(requests: &[String], standing_room: usize, room: usize, size: impl Fn(&str) -> usize) -> Vec<String> {
@@ -32,7 +20,9 @@ pub fn choose(requests: &[String], standing_room: usize, room: usize, size: impl
             if (request.len() <= SHORT_BYTES) == wants_short {
                 let texts = if wants_short { vec![request.as_str()] } else { sentences(request) };
                 chosen.extend(
-                    texts.into_iter().filter(|text| STANDING.is_match(text) && claim(0, size(text), standing_room)),
+                    texts.into_iter().filter(|text| {
+                        list!("standing-request").occurs_in(text) && claim(0, size(text), standing_room)
+                    }),
                 );
             }
         }
@@ -49,7 +39,7 @@ pub fn choose(requests: &[String], standing_room: usize, room: usize, size: impl
 /// The short sentences outside code fences.
 fn sentences(text: &str) -> Vec<&str> {
     let prose = text.split("```").step_by(2).flat_map(str::lines);
-    let sentences = prose.flat_map(crate::rank::split_sentences);
+    let sentences = prose.flat_map(words::sentences);
     sentences.map(str::trim).filter(|sentence| sentence.len() <= SHORT_BYTES).collect()
 }
 

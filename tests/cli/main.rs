@@ -26,3 +26,4 @@ mod transcript_fixtures;
 mod transcript_properties;
 mod transcript_pruning;
 mod transcript_summaries;
+mod word_lists;

@@ -1,33 +1,51 @@
-//! Whether a bullet denies what its source affirms, or the reverse.
+//! Whether one text denies what another affirms, or the reverse.
 //!
 //! Counting negations would not do: "use A, not B" is an honest way to say "B is slow; use A".
 
-use super::words::{self, Role, Term, Token};
+use super::clauses::{Token, terms};
+use super::vocabulary::{Sign, Term};
 
-/// `sources` are the sentences that the bullet rests on, and `claims` those of them that are not just a heading.
-pub fn is_flipped(bullet: &[Token], sources: &[&[Token]], claims: &[&[Token]]) -> bool {
-    let bullet_alone = [bullet];
-    let affirms_the_denied = |source: &&[Token]| denies_the_affirmed(source, &bullet_alone, sources);
-    denies_the_affirmed(bullet, claims, &bullet_alone)
-        || sources.iter().any(affirms_the_denied)
-        || has_opposite(bullet, sources)
+/// How many terms after a negation are taken for what it denies.
+const DENIED_TERMS: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Conflict {
+    /// `after a restart` for `before a restart`. Both may be true.
+    Opposite,
+    /// One denies what the other affirms.
+    Denial,
+    /// Each denies what the other affirms: "A, not B" and "B, not A".
+    Swap,
+}
+
+/// `sources` are the sentences that the text is set against, and `claims` those of them that are not just a heading.
+pub fn conflict(text: &[Token], sources: &[&[Token]], claims: &[&[Token]]) -> Option<Conflict> {
+    let affirms_the_denied = sources.iter().any(|source| denies_the_affirmed(source, &[text], sources));
+    match (denies_the_affirmed(text, claims, &[text]), affirms_the_denied) {
+        (true, true) => Some(Conflict::Swap),
+        (false, false) => has_opposite(text, sources).then_some(Conflict::Opposite),
+        _ => Some(Conflict::Denial),
+    }
 }
 
 /// Whether `text` denies something that `others` plainly affirm. `own` is all that is on the side of `text`.
 fn denies_the_affirmed(text: &[Token], others: &[&[Token]], own: &[&[Token]]) -> bool {
-    let mut denials = text.iter().enumerate().filter(|(_, token)| token.role == Role::Denies);
+    let mut denials = text.iter().enumerate().filter(|(_, token)| token.sign == Sign::Denies);
     denials.any(|(at, denial)| {
         let in_clause = |token: &&Token| token.clause == denial.clause;
-        let before = text[..at].iter().rev().take_while(in_clause).find_map(|token| token.term);
-        let after: Vec<Term> = text[at..].iter().take_while(in_clause).filter_map(|token| token.term).take(4).collect();
+        let mut before = text[..at].iter().rev().take_while(in_clause).find_map(|token| token.term);
+        let following = text[at..].iter().take_while(in_clause).filter_map(|token| token.term);
+        let mut after: Vec<Term> = following.take(DENIED_TERMS).collect();
+        // "The cache is not used" denies its subject.
+        after.extend(before.take_if(|_| after.is_empty()));
         let Some(&head) = after.first() else { return false };
         if places(others, head).next().is_none() || places(others, head).any(|(other, at)| is_denied(other, at)) {
             return false;
         }
         // Blame stands in for a denial, unless both sides have the word, as in "never retry a failed job".
         let blames = |token: &Token| {
-            matches!(token.role, Role::Faults | Role::Opposite(..-1))
-                && !text.iter().any(|own| own.role == token.role && own.term == token.term)
+            matches!(token.sign, Sign::Faults | Sign::Opposite(..-1))
+                && !text.iter().any(|own| own.sign == token.sign && own.term == token.term)
         };
         // The same words with the denial put in or taken out.
         let phrase: Vec<Term> = before.into_iter().chain(after.iter().copied().take(2)).collect();
@@ -57,37 +75,37 @@ fn places<'a>(texts: &[&'a [Token]], term: Term) -> impl Iterator<Item = (&'a [T
 
 /// A denial anywhere in the clause counts, since "B does not work" may become "never use B".
 fn is_denied(text: &[Token], at: usize) -> bool {
-    text.iter().any(|token| token.role == Role::Denies && token.clause == text[at].clause)
+    text.iter().any(|token| token.sign == Sign::Denies && token.clause == text[at].clause)
 }
 
 /// Whether the clause has these terms in a row, before any denial.
 fn affirms(clause: &[Token], phrase: &[Term]) -> bool {
-    let plain = clause.split(|token| token.role == Role::Denies).next().unwrap_or_default();
-    words::terms(plain).collect::<Vec<_>>().windows(phrase.len()).any(|window| window == phrase)
+    let plain = clause.split(|token| token.sign == Sign::Denies).next().unwrap_or_default();
+    terms(plain).collect::<Vec<_>>().windows(phrase.len()).any(|window| window == phrase)
 }
 
-/// `after a restart` for `before a restart`: the opposite word in the same place.
-fn has_opposite(bullet: &[Token], sources: &[&[Token]]) -> bool {
-    let has = |text: &[Token], side: i8| text.iter().any(|token| token.role == Role::Opposite(side));
+/// Whether a source has the opposite word in the same place.
+fn has_opposite(own: &[Token], sources: &[&[Token]]) -> bool {
+    let has = |text: &[Token], side: i16| text.iter().any(|token| token.sign == Sign::Opposite(side));
     let neighbours = |text: &[Token], at: usize| {
         let clause = |token: &&Token| token.clause == text[at].clause;
         let before = text[..at].iter().rev().take_while(clause).find_map(|token| token.term);
-        let after = words::terms(&text[at + 1..at + 1 + text[at + 1..].iter().take_while(clause).count()]).next();
+        let after = terms(&text[at + 1..at + 1 + text[at + 1..].iter().take_while(clause).count()]).next();
         (before, after)
     };
-    bullet.iter().enumerate().any(|(at, token)| {
-        let Role::Opposite(side) = token.role else { return false };
-        if has(bullet, -side) || sources.first().is_some_and(|main| has(main, side)) {
+    own.iter().enumerate().any(|(at, token)| {
+        let Sign::Opposite(side) = token.sign else { return false };
+        if has(own, -side) || sources.first().is_some_and(|main| has(main, side)) {
             return false;
         }
-        let (before, after) = neighbours(bullet, at);
+        let (before, after) = neighbours(own, at);
         sources.iter().filter(|source| !has(source, side)).any(|source| {
-            (0..source.len()).filter(|&there| source[there].role == Role::Opposite(-side)).any(|there| {
+            (0..source.len()).filter(|&there| source[there].sign == Sign::Opposite(-side)).any(|there| {
                 let (was_before, was_after) = neighbours(source, there);
                 let same_place =
                     if after.is_some() { after == was_after } else { before.is_some() && before == was_before };
                 // "Not before" may honestly become "after".
-                same_place && is_denied(source, there) == is_denied(bullet, at)
+                same_place && is_denied(source, there) == is_denied(own, at)
             })
         })
     })

@@ -1,0 +1,22 @@
+//! The one reading of prose: sentences, then words, then their stems and signs, then whether two texts conflict.
+
+mod clauses;
+mod fold;
+mod language;
+mod lists;
+mod polarity;
+mod scan;
+mod sentence;
+#[cfg(test)]
+mod tests;
+mod vocabulary;
+
+pub use clauses::{Token, terms, tokens};
+pub use fold::{composed, fold, is_hiragana, is_unspaced};
+pub use language::Language;
+pub(crate) use lists::list;
+pub use lists::{Index, List, sides};
+pub use polarity::{Conflict, conflict};
+pub use scan::{Form, Word, groups_digits, is_identifier, scan, scan_with_parts};
+pub use sentence::{is_finished, join, last_break, sentence_spans, sentences};
+pub use vocabulary::{Sign, Term, Vocabulary};

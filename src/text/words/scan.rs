@@ -1,0 +1,156 @@
+//! The tokenizer.
+
+use unicode_normalization::char::is_combining_mark;
+
+use super::fold::{HASH_START, hash_step, is_unspaced};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Plain,
+    /// It starts with a digit. `1.25` and `1,200` are one word each.
+    Number,
+    Identifier,
+    /// Of an identifier.
+    Part,
+    /// A run of an unspaced script, which may be any number of words.
+    Run,
+    /// Of a run.
+    Character,
+    /// Two characters of a run, which may or may not be a word.
+    Pair,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Word<'a> {
+    pub text: &'a str,
+    pub start: usize,
+    pub form: Form,
+    hash: u64,
+}
+
+/// The words, numbers, identifiers and runs of a text, in order.
+pub fn scan(text: &str) -> impl Iterator<Item = Word<'_>> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let first = loop {
+            let byte = *text.as_bytes().get(at)?;
+            let c = if byte.is_ascii() { char::from(byte) } else { text[at..].chars().next()? };
+            if c.is_alphanumeric() || is_unspaced(c) {
+                break c;
+            }
+            at += c.len_utf8();
+        };
+        let rest = &text[at..];
+        let word = if is_unspaced(first) {
+            Word::new(&rest[..rest.find(|c| !is_unspaced(c)).unwrap_or(rest.len())], at, Form::Run)
+        } else {
+            spaced(rest, at)
+        };
+        at += word.text.len();
+        Some(word)
+    })
+}
+
+/// As [`scan`], with each identifier followed by its parts, and each run as its characters and pairs.
+pub fn scan_with_parts<'a>(text: &'a str, mut each: impl FnMut(Word<'a>)) {
+    for word in scan(text) {
+        match word.form {
+            Form::Identifier => std::iter::once(word).chain(word.parts()).for_each(&mut each),
+            Form::Run => word.characters().flat_map(|(own, pair)| pair.into_iter().chain([own])).for_each(&mut each),
+            _ => each(word),
+        }
+    }
+}
+
+/// The word that `text` starts with.
+#[inline]
+fn spaced(text: &str, start: usize) -> Word<'_> {
+    let bytes = text.as_bytes();
+    let is_number = bytes[0].is_ascii_digit();
+    let (mut at, mut hash, mut is_plain) = (0, HASH_START, true);
+    while let Some(&byte) = bytes.get(at) {
+        if byte.is_ascii_lowercase() {
+            (hash, at) = (hash_step(hash, byte.into()), at + 1);
+            continue;
+        }
+        let c = if byte.is_ascii() { char::from(byte) } else { text[at..].chars().next().unwrap_or(' ') };
+        match c {
+            ' ' => break,
+            'A'..='Z' | '_' => is_plain &= at == 0,
+            '0'..='9' => {}
+            '.' if is_number && bytes.get(at + 1).is_some_and(u8::is_ascii_digit) => {}
+            ',' if is_number && groups_digits(text, at) => {}
+            '\'' | '’' if is_contraction(&text[at + c.len_utf8()..]) => {}
+            '\u{80}'.. if !is_unspaced(c) && (c.is_alphanumeric() || is_combining_mark(c)) => {}
+            _ => break,
+        }
+        (hash, at) = (hash_step(hash, c.to_ascii_lowercase().into()), at + c.len_utf8());
+    }
+    let text = if is_plain { &text[..at] } else { text[..at].trim_end_matches('_') };
+    let form = match () {
+        () if !is_plain && is_identifier(text) => Form::Identifier,
+        () if is_number => Form::Number,
+        () => Form::Plain,
+    };
+    Word { text, start, form, hash }
+}
+
+/// Whether what follows an apostrophe is an ending, as in `we've`, and not a word, as in `l'agent`.
+fn is_contraction(after: &str) -> bool {
+    let length = after.bytes().take(3).take_while(u8::is_ascii_alphabetic).count();
+    let runs_on = |c: char| (c.is_alphanumeric() && !is_unspaced(c)) || is_combining_mark(c);
+    (1..=2).contains(&length) && !after[length..].starts_with(runs_on)
+}
+
+/// Whether the comma of a number such as `1,500` stands here.
+pub fn groups_digits(text: &str, at: usize) -> bool {
+    text[at..].starts_with(',')
+        && text[..at].ends_with(|c: char| c.is_ascii_digit())
+        && text.bytes().skip(at + 1).take_while(u8::is_ascii_digit).count() == 3
+}
+
+/// `snake_case`, `camelCase` or `PascalCase`.
+pub fn is_identifier(word: &str) -> bool {
+    let has_hump = |pair: &[u8]| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase();
+    word.len() > 2 && (word.as_bytes().windows(2).any(has_hump) || word.trim_matches('_').contains('_'))
+}
+
+impl<'a> Word<'a> {
+    fn new(text: &'a str, start: usize, form: Form) -> Self {
+        let hash = text.chars().fold(HASH_START, |hash, c| hash_step(hash, c.to_ascii_lowercase().into()));
+        Self { text, start, form, hash }
+    }
+
+    pub fn end(&self) -> usize {
+        self.start + self.text.len()
+    }
+
+    /// A hash under which to keep what is known of the word. Only an identifier differs from the same letters.
+    pub fn spelling(&self) -> u64 {
+        self.hash ^ u64::from(self.form == Form::Identifier)
+    }
+
+    /// `parseHTTPReply_v2` as `parse`, `HTTP`, `Reply`, `v2`. Any other word is its own one part.
+    pub fn parts(self) -> impl Iterator<Item = Self> {
+        let (bytes, mut at) = (self.text.as_bytes(), 0);
+        let ends_part = move |at: usize| {
+            let opens_word = bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase);
+            bytes[at] == b'_' || (bytes[at].is_ascii_uppercase() && (!bytes[at - 1].is_ascii_uppercase() || opens_word))
+        };
+        std::iter::from_fn(move || {
+            let start = (at..bytes.len()).find(|&at| bytes[at] != b'_')?;
+            let is_whole = self.form != Form::Identifier;
+            at = (start + 1..bytes.len()).find(|&at| !is_whole && ends_part(at)).unwrap_or(bytes.len());
+            Some(if is_whole { self } else { Self::new(&self.text[start..at], self.start + start, Form::Part) })
+        })
+    }
+
+    /// Each character of a run, with the pair that it ends.
+    pub fn characters(self) -> impl Iterator<Item = (Self, Option<Self>)> {
+        let mut before = None;
+        self.text.char_indices().map(move |(at, c)| {
+            let from = |start: usize, form| Self::new(&self.text[start..at + c.len_utf8()], self.start + start, form);
+            (from(at, Form::Character), before.replace(at).map(|before| from(before, Form::Pair)))
+        })
+    }
+}

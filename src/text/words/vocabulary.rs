@@ -1,0 +1,99 @@
+//! The distinct words of some text, each stemmed once and given a small number.
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
+use super::fold::key;
+use super::language::Language;
+use super::lists::{Index, list, sides};
+use super::scan::{Form, Word};
+
+/// The same for all forms of a word. Terms are counted from 0.
+pub type Term = u32;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Sign {
+    #[default]
+    Plain,
+    /// Denies what follows it.
+    Denies,
+    /// Says that something is bad or absent, which a paraphrase may put with `not`.
+    Faults,
+    /// One of a pair of opposites. The other has the same number, negated.
+    Opposite(i16),
+}
+
+/// What is known of a word wherever it stands.
+#[derive(Clone, Copy, Debug)]
+pub struct Lexeme {
+    pub term: Term,
+    /// See [`Language::is_light`].
+    pub is_light: bool,
+    pub sign: Sign,
+    /// Its bits in the vocabulary's own index.
+    pub listed: u32,
+}
+
+/// By the key of a word and of its English stem.
+static SIGNS: LazyLock<FxHashMap<u64, Sign>> = LazyLock::new(|| {
+    let mut signs = FxHashMap::default();
+    let mut add = |word: &str, sign| signs.extend([(key(word), sign), (key(&Language::default().stem(word)), sign)]);
+    list!("fault").items().iter().for_each(|word| add(word, Sign::Faults));
+    for (number, (_, line)) in (1..).zip(list!("opposites").lines()) {
+        for (side, number) in sides(line).into_iter().zip([number, -number]) {
+            side.for_each(|word| add(word, Sign::Opposite(number)));
+        }
+    }
+    signs
+});
+
+pub struct Vocabulary {
+    language: Language,
+    index: Option<&'static Index>,
+    by_spelling: FxHashMap<u64, Lexeme>,
+    by_stem: FxHashMap<u64, Term>,
+}
+
+impl Vocabulary {
+    /// Each word is also looked up in `index`, once.
+    pub fn new(language: Language, index: Option<&'static Index>) -> Self {
+        Self { language, index, by_spelling: FxHashMap::default(), by_stem: FxHashMap::default() }
+    }
+
+    #[inline]
+    pub fn look_up(&mut self, word: Word) -> Lexeme {
+        self.by_spelling.get(&word.spelling()).copied().unwrap_or_else(|| self.learn(word))
+    }
+
+    fn learn(&mut self, word: Word) -> Lexeme {
+        let lexeme = if matches!(word.form, Form::Identifier | Form::Number) {
+            Lexeme { term: self.name(word.text), is_light: false, sign: Sign::Plain, listed: 0 }
+        } else {
+            let (stem, is_light) = (key(&self.language.stem(word.text)), self.language.is_light(word.text));
+            let sign = match SIGNS.get(&stem).or_else(|| SIGNS.get(&key(word.text))) {
+                _ if is_light && list!("negation").has(word.text) => Sign::Denies,
+                sign => sign.copied().unwrap_or_default(),
+            };
+            Lexeme { term: self.intern(stem), is_light, sign, listed: self.index.map_or(0, |own| own.get(word.text)) }
+        };
+        self.by_spelling.insert(word.spelling(), lexeme);
+        lexeme
+    }
+
+    /// The term of a text that has no other forms, and is not the word with the same letters.
+    pub fn name(&mut self, text: &str) -> Term {
+        let is_number = text.starts_with(|c: char| c.is_ascii_digit());
+        self.intern(if is_number { key(text) } else { !key(text) })
+    }
+
+    /// The term of a word, if some form of it has been looked up.
+    pub fn known(&self, word: &str) -> Option<Term> {
+        self.by_stem.get(&key(&self.language.stem(word))).copied()
+    }
+
+    fn intern(&mut self, key: u64) -> Term {
+        let next = self.by_stem.len() as Term;
+        *self.by_stem.entry(key).or_insert(next)
+    }
+}
