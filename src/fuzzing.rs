@@ -74,7 +74,7 @@ pub fn replies(data: &[u8]) {
     let text = String::from_utf8_lossy(rest);
     let (source, reply) = text.split_once('\0').unwrap_or((&text, &text));
     let brief = Brief {
-        passages: source.split("\n\n").map(|text| Passage { date: None, title: "", text }).collect(),
+        passages: source.split("\n\n").map(|text| Passage { text, ..Passage::default() }).collect(),
         earlier: Vec::new(),
         pinned: vec!["## 📌 Pinned\n"],
         kept: Vec::new(),

@@ -1,7 +1,7 @@
 //! Searching memory files and their archives. It reads, and never writes or prints.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
@@ -11,11 +11,9 @@ use serde::Serialize;
 use crate::config::rules::{Overrides, Rules, is_archive};
 use crate::config::{Config, ConfigError};
 use crate::report::lossy;
-use crate::search::{LONGEST_PASSAGE, Search};
-use crate::store::archive::{DROPPED, HEADER, MOVED};
+use crate::search::Search;
 use crate::store::read::read;
-use crate::text::decode::{STRAY, decode, with_stand_ins};
-use crate::text::words;
+use crate::text::decode::{STRAY, decode};
 
 pub const DEFAULT_LIMIT: usize = 5;
 
@@ -102,11 +100,11 @@ pub fn recall(
 
 fn search_file(search: &mut Search, source: usize, path: &Path, config: &Config) -> Result<(), String> {
     let searched = if is_archive(path) {
-        open_plain(path).and_then(|archive| feed(search, source, archive))
+        open_plain(path).and_then(|archive| search.read(source, archive))
     } else {
         let bytes = read(path, config.max_file_size.amount).map_err(|error| error.to_string())?;
         decode(&bytes).map_err(|error| error.to_string())?;
-        feed(search, source, bytes.as_slice())
+        search.read(source, bytes.as_slice())
     };
     searched.map_err(|error| error.to_string())
 }
@@ -119,7 +117,7 @@ fn search_archive(search: &mut Search, source: usize, rules: &Rules) -> io::Resu
     if !rules.archive_is_configured && rules.archive.parent().is_some_and(Path::is_symlink) {
         return Err(io::Error::other("its folder is a link, and no archive is read through one; set `archive`"));
     }
-    feed(search, source, open_plain(&rules.archive)?)
+    search.read(source, open_plain(&rules.archive)?)
 }
 
 /// Whoever can write beside a memory file must not be able to pass another file off as its archive.
@@ -129,38 +127,4 @@ fn open_plain(path: &Path) -> io::Result<impl BufRead> {
     let file = opened.map_err(|error| if path.is_symlink() { refusal() } else { error })?;
     let found = file.metadata()?;
     if found.is_file() && found.nlink() <= 1 { Ok(BufReader::with_capacity(1 << 16, file)) } else { Err(refusal()) }
-}
-
-fn feed(search: &mut Search, source: usize, mut reader: impl BufRead) -> io::Result<()> {
-    search.begin(source, false);
-    let (mut bytes, mut number, mut in_introduction) = (Vec::new(), 1, false);
-    loop {
-        let room = LONGEST_PASSAGE - bytes.len();
-        reader.by_ref().take(room as u64).read_until(b'\n', &mut bytes)?;
-        if bytes.is_empty() {
-            return Ok(());
-        }
-        let is_whole = bytes.ends_with(b"\n") || bytes.len() < LONGEST_PASSAGE;
-        let end = if is_whole { bytes.len() } else { place_to_cut(&bytes) };
-        let text = with_stand_ins(&bytes[..end]);
-        let line = text.trim_start_matches('\u{feff}');
-        if line.starts_with(MOVED) || line.starts_with(DROPPED) {
-            search.begin(source, line.starts_with(DROPPED));
-            in_introduction = false;
-        } else if number == 1 && line.starts_with(HEADER) {
-            in_introduction = true;
-        } else if !in_introduction {
-            search.line(number, line);
-        }
-        number += usize::from(is_whole);
-        bytes.drain(..end);
-    }
-}
-
-/// After a sentence if one ends in the second half, or else after a word or a character.
-fn place_to_cut(bytes: &[u8]) -> usize {
-    let half = bytes.len() / 2;
-    let at_break = words::last_break(&with_stand_ins(&bytes[half..])).map(|at| half + at);
-    let character = || bytes[half..].iter().rposition(|byte| byte & 0xc0 != 0x80).map(|at| half + at);
-    at_break.or_else(character).unwrap_or(bytes.len())
 }

@@ -11,7 +11,7 @@ use super::output::{self, FAINT, GOOD, STRONG, padded, painted, say, say_indente
 use super::{Error, Exit, RuleFlags};
 use crate::config::Config;
 use crate::config::rules::Rules;
-use crate::memory::layout::{Form, Kind, Layout, Order, Region};
+use crate::memory::layout::{Form, Layout, Order, Region, RegionKind};
 use crate::memory::plan::{Fate, Plan};
 use crate::memory::room::Basis;
 use crate::pass::protection;
@@ -64,7 +64,7 @@ pub fn run(arguments: Arguments, config: &Config) -> Result<Exit, Error> {
 fn as_json(plan: &Plan, rules: &Rules, protected: bool) -> impl Serialize {
     #[derive(Serialize)]
     struct RegionRow {
-        kind: Kind,
+        kind: RegionKind,
         start: usize,
         end: usize,
         fate: Fate,
@@ -119,7 +119,7 @@ impl Look {
         match fate {
             Fate::Evicted => Self::Moves,
             Fate::Rewritten => Self::Summary,
-            Fate::Kept if region.kind == Kind::Entry => Self::Recent,
+            Fate::Kept if region.kind == RegionKind::Entry => Self::Recent,
             Fate::Kept => Self::Stands,
         }
     }

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::memory::room::Ratios;
-use crate::text::decode::{NotText, decode};
+use crate::text::decode::{NotText, decode, without_mark};
 use crate::text::size::{Size, Unit};
 use daemon::DaemonSettings;
 use engines::ModelSettings;
@@ -150,9 +150,9 @@ fn read(path: &Path) -> io::Result<String> {
     if bytes.len() as u64 > LARGEST_FILE {
         return Err(io::Error::other("it is over 4 MiB; name a TOML file"));
     }
-    if let Err(wide @ NotText::Wide(_)) = decode(&bytes) {
+    if let Err(wide @ (NotText::Wide(_) | NotText::Nul(_))) = decode(&bytes) {
         return Err(io::Error::other(wide));
     }
     let text = String::from_utf8(bytes).map_err(|_| io::Error::other("it is not UTF-8; save it as UTF-8"))?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+    Ok(without_mark(&text).to_owned())
 }

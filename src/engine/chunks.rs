@@ -31,7 +31,7 @@ pub struct Piece {
 
 impl Piece {
     pub fn as_passage(&self) -> Passage<'_> {
-        Passage { date: self.date, title: &self.title, text: &self.text }
+        Passage { date: self.date, title: &self.title, text: &self.text, outline: &[] }
     }
 
     /// With a heading unless it has its own, so that the model knows what it is about.

@@ -1,7 +1,7 @@
 //! The bullets in a model's reply. Pure.
 
-use crate::rank::list_item;
 use crate::text::date::{self, DayOrder};
+use crate::text::markdown::list_item;
 
 /// One bullet, as the model wrote it.
 #[derive(Debug, PartialEq, Eq)]

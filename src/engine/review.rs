@@ -155,7 +155,7 @@ mod tests {
 
     fn brief() -> Brief<'static> {
         Brief {
-            passages: [FIRST, SECOND, ORDER].map(|text| Passage { date: None, title: "", text }).into(),
+            passages: [FIRST, SECOND, ORDER].map(|text| Passage { text, ..Passage::default() }).into(),
             earlier: vec![Bullet { text: "An earlier fact.".to_owned(), ..Bullet::default() }; 2],
             pinned: vec!["## 📌 Pinned\n"],
             kept: vec![KEPT],

@@ -19,7 +19,7 @@ pub fn run(settings: &ModelSettings, meter: &mut dyn Meter) -> Result<Option<Str
     let chunk = Chunk { text: ENTRY.to_owned(), ceiling_bytes: CEILING_BYTES, ..Chunk::default() };
     let reply = model.backend.call(&model.request("", &chunk, model.window()), 0, meter)?;
     review::complete(&reply).map_err(Failure::Rejected)?;
-    let brief = chunks::bare_brief(vec![Passage { date: None, title: "", text: ENTRY }], CEILING_BYTES);
+    let brief = chunks::bare_brief(vec![Passage { text: ENTRY, ..Passage::default() }], CEILING_BYTES);
     let redactor = Redactor::new(std::iter::empty(), None);
     let mut review = Review::new(&brief, &brief.passages, &redactor);
     Ok(review::claims(&reply).and_then(|claims| review.consider(claims)).err())

@@ -76,7 +76,7 @@ impl Source {
         let mut vocabulary = Vocabulary::new(Language::prevailing(passages.iter().map(|passage| passage.text)), None);
         let (mut entries, mut units, mut postings) = (Vec::new(), Vec::new(), FxHashMap::<_, Vec<_>>::default());
         for (index, passage) in passages.iter().enumerate() {
-            for sentence in sentences::of(passage.text) {
+            for sentence in sentences::of(passage) {
                 let tokens = words::tokens(&sentence.text, &mut vocabulary);
                 for term in words::terms(&tokens) {
                     let holders = postings.entry(term).or_default();

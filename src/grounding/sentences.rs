@@ -1,11 +1,13 @@
 //! A passage as sentences, each as it was written.
 
-use crate::rank::list_item;
-use crate::text::markdown::fence;
+use crate::summary::Passage;
+use crate::text::markdown::Shape;
 use crate::text::words;
 
 /// Text that runs on for longer is cut, since comparing a bullet with a sentence is not linear in its length.
 const LONGEST_BYTES: usize = 1500;
+/// A line this long that does not end its sentence was wrapped, whatever follows it.
+const WRAPPED_BYTES: usize = 60;
 
 pub struct Sentence {
     /// Without its list marker; wrapped lines are joined.
@@ -14,24 +16,20 @@ pub struct Sentence {
     pub is_prose: bool,
 }
 
-pub fn of(passage: &str) -> Vec<Sentence> {
+pub fn of(passage: &Passage) -> Vec<Sentence> {
     let mut blocks: Vec<Sentence> = Vec::new();
-    let (mut in_fence, mut may_continue) = (false, false);
-    for line in passage.lines().map(str::trim) {
-        let is_fence = fence(line).is_some();
-        in_fence ^= is_fence;
-        let item = list_item(line);
-        let is_rule = !line.contains(char::is_alphanumeric);
-        let is_prose = !(in_fence || is_fence || line.starts_with(['#', '>', '|', '<']) || is_rule);
-        let is_wrapped = may_continue && is_prose && item.is_none() && !line.starts_with("**");
-        match blocks.last_mut() {
-            Some(block) if is_wrapped && (line.starts_with(char::is_lowercase) || block.text.len() > 60) => {
-                block.text.extend([" ", line]);
+    for block in passage.blocks().iter() {
+        let is_prose = matches!(block.shape, Shape::Paragraph | Shape::Item) && !block.is_aside;
+        let mut may_continue = false;
+        for line in block.lines() {
+            match blocks.last_mut().filter(|_| may_continue && !line.starts_with("**")) {
+                Some(open) if line.starts_with(char::is_lowercase) || open.text.len() > WRAPPED_BYTES => {
+                    open.text.extend([" ", line]);
+                }
+                _ => blocks.push(Sentence { text: line.to_owned(), is_prose }),
             }
-            _ if line.is_empty() => {}
-            _ => blocks.push(Sentence { text: item.unwrap_or(line).to_owned(), is_prose }),
+            may_continue = is_prose && !line.ends_with(['.', '!', '?', ':', '。']);
         }
-        may_continue = is_prose && !line.ends_with(['.', '!', '?', ':', '。']);
     }
     let mut sentences = Vec::new();
     for block in &blocks {

@@ -20,11 +20,11 @@ const NOTES: [&str; 7] = [
 ];
 
 fn source_of(text: &str) -> Source {
-    Source::new(&[Passage { date: None, title: "", text }])
+    Source::new(&[Passage { text, ..Passage::default() }])
 }
 
 fn source() -> Source {
-    Source::new(&NOTES.map(|text| Passage { date: None, title: &text.lines().next().unwrap()[3..], text }))
+    Source::new(&NOTES.map(|text| Passage { title: &text.lines().next().unwrap()[3..], text, ..Passage::default() }))
 }
 
 #[test]
@@ -120,8 +120,7 @@ fn only_whole_sentences_of_prose_are_verbatim() {
 
 #[test]
 fn sentences_of_two_entries_are_not_one_quotation() {
-    let source =
-        Source::new(&["Take a backup.", "Drop the table."].map(|text| Passage { date: None, title: "", text }));
+    let source = Source::new(&["Take a backup.", "Drop the table."].map(|text| Passage { text, ..Passage::default() }));
     assert!(source.is_verbatim("Drop the table.") && !source.is_verbatim("Take a backup. Drop the table."));
 }
 
@@ -154,7 +153,7 @@ fn half_of_a_bullets_words_must_stand_within_three_sentences_and_a_third_of_each
 #[test]
 fn a_name_may_come_from_any_entry_but_one_with_a_number_only_from_its_own() {
     let texts = ["The importer drains the ledger queue before every restart.", "See `mail_relay` and `job_77`."];
-    let mut source = Source::new(&texts.map(|text| Passage { date: None, title: "", text }));
+    let mut source = Source::new(&texts.map(|text| Passage { text, ..Passage::default() }));
     let mut check =
         |name| source.check(&format!("The importer drains the ledger queue `{name}` before every restart."));
     assert_eq!([check("mail_relay"), check("job_77")], [Ok(0), Err(Doubt::Invented("job_77".to_owned()))]);

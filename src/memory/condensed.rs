@@ -1,8 +1,10 @@
 //! Our section of a memory file: a heading, the summary, and a line that points to the archive. Format 1.
 
-use super::layout::{BOM, Form};
+use super::form::Form;
 use crate::text::date::{self, Date, DayOrder};
+use crate::text::decode::without_mark;
 use crate::text::display::inert;
+use crate::text::markdown::SUMMARY_SIGN;
 
 const TITLE: &str = "🗜 Condensed history";
 /// Ends the pointer line, and with it the section. The number is the version of this format.
@@ -11,7 +13,7 @@ const TOPICS_FROM: &str = "; topics: ";
 
 /// Whether a heading opens a summary, ours or another tool's.
 pub fn is_title(title: &str) -> bool {
-    title.starts_with('🗜')
+    title.starts_with(SUMMARY_SIGN)
 }
 
 pub fn is_pointer(line: &str) -> bool {
@@ -68,7 +70,7 @@ impl Contents {
 pub fn read(region: &str) -> (&str, Contents) {
     let end = region.rfind(MARK).unwrap_or(region.len());
     let pointer_start = region[..end].rfind('\n').map_or(0, |at| at + 1);
-    let after_title = region[..pointer_start].trim_start_matches(BOM).trim_start().split_once('\n');
+    let after_title = without_mark(&region[..pointer_start]).trim_start().split_once('\n');
     (after_title.unwrap_or_default().1, Contents::read(&region[pointer_start..end]))
 }
 

@@ -5,12 +5,12 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::condensed;
-use super::layout::{BOM, Form, Hints, Kind, Layout};
+use super::layout::{Form, Hints, Layout, RegionKind};
 use super::plan::{Fate, Moved, Plan};
 use super::room::Basis;
 use super::splice::Splice;
 use crate::summary::{self, Bullet, Draft};
-use crate::text::decode::STRAY;
+use crate::text::decode::{STRAY, without_mark};
 
 /// What Hive writes in an empty pinned block.
 const NOTHING_PINNED: &str = "_(none yet)_";
@@ -70,7 +70,7 @@ pub fn rewrite(plan: &Plan, draft: Draft, hints: &Hints) -> Result<Rewrite, Unso
 
 /// Adds sentences to the end of the first pinned section's own text.
 fn hoisted(plan: &Plan, pins: &[String], mut room: usize) -> Option<Splice> {
-    let pinned = plan.layout.of_kind(Kind::Pinned).next()?;
+    let pinned = plan.layout.of_kind(RegionKind::Pinned).next()?;
     let (start, text) = (plan.layout.regions[pinned].range.start, plan.layout.text_of(pinned));
     let content = text.trim_end().trim_end_matches("---").trim_end();
     let end = content.len() + text[content.len()..].find('\n')? + 1;
@@ -91,11 +91,11 @@ fn check_reading(plan: &Plan, result: &str, body: &str, hints: &Hints) -> Result
     hints.is_notes = plan.layout.form == Form::Notes;
     let layout = Layout::of(result, &hints);
     let found: Vec<&str> =
-        layout.of_kind(Kind::Condensed).map(|at| condensed::read(layout.text_of(at)).0.trim()).collect();
+        layout.of_kind(RegionKind::Condensed).map(|at| condensed::read(layout.text_of(at)).0.trim()).collect();
     if plan.needs_engine() && found != [body.trim()] {
         return Err(Unsound::Misread("the summary would not be found again where it was written"));
     }
-    if layout.ends_open && !plan.layout.ends_open {
+    if layout.outline.ends_open && !plan.layout.outline.ends_open {
         return Err(Unsound::Misread("a fence or a comment would be left open"));
     }
     Ok(())
@@ -104,7 +104,7 @@ fn check_reading(plan: &Plan, result: &str, body: &str, hints: &Hints) -> Result
 /// Every region that stays must be in the result, whole and in order.
 fn check_verbatim(plan: &Plan, mut result: &str) -> Result<(), Unsound> {
     for at in (0..plan.fates.len()).filter(|&at| plan.fates[at] == Fate::Kept) {
-        let kept = plan.layout.text_of(at).trim_start_matches(BOM);
+        let kept = without_mark(plan.layout.text_of(at));
         result = result.split_once(kept).ok_or(Unsound::Misread("a region that must stay would be altered"))?.1;
     }
     Ok(())
@@ -120,7 +120,7 @@ fn dropped(plan: &Plan, bullets: &[Bullet]) -> String {
 /// Our sections that someone has written in, in a way that rewriting them would not keep. Each is archived whole.
 fn edited_sections<'a>(plan: &'a Plan) -> impl Iterator<Item = Range<usize>> + 'a {
     let is_edited = |&at: &usize| {
-        let region = plan.layout.text_of(at).trim_start_matches(BOM);
+        let region = without_mark(plan.layout.text_of(at));
         let (body, contents) = condensed::read(region);
         let body = summary::render(&summary::parse(body), "\n");
         let is_ours = |terse| {
@@ -129,7 +129,7 @@ fn edited_sections<'a>(plan: &'a Plan) -> impl Iterator<Item = Range<usize>> + '
         };
         region.contains(STRAY) || !(is_ours(false) || is_ours(true))
     };
-    plan.layout.of_kind(Kind::Condensed).filter(is_edited).map(|at| plan.layout.regions[at].range.clone())
+    plan.layout.of_kind(RegionKind::Condensed).filter(is_edited).map(|at| plan.layout.regions[at].range.clone())
 }
 
 fn filled_lines(text: &str) -> impl Iterator<Item = &str> {

@@ -16,7 +16,6 @@ mod tests;
 mod topics;
 mod worth;
 
-pub use blocks::item as list_item;
 pub use topics::topics;
 
 use crate::summary::{Brief, Bullet, Passage};
@@ -44,7 +43,7 @@ pub fn summarise(brief: &Brief, given: Vec<Bullet>) -> Vec<Bullet> {
         read::bullet(&mut facts, bullet, Origin::Given, entry);
     }
     brief.kept.iter().fold(first_kept, |entry, text| {
-        read::passage(&mut facts, &Passage { date: None, title: "", text }, Origin::Kept, entry) + 1
+        read::passage(&mut facts, &Passage { text, ..Passage::default() }, Origin::Kept, entry) + 1
     });
     let rarities = facts.census.rarities();
     supersede::resolve(&mut facts, &rarities);

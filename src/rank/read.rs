@@ -1,6 +1,6 @@
 //! From entries and bullets to facts: each sentence gets its role and its subject from the labels above it.
 
-use super::blocks::{Blocks, Kind};
+use super::blocks;
 use super::context::{self, Leaning};
 use super::cues::Cues;
 use super::facts::{Fact, Facts, LONGEST_BYTES, Origin};
@@ -9,6 +9,7 @@ use super::label::{self, Filing, Label};
 use super::sentences;
 use crate::summary::{Bullet, Passage};
 use crate::text::date::Date;
+use crate::text::markdown::Shape;
 use crate::text::words;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,7 +22,7 @@ enum Place {
 }
 
 /// Deeper lists are read as flat, so that looking up through the frames stays cheap.
-const DEEPEST_INDENT: usize = 16;
+const DEEPEST_NESTING: u8 = 8;
 
 pub fn bullet(facts: &mut Facts, bullet: &Bullet, origin: Origin, entry: u32) {
     let shown = label::split(&bullet.text).map_or(bullet.subject.as_str(), |(label, _)| label);
@@ -49,16 +50,13 @@ pub fn passage(facts: &mut Facts, passage: &Passage, origin: Origin, entry: u32)
         was_asked: false,
     };
     reader.title(passage);
-    let (mut blocks, mut text) = (Blocks::new(passage.text), String::new());
-    while let Some(kind) = blocks.next(&mut text) {
-        match kind {
-            Kind::Break => reader.frames.0.retain(|frame| frame.depth < PARAGRAPH_DEPTH),
-            Kind::Heading(level) => reader.heading(level, &text),
-            Kind::Paragraph => reader.block(PARAGRAPH_DEPTH, &text, false),
-            Kind::Item(indent) => reader.block(PARAGRAPH_DEPTH + 1 + indent.min(DEEPEST_INDENT), &text, false),
-            Kind::Row => reader.block(PARAGRAPH_DEPTH + 1, &text, true),
-        }
-    }
+    blocks::statements(&passage.blocks(), |shape, depth, text| match shape {
+        Shape::Heading(level) => reader.heading(level.into(), text),
+        Shape::Item => reader.block(PARAGRAPH_DEPTH + 1 + usize::from(depth.min(DEEPEST_NESTING)), text, false),
+        Shape::Row => reader.block(PARAGRAPH_DEPTH + 1, text, true),
+        Shape::Rule => reader.frames.0.retain(|frame| frame.depth < PARAGRAPH_DEPTH),
+        _ => reader.block(PARAGRAPH_DEPTH, text, false),
+    });
     let Reader { is_withdrawn, entry, .. } = reader;
     if origin == Origin::Passage {
         weigh_title(facts, first);

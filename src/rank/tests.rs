@@ -8,7 +8,7 @@ use crate::text::date::Date;
 fn brief<'a>(entries: &[&'a str], bytes: usize) -> Brief<'a> {
     let passage = |&text: &&'a str| {
         let title = text.lines().next().and_then(|line| line.strip_prefix("## ")).unwrap_or("");
-        Passage { date: None, title, text }
+        Passage { title, text, ..Passage::default() }
     };
     Brief {
         passages: entries.iter().map(passage).collect(),

@@ -1,35 +1,44 @@
-//! Lines, as they are read, into entries of bullets and paragraphs. Only one entry is held at a time.
+//! An outline as bullets and paragraphs, each with its date, its headings and its entry.
 
-use crate::text::markdown::{self, heading};
 use std::ops::Range;
 
-use crate::memory::layout::{is_date_field, opens_log_line, stamp};
 use crate::memory::{is_pointer, is_summary_title};
 use crate::summary;
 use crate::text::date::{self, Date, DayOrder, Stamp};
+use crate::text::markdown::{Block, Shape, lead, lines_from};
+use crate::text::words;
 
 /// Longer bullets, paragraphs and lines come back in parts.
-pub const LONGEST_PASSAGE: usize = 8 << 10;
-const MOST_PASSAGES: usize = 128;
+const LONGEST_PASSAGE: usize = 8 << 10;
+/// A group ends at the next outermost block after the first of these many passages, and anywhere after the second.
+const USUAL_PASSAGES: usize = 128;
+const MOST_PASSAGES: usize = 512;
 /// Nobody wraps text this wide, so a longer line is a paragraph by itself.
 const WIDEST_WRAP: usize = 200;
 const LONGEST_HEADING: usize = 300;
+const LONGEST_SPEAKER: usize = 48;
 
+#[derive(Default)]
 pub struct Passage {
     pub range: Range<usize>,
     pub line: usize,
+    /// Counted from the start of the file.
+    pub entry: Range<usize>,
     pub date: Option<Date>,
     /// The bullet that it is nested in.
     pub parent: Option<usize>,
     /// It only gives a date or a subject to what follows.
     pub is_lead: bool,
-    indent: Option<usize>,
+    /// Its depth, if it is a bullet.
+    item: Option<u8>,
 }
 
 /// The passages between two headings or rules.
 #[derive(Default)]
-pub struct Entry {
-    pub text: String,
+pub struct Group<'a> {
+    /// The whole window, which the passages' ranges are in.
+    pub text: &'a str,
+    /// At least one.
     pub passages: Vec<Passage>,
     /// The heading, after those above it that belong to the same dated entry.
     pub heading: String,
@@ -39,190 +48,214 @@ pub struct Entry {
     pub is_summary: bool,
 }
 
+impl Group<'_> {
+    pub fn own_text(&self) -> &str {
+        &self.text[self.passages[0].range.start..self.passages[self.passages.len() - 1].range.end]
+    }
+}
+
 struct Heading {
-    level: usize,
+    level: u8,
     title: String,
     topic: String,
     date: Option<Date>,
-    line: usize,
-    /// The line as written, until something is found under it.
-    bare: Option<String>,
 }
 
+/// What the text read so far says about the text that follows.
 #[derive(Default)]
-pub struct Splitter {
-    entry: Entry,
+pub struct Place {
+    pub offset: usize,
+    lines_above: usize,
+    in_summary: bool,
     headings: Vec<Heading>,
     /// From a timestamp line, for what follows it.
     date: Option<Date>,
-    order: DayOrder,
-    fence: Option<(u8, usize)>,
-    is_open: bool,
-    in_summary: bool,
 }
 
-impl Splitter {
-    pub fn new(in_summary: bool) -> Self {
-        Self { in_summary, ..Self::default() }
+impl Place {
+    pub fn at_new_batch(self, in_summary: bool) -> Self {
+        Self { in_summary, headings: Vec::new(), date: None, ..self }
     }
+}
 
-    /// `raw` has its line end, unless it is the last line or a part of a very long one.
-    pub fn line(&mut self, number: usize, raw: &str, sink: &mut impl FnMut(&Entry)) {
-        let content = raw.trim();
-        let indent = raw.len() - raw.trim_start().len();
-        if let Some((mark, length)) = self.fence {
-            let closes = content.len() >= length && content.bytes().all(|byte| byte == mark);
-            self.add(number, raw, None, sink);
-            if closes {
-                (self.fence, self.is_open) = (None, false);
+/// The groups of a text that stands at `place`, which is then moved to its end.
+pub fn split<'a>(text: &'a str, blocks: &[Block], order: DayOrder, place: &mut Place) -> Vec<Group<'a>> {
+    let mut splitter = Splitter { text, order, place, groups: Vec::new(), passages: Vec::new(), entries: vec![0] };
+    for (index, block) in blocks.iter().enumerate() {
+        splitter.block(block, blocks.get(index + 1));
+    }
+    splitter.flush();
+    let Splitter { mut groups, entries, .. } = splitter;
+    let (start, mut counted) = (place.offset, 0);
+    let mut lines_above = |offset: usize| {
+        let passed = &text.as_bytes()[std::mem::replace(&mut counted, offset)..offset];
+        place.lines_above += memchr::memchr_iter(b'\n', passed).count();
+        place.lines_above
+    };
+    for passage in groups.iter_mut().flat_map(|group| &mut group.passages) {
+        let next = entries.partition_point(|&entry| entry <= passage.range.start);
+        passage.entry = start + entries[next - 1]..start + entries.get(next).map_or(text.len(), |&end| end);
+        passage.line = lines_above(passage.range.start) + 1;
+    }
+    lines_above(text.len());
+    place.offset += text.len();
+    groups
+}
+
+struct Splitter<'a, 'b> {
+    text: &'a str,
+    order: DayOrder,
+    place: &'b mut Place,
+    groups: Vec<Group<'a>>,
+    passages: Vec<Passage>,
+    /// Where each starts.
+    entries: Vec<usize>,
+}
+
+impl Splitter<'_, '_> {
+    fn block(&mut self, block: &Block, next: Option<&Block>) {
+        match block.shape {
+            Shape::Heading(level) if block.is_top && !block.is_aside => {
+                self.heading(block, level);
+                // A heading with nothing under it is all that its entry says, so it is a passage.
+                let is_bare = next.is_none_or(|next| matches!(next.shape, Shape::Heading(next) if next <= level));
+                if is_bare && !self.place.in_summary {
+                    self.lines(block);
+                }
             }
-        } else if content.is_empty() || (content.starts_with("<!-- memcondense:") && content.ends_with("-->")) {
-            self.is_open = false;
-        } else if is_pointer(content) {
-            self.flush(sink);
-            self.headings.pop_if(|heading| is_summary_title(&heading.title));
-            self.in_summary = false;
-        } else if let Some(fence) = fence(content) {
-            (self.fence, self.is_open) = (Some(fence), false);
-            self.add(number, raw, None, sink);
-        } else if let Some((level, title)) = heading(content).filter(|_| indent < 4) {
-            self.heading(number, level, title, content, sink);
-        } else if content.starts_with("🗜 Condensed history") {
-            self.heading(number, 2, content, content, sink);
-        } else if is_rule(content) {
-            self.flush(sink);
-            self.date = None;
-        } else {
-            let item = after_marker(content).is_some().then_some(indent);
-            self.is_open &= item.is_none() && (indent > 0 || !self.stands_alone(content));
-            self.add(number, raw, item, sink);
+            Shape::Paragraph if block.text.starts_with("🗜 Condensed history") => {
+                self.heading(block, 2);
+                let title = block.text.find('\n').map_or(block.text.len(), |end| end + 1);
+                self.lines(&Block { text: &block.text[title..], start: block.start + title, ..*block });
+            }
+            Shape::Rule | Shape::Managed => {
+                self.flush();
+                self.place.date = None;
+                if self.heading_date().is_none() || block.ends_note() {
+                    self.entries.push(block.range().end);
+                }
+            }
+            Shape::Comment
+                if block.text.trim().starts_with("<!-- memcondense:") && block.text.trim().ends_with("-->") => {}
+            _ => self.lines(block),
         }
     }
 
-    pub fn finish(&mut self, sink: &mut impl FnMut(&Entry)) {
-        self.close_headings(0, sink);
+    fn lines(&mut self, block: &Block) {
+        let mut previous = "";
+        for (start, line) in lines_from(block.start, block.text) {
+            if is_pointer(line.trim()) && block.shape != Shape::Code {
+                self.flush();
+                self.place.headings.pop_if(|heading| is_summary_title(&heading.title));
+                (self.place.in_summary, previous) = (false, "");
+                self.entries.push(start + line.len());
+                continue;
+            }
+            let (mut at, end) = (start, start + line.len());
+            while at < end {
+                let range = at..at + first_part(&self.text[at..end], LONGEST_PASSAGE);
+                let part = &self.text[range.clone()];
+                let is_apart = previous.is_empty() || block.shape != Shape::Code && self.stands_alone(part, previous);
+                (at, previous) = (range.end, part);
+                match self.passages.last_mut().filter(|open| !is_apart && at - open.range.start <= LONGEST_PASSAGE) {
+                    Some(open) => (open.range.end, open.is_lead) = (at, false),
+                    None if part.trim_matches(|c: char| c == '>' || c.is_whitespace()).is_empty() => previous = "",
+                    None => self.open(block, range),
+                }
+            }
+        }
     }
 
-    /// Chat logs, timestamp lines and tables have no blank lines between their parts.
-    fn stands_alone(&self, line: &str) -> bool {
-        let Some(open) = self.entry.passages.last().filter(|_| self.is_open) else { return true };
-        let so_far = self.entry.text[open.range.clone()].trim_end();
-        let previous = so_far.rsplit('\n').next().unwrap_or(so_far);
-        let has_ended = || previous.ends_with(['.', '!', '?', '。', '！', '？']);
-        line.starts_with('|')
-            || open.is_lead
-            || previous.len() > WIDEST_WRAP
-            || (speaker(line).is_some() && (has_ended() || speaker(so_far).is_some()))
-            || opens_log_line(line, previous)
-            || (has_ended() && dateline(line, self.order).is_some())
+    /// The turns of a chat have no blank lines between them.
+    fn stands_alone(&self, line: &str, previous: &str) -> bool {
+        let Some(open) = self.passages.last().filter(|_| !line.starts_with([' ', '\t'])) else { return false };
+        let has_ended = || previous.trim_end().ends_with(['.', '!', '?', '。', '！', '？']);
+        open.is_lead
+            || previous.trim_end().len() > WIDEST_WRAP
+            || speaker(line).is_some() && (has_ended() || speaker(&self.text[open.range.clone()]).is_some())
     }
 
-    fn add(&mut self, number: usize, raw: &str, indent: Option<usize>, sink: &mut impl FnMut(&Entry)) {
-        let open = self.entry.passages.last_mut().filter(|_| self.is_open);
-        if let Some(open) = open.filter(|open| open.range.len() + raw.len() <= LONGEST_PASSAGE) {
-            (open.range.end, open.is_lead) = (open.range.end + raw.len(), false);
-            return self.entry.text.push_str(raw);
+    fn open(&mut self, block: &Block, range: Range<usize>) {
+        let (line, is_first) = (self.text[range.clone()].trim(), range.start == block.start);
+        let item = (is_first && block.shape == Shape::Item).then_some(block.depth);
+        let own = lead::stamp(line, self.order).filter(|_| block.shape != Shape::Code).and_then(Stamp::known_date);
+        let (is_dateline, is_field) =
+            (own.is_some() && lead::is_dateline(line), own.is_some() && lead::is_date_field(line));
+        let (count, above) = (self.passages.len(), self.heading_date());
+        if is_field && count < lead::FIELD_LINES {
+            self.passages.iter_mut().for_each(|passage| passage.date = passage.date.or(own));
         }
-        let (content, count, is_prose) = (raw.trim(), self.entry.passages.len(), self.fence.is_none());
-        let dateline = is_prose.then(|| dateline(content, self.order)).flatten();
-        let opens_entry = count >= MOST_PASSAGES || (dateline.is_some() && indent.is_none());
-        if count >= 4 * MOST_PASSAGES || (opens_entry && indent.unwrap_or(0) == 0) {
-            self.flush(sink);
+        if count >= MOST_PASSAGES || block.depth == 0 && (count >= USUAL_PASSAGES || is_dateline && item.is_none()) {
+            self.flush();
         }
-        let passages = &self.entry.passages;
-        let mut parent = passages.len().checked_sub(1).filter(|_| indent.is_some_and(|indent| indent > 0));
-        while let Some(above) = parent.filter(|&at| passages[at].indent.is_none() || passages[at].indent >= indent) {
-            parent = passages[above].parent;
+        // Under no heading but the file's title, nothing else ties one bullet or paragraph to the next.
+        let is_loose = self.place.date.is_none() && self.place.headings.iter().all(|heading| heading.level == 1);
+        if is_first && block.is_top && above.is_none() && !is_field && (own.is_some() || is_loose && item.is_some()) {
+            self.entries.push(block.start);
         }
-        let own = dateline.or_else(|| stamp(content, self.order).filter(|_| is_prose).and_then(Stamp::known_date));
-        let is_field = own.is_some() && is_date_field(content);
-        let is_lead = if self.in_summary { summary::parse(content).is_empty() } else { dateline.is_some() };
-        let inherited = parent.map_or(self.date, |parent| passages[parent].date);
-        let above = self.headings.iter().rev().find_map(|heading| heading.date);
-        if is_field || (own.is_some() && indent.is_none() && (is_lead || above.is_none())) {
-            self.date = own;
+        let mut parent = self.passages.len().checked_sub(1).filter(|_| block.depth > 0);
+        while let Some(beside) = parent.filter(|&at| self.passages[at].item.is_none_or(|depth| depth >= block.depth)) {
+            parent = self.passages[beside].parent;
         }
-        let start = self.entry.text.len();
-        self.entry.text.push_str(raw);
-        let (range, date) = (start..self.entry.text.len(), own.or(inherited).or(above));
-        self.entry.passages.push(Passage { range, line: number, date, parent, is_lead, indent });
-        self.is_open = true;
+        let is_lead = if self.place.in_summary { summary::parse(line).is_empty() } else { is_dateline };
+        let date = own.or(parent.map_or(self.place.date, |parent| self.passages[parent].date)).or(above);
+        if is_field || own.is_some() && item.is_none() && (is_lead || above.is_none()) {
+            self.place.date = own;
+        }
+        self.passages.push(Passage { range, date, parent, is_lead, item, ..Passage::default() });
     }
 
-    fn heading(&mut self, line: usize, level: usize, title: &str, written: &str, sink: &mut impl FnMut(&Entry)) {
-        self.close_headings(level, sink);
-        if self.order == DayOrder::Unknown {
-            self.order = DayOrder::shown_by([title]);
+    fn heading_date(&self) -> Option<Date> {
+        self.place.headings.iter().rev().find_map(|heading| heading.date)
+    }
+
+    fn heading(&mut self, block: &Block, level: u8) {
+        self.flush();
+        let (field, headings) = (self.place.date.take(), &mut self.place.headings);
+        if let Some(entry) = headings.last_mut().filter(|last| last.level > 1) {
+            entry.date = entry.date.or(field);
         }
-        let title = &title[..title.floor_char_boundary(LONGEST_HEADING)];
+        headings.retain(|heading| heading.level < level);
+        let title = &block.title()[..block.title().floor_char_boundary(LONGEST_HEADING)];
         let found = date::find(title, self.order);
         let span = found.as_ref().map_or(0..0, |found| found.span.clone());
-        self.in_summary = is_summary_title(title);
-        let topic = if self.in_summary { String::new() } else { [&title[..span.start], &title[span.end..]].join(" ") };
-        if let Some(above) = self.headings.last_mut() {
-            above.bare = None;
+        if found.is_some() || self.heading_date().is_none() {
+            self.entries.push(block.start);
         }
+        self.place.in_summary = is_summary_title(title);
+        let topic =
+            if self.place.in_summary { String::new() } else { [&title[..span.start], &title[span.end..]].join(" ") };
         let date = found.and_then(|found| found.stamp.known_date());
-        let bare = (!self.in_summary).then(|| written.to_owned());
-        self.headings.push(Heading { level, title: title.to_owned(), topic, date, line, bare });
+        self.place.headings.push(Heading { level, title: title.to_owned(), topic, date });
     }
 
-    /// A heading with nothing under it is all that its entry says, so it is a passage.
-    fn close_headings(&mut self, level: usize, sink: &mut impl FnMut(&Entry)) {
-        self.flush(sink);
-        if let Some(last) = self.headings.last_mut().filter(|last| last.level >= level)
-            && let Some(written) = last.bare.take()
-        {
-            let line = last.line;
-            self.add(line, &written, None, sink);
-            self.flush(sink);
-        }
-        if let Some(entry) = self.headings.last_mut().filter(|last| last.level < level) {
-            entry.date = entry.date.or(self.date.filter(|_| entry.level > 1));
-        }
-        self.headings.retain(|heading| heading.level < level);
-        self.date = None;
-    }
-
-    fn flush(&mut self, sink: &mut impl FnMut(&Entry)) {
-        self.is_open = false;
-        if self.entry.passages.is_empty() {
+    fn flush(&mut self) {
+        if self.passages.is_empty() {
             return;
         }
-        let (entry, headings) = (&mut self.entry, &mut self.headings);
+        let Place { headings, in_summary, .. } = &*self.place;
         let first = headings.iter().rposition(|heading| heading.date.is_some());
-        for heading in &headings[first.unwrap_or(headings.len().saturating_sub(1))..] {
-            entry.heading.extend([if entry.heading.is_empty() { "" } else { " > " }, &heading.title]);
-        }
+        let shown = &headings[first.unwrap_or(headings.len().saturating_sub(1))..];
         // The file's title is true of everything in it.
         let is_title = |heading: &Heading| heading.level == 1 && heading.date.is_none() && headings.len() > 1;
-        for heading in headings.iter().filter(|heading| !is_title(heading)) {
-            entry.topic.extend([&heading.topic, " "]);
-        }
-        if let Some(last) = headings.last_mut() {
-            last.bare = None;
-        }
-        entry.is_summary = self.in_summary;
-        sink(entry);
-        entry.passages.clear();
-        [&mut entry.text, &mut entry.heading, &mut entry.topic].into_iter().for_each(String::clear);
+        self.groups.push(Group {
+            text: self.text,
+            passages: std::mem::take(&mut self.passages),
+            heading: shown.iter().map(|heading| heading.title.as_str()).collect::<Vec<_>>().join(" > "),
+            topic: headings
+                .iter()
+                .filter(|heading| !is_title(heading))
+                .flat_map(|heading| [&heading.topic, " "])
+                .collect(),
+            is_summary: *in_summary,
+        });
     }
 }
 
-fn fence(line: &str) -> Option<(u8, usize)> {
-    markdown::fence(line).map(|run| (run.as_bytes()[0], run.len()))
-}
-
-fn is_rule(line: &str) -> bool {
-    line == "§" || (line.len() >= 3 && line.bytes().all(|byte| b"-*_= ".contains(&byte)))
-}
-
-pub fn after_marker(line: &str) -> Option<&str> {
-    let numbered = || {
-        let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
-        rest.strip_prefix(['.', ')']).filter(|_| (1..=3).contains(&(line.len() - rest.len())))
-    };
-    line.strip_prefix(['-', '*', '+', '•']).or_else(numbered).filter(|rest| rest.starts_with([' ', '\t']))
+/// How much of a text to take to stay within `most` bytes: whole lines, or else sentences, words or characters.
+pub fn first_part(text: &str, most: usize) -> usize {
+    let (half, end) = (text.floor_char_boundary(most / 2), text.floor_char_boundary(most));
+    if text.len() <= most { text.len() } else { words::last_break(&text[half..end]).map_or(end, |at| half + at) }
 }
 
 /// The short label that a text opens with, past any marker or timestamp: `Guest: `, `**Guest:** `, `[10:02] <guest> `.
@@ -231,7 +264,7 @@ pub fn speaker(text: &str) -> Option<&str> {
     if let Some((_, after)) = rest.strip_prefix(['[', '(']).and_then(|inside| inside.split_once([']', ')'])) {
         rest = after.trim_start_matches([' ', '*']);
     }
-    let head = &rest[..rest.floor_char_boundary(48)];
+    let head = &rest[..rest.floor_char_boundary(LONGEST_SPEAKER)];
     if let Some((name, _)) = head.strip_prefix('<').and_then(|inside| inside.split_once("> ")) {
         return Some(name);
     }
@@ -253,16 +286,4 @@ fn is_name(label: &str) -> bool {
     !label.is_empty()
         && label.chars().all(|c| c.is_alphanumeric() || " -_'".contains(c))
         && label.split(' ').count() <= most_words
-}
-
-/// A line that is a time and little else: `[2026-03-01 10:02]`, `Session 4, 3:07 pm on 1 March 2026`.
-fn dateline(line: &str, order: DayOrder) -> Option<Date> {
-    let found = (line.len() <= 64).then(|| date::find(line, order))??;
-    let rest = [&line[..found.span.start], &line[found.span.end..]].into_iter();
-    let says_more = |word: &str| {
-        let filler = ["session", "conversation", "chat", "date", "time", "on", "at", "am", "pm", "z", "utc", ""];
-        !filler.iter().any(|filler| filler.eq_ignore_ascii_case(word))
-    };
-    let mut words = rest.flat_map(|part| part.split(|c: char| !c.is_alphabetic()));
-    found.stamp.known_date().filter(|_| !words.any(says_more))
 }

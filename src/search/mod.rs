@@ -1,23 +1,28 @@
 //! Ranked search over text that is read once, in order, in bounded memory.
 
+#[cfg(test)]
+mod agreement;
 mod entries;
 mod period;
 mod query;
 mod score;
 #[cfg(test)]
 mod tests;
+mod windows;
 
 use std::cell::OnceCell;
+use std::io::{self, BufRead};
+use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-pub use entries::LONGEST_PASSAGE;
-use entries::{Entry, Splitter, after_marker};
+use entries::Group;
 use query::Query;
 use score::{Counts, Evidence};
 
 use crate::summary;
 use crate::text::date::Date;
+use crate::text::markdown::list_item;
 use crate::text::words::{self, Language};
 
 /// How many passages are held beyond the limit. Until all is read the counts are estimates, so the order may change.
@@ -27,9 +32,12 @@ const RESTATED: f32 = 0.7;
 
 #[derive(Clone, Debug)]
 pub struct Found {
-    /// As given to [`Search::begin`].
+    /// As given to [`Search::read`].
     pub source: usize,
     pub line: usize,
+    /// The bytes of the entry that it stands in.
+    #[cfg_attr(not(test), expect(dead_code))]
+    pub entry: Range<usize>,
     pub text: String,
     pub heading: String,
     pub date: Option<Date>,
@@ -46,16 +54,10 @@ struct Candidate {
 }
 
 pub struct Search {
-    splitter: Splitter,
-    pool: Pool,
-}
-
-struct Pool {
     query: Query,
     counts: Counts,
     candidates: Vec<Candidate>,
     limit: usize,
-    source: usize,
     /// The best of those that were let go. What does not beat it is not copied.
     floor: Option<Evidence>,
 }
@@ -64,45 +66,35 @@ impl Search {
     /// `None` if the query has no words.
     pub fn new(query: &str, limit: usize) -> Option<Self> {
         let query = Query::new(query)?;
-        let pool = Pool { counts: Counts::new(&query), query, candidates: Vec::new(), limit, source: 0, floor: None };
-        Some(Self { splitter: Splitter::default(), pool })
+        Some(Self { counts: Counts::new(&query), query, candidates: Vec::new(), limit, floor: None })
     }
 
-    /// Starts a text that owes nothing to the one before: no open fence, heading or date.
-    pub fn begin(&mut self, source: usize, is_summary: bool) {
-        self.splitter.finish(&mut |entry| self.pool.take(entry));
-        (self.splitter, self.pool.source) = (Splitter::new(is_summary), source);
-    }
-
-    /// A line with its line end, or at most [`LONGEST_PASSAGE`] bytes of a longer one.
-    pub fn line(&mut self, number: usize, text: &str) {
-        self.splitter.line(number, text, &mut |entry| self.pool.take(entry));
+    /// Searches a memory file or an archive.
+    pub fn read(&mut self, source: usize, reader: impl BufRead) -> io::Result<()> {
+        windows::read(reader, |group| self.take(source, group))
     }
 
     /// Best first, and no fact twice.
     pub fn finish(mut self) -> Vec<Found> {
-        self.begin(0, false);
-        self.pool.rank();
-        let candidates = &self.pool.candidates;
+        self.rank();
+        let candidates = &self.candidates;
         let mut seen = FxHashSet::default();
         let found = candidates.iter().filter_map(|candidate| {
             let source = candidate.is_summary.then(|| candidate.source_among(candidates)).flatten();
             let shown = source.unwrap_or(candidate);
             seen.insert(shown.identity).then(|| Found { score: candidate.found.score, ..shown.found.clone() })
         });
-        found.take(self.pool.limit).collect()
+        found.take(self.limit).collect()
     }
-}
 
-impl Pool {
-    fn take(&mut self, entry: &Entry) {
+    fn take(&mut self, source: usize, group: &Group) {
         let floor = self.floor.as_ref().map(|floor| {
             let scale = self.counts.scale(&self.query);
             (scale.score(floor), scale)
         });
-        score::weigh(entry, &mut self.query, &mut self.counts, |index, evidence| {
+        score::weigh(group, &mut self.query, &mut self.counts, |index, evidence| {
             if floor.as_ref().is_none_or(|(floor, scale)| scale.score(evidence) > *floor) {
-                self.candidates.push(Candidate::new(entry, index, self.source, evidence));
+                self.candidates.push(Candidate::new(group, index, source, evidence));
             }
         });
         let room = self.limit.saturating_add(SPARE);
@@ -127,14 +119,15 @@ impl Pool {
 }
 
 impl Candidate {
-    fn new(entry: &Entry, index: usize, source: usize, evidence: &Evidence) -> Self {
-        let passage = &entry.passages[index];
-        let text = entry.text[passage.range.clone()].trim();
-        let words = after_marker(text).unwrap_or(text).split_whitespace();
+    fn new(group: &Group, index: usize, source: usize, evidence: &Evidence) -> Self {
+        let passage = &group.passages[index];
+        let text = group.text[passage.range.clone()].trim();
+        let words = list_item(text).unwrap_or(text).split_whitespace();
         let identity = words.fold(0, |hash, word| xxhash_rust::xxh3::xxh3_64_with_seed(word.as_bytes(), hash));
-        let (line, date, heading) = (passage.line, passage.date, entry.heading.clone());
-        let found = Found { source, line, text: text.to_owned(), heading, date, score: 0.0 };
-        Self { found, evidence: evidence.clone(), is_summary: entry.is_summary, identity, stems: OnceCell::new() }
+        let (line, date, heading) = (passage.line, passage.date, group.heading.clone());
+        let found =
+            Found { source, line, entry: passage.entry.clone(), text: text.to_owned(), heading, date, score: 0.0 };
+        Self { found, evidence: evidence.clone(), is_summary: group.is_summary, identity, stems: OnceCell::new() }
     }
 
     fn stems(&self) -> &FxHashSet<String> {

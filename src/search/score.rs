@@ -2,7 +2,7 @@
 //!
 //! Passages are short, so a term that is repeated counts a fixed amount more, however often.
 
-use super::entries::{Entry, speaker};
+use super::entries::{Group, speaker};
 use super::query::{Matches, Query, TermSet, each};
 
 /// What a term is worth to a passage that lacks it, by where it stands instead.
@@ -97,7 +97,7 @@ impl Scale {
 }
 
 /// For each passage that is a turn in a conversation, who speaks. Field names such as `Status:` do not take turns.
-fn speakers(entry: &Entry) -> Vec<Option<&str>> {
+fn speakers<'a>(entry: &Group<'a>) -> Vec<Option<&'a str>> {
     let labels: Vec<_> = entry.passages.iter().map(|passage| speaker(&entry.text[passage.range.clone()])).collect();
     let mut distinct: Vec<&str> = labels.iter().flatten().copied().collect();
     let labelled = distinct.len();
@@ -108,8 +108,8 @@ fn speakers(entry: &Entry) -> Vec<Option<&str>> {
 }
 
 /// Counts an entry, and offers each of its passages that may answer the query.
-pub fn weigh(entry: &Entry, query: &mut Query, counts: &mut Counts, mut offer: impl FnMut(usize, &Evidence)) {
-    query.expect_language_of(&entry.text);
+pub fn weigh(entry: &Group, query: &mut Query, counts: &mut Counts, mut offer: impl FnMut(usize, &Evidence)) {
+    query.expect_language_of(entry.own_text());
     let topic = query.find_in(&entry.topic);
     let found: Vec<Matches> =
         entry.passages.iter().map(|passage| query.find_in(&entry.text[passage.range.clone()])).collect();

@@ -5,7 +5,7 @@ use super::*;
 
 fn search(text: &str, query: &str, limit: usize) -> Vec<Found> {
     let Some(mut search) = Search::new(query, limit) else { return Vec::new() };
-    text.split_inclusive('\n').zip(1..).for_each(|(line, number)| search.line(number, line));
+    search.read(0, text.as_bytes()).unwrap();
     search.finish()
 }
 

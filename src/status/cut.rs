@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::config::profiles::{Cut, Profile};
 use crate::config::rules::Rules;
 use crate::memory::layout::Layout;
+use crate::summary::most_that_fit;
 use crate::text::display::{clipped, grouped};
 use crate::text::size::{Budget, Size};
 
@@ -73,26 +74,16 @@ fn quarters(cap: Budget, count: usize) -> Budget {
     Budget { size: Size { amount: part(cap.size.amount), ..cap.size }, max_lines: cap.max_lines.map(part) }
 }
 
-/// The largest length up to `most` that `fits`, which is true of zero and of every length under one that it is true of.
-fn largest(most: usize, fits: impl Fn(usize) -> bool) -> usize {
-    let (mut low, mut high) = (0, most);
-    while low < high {
-        let middle = (low + high).div_ceil(2);
-        (low, high) = if fits(middle) { (middle, high) } else { (low, middle - 1) };
-    }
-    low
-}
-
 /// Where it ends.
 fn longest_head(text: &str, cap: Budget) -> usize {
     let end = |length| text.floor_char_boundary(length);
-    end(largest(text.len(), |length| cap.holds(&text[..end(length)])))
+    end(most_that_fit(text.len() + 1, |length| cap.holds(&text[..end(length)])))
 }
 
 /// Where it starts.
 fn longest_tail(text: &str, cap: Budget) -> usize {
     let start = |length| text.ceil_char_boundary(text.len() - length);
-    start(largest(text.len(), |length| cap.holds(&text[start(length)..])))
+    start(most_that_fit(text.len() + 1, |length| cap.holds(&text[start(length)..])))
 }
 
 fn entries_in(layout: &Layout, hidden: &Range<usize>) -> Vec<Unseen> {

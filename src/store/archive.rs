@@ -1,7 +1,4 @@
 //! The archive: plain markdown that only ever grows.
-//!
-//! Format 1: a first line of `HEADER`, then batches. A batch opens with a `MOVED` comment and holds text exactly as it
-//! stood in the file, or with a `DROPPED` comment and holds bullets that left the summary.
 
 use std::fs::{DirBuilder, File, Metadata, Permissions};
 use std::io::{self, Write};
@@ -15,11 +12,8 @@ use rustix::fs::{Access, access};
 use super::read::open_without_blocking;
 use super::{Doing, WriteError, host_lock, reached, sync_folder_of};
 use crate::config::rules::Rules;
+pub use crate::memory::archive::{DROPPED, HEADER, MOVED};
 use crate::text::display::inert;
-
-pub const HEADER: &str = "<!-- memcondense:archive 1 -->";
-pub const MOVED: &str = "<!-- memcondense:moved ";
-pub const DROPPED: &str = "<!-- memcondense:dropped-from-summary ";
 
 /// Text comes back through a stale writer or an undo, so soon after it left. Looking only this far back, plus twice the
 /// batch, keeps a pass from costing more as the archive grows.

@@ -1,17 +1,28 @@
 //! What every engine is asked, and what it answers.
 
+use std::borrow::Cow;
+
 use crate::text::date::Date;
+use crate::text::markdown::{Block, Outline};
 use crate::text::redact::Redactor;
 use crate::text::words::list;
 
 /// One evicted entry, or one message of a conversation.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Passage<'a> {
     pub date: Option<Date>,
     /// Its heading, or the heading it stood under, without the `#` marks. It may hold the date, and may be empty.
     pub title: &'a str,
     /// Its markdown, with its own heading if it has one. Bytes that were not UTF-8 read as `decode::STRAY`.
     pub text: &'a str,
+    /// Its part of its file's outline. Empty if it is not a part of a file.
+    pub outline: &'a [Block<'a>],
+}
+
+impl<'a> Passage<'a> {
+    pub fn blocks(&self) -> Cow<'a, [Block<'a>]> {
+        if self.outline.is_empty() { Outline::of(self.text).blocks.into() } else { self.outline.into() }
+    }
 }
 
 /// One fact of a summary, on one line.

@@ -2,15 +2,21 @@
 
 use std::borrow::Cow;
 
+use unicode_bom::Bom;
+
 /// Stands in for each byte that is not UTF-8. It is one byte long, and never written to a file.
 pub const STRAY: char = '\u{1a}';
+/// So many stray bytes or bare carriage returns are an accident, whatever the file's size.
+const FEW: usize = 16;
+/// Past that, one byte in this many may be stray, and each line may hold this many carriage returns.
+const TOLERANCE: usize = 10;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum NotText {
     #[error("it is {0} text; save it as UTF-8, for example with `iconv -f {0} -t UTF-8`")]
     Wide(&'static str),
-    #[error("it holds binary data (a NUL byte at offset {0}); name a markdown or text file")]
-    Binary(usize),
+    #[error("it has a NUL byte at offset {0}, so it is binary data or UTF-16; name a text file, saved as UTF-8")]
+    Nul(usize),
     #[error("{0}% of its bytes are not UTF-8; convert it with `iconv`, or name a markdown or text file")]
     OtherEncoding(usize),
     #[error("its lines end in a bare carriage return; convert them with `mac2unix`")]
@@ -18,21 +24,28 @@ pub enum NotText {
 }
 
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, NotText> {
-    if let Some(encoding) = wide_encoding(bytes) {
-        return Err(NotText::Wide(encoding));
-    }
-    if let Some(offset) = memchr::memchr(0, bytes) {
-        return Err(NotText::Binary(offset));
+    match (Bom::from(bytes), memchr::memchr(0, bytes)) {
+        (Bom::Utf16Be | Bom::Utf16Le, _) => return Err(NotText::Wide("UTF-16")),
+        (Bom::Utf32Be | Bom::Utf32Le, _) => return Err(NotText::Wide("UTF-32")),
+        (_, Some(offset)) => return Err(NotText::Nul(offset)),
+        (_, None) => {}
     }
     let text = with_stand_ins(bytes);
-    let strays = memchr::memchr_iter(STRAY as u8, text.as_bytes()).count();
-    if strays > 16 && strays * 10 > bytes.len() {
-        return Err(NotText::OtherEncoding(strays * 100 / bytes.len()));
+    let count = |byte: char| memchr::memchr_iter(byte as u8, text.as_bytes()).count();
+    match count(STRAY) {
+        strays if strays > FEW.max(bytes.len() / TOLERANCE) => Err(NotText::OtherEncoding(strays * 100 / bytes.len())),
+        _ if count('\r') > FEW + TOLERANCE * count('\n') => Err(NotText::BareCarriageReturns),
+        _ => Ok(text),
     }
-    if memchr::memchr_iter(b'\r', bytes).count() > 16 + 10 * memchr::memchr_iter(b'\n', bytes).count() {
-        return Err(NotText::BareCarriageReturns);
-    }
-    Ok(text)
+}
+
+/// The length of the byte-order marks that UTF-8 text starts with. Careless tools add a second.
+pub fn mark_length(bytes: &[u8]) -> usize {
+    bytes.chunks(Bom::Utf8.len()).take_while(|&chunk| Bom::from(chunk) == Bom::Utf8).count() * Bom::Utf8.len()
+}
+
+pub fn without_mark(text: &str) -> &str {
+    &text[mark_length(text.as_bytes())..]
 }
 
 /// Any bytes as text of the same length.
@@ -46,16 +59,6 @@ pub fn with_stand_ins(bytes: &[u8]) -> Cow<'_, str> {
         text.extend(chunk.invalid().iter().map(|_| STRAY));
     }
     Cow::Owned(text)
-}
-
-fn wide_encoding(bytes: &[u8]) -> Option<&'static str> {
-    match bytes {
-        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => Some("UTF-32"),
-        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => Some("UTF-16"),
-        [1..=255, 0, 1..=255, 0, 1..=255, 0, ..] => Some("UTF-16LE"),
-        [0, 1..=255, 0, 1..=255, 0, 1..=255, ..] => Some("UTF-16BE"),
-        _ => None,
-    }
 }
 
 /// The line ending that most of the text uses.
@@ -77,8 +80,8 @@ mod tests {
     #[test]
     fn other_content_is_named() {
         assert_eq!(decode(b"\xff\xfe#\0"), Err(NotText::Wide("UTF-16")));
-        assert_eq!(decode(b"#\0 \0M\0"), Err(NotText::Wide("UTF-16LE")));
-        assert_eq!(decode(b"ELF\0"), Err(NotText::Binary(3)));
+        assert_eq!(decode(b"#\0 \0M\0"), Err(NotText::Nul(1)));
+        assert_eq!(decode(b"\xff\xfe\0\0#\0\0\0"), Err(NotText::Wide("UTF-32")));
         assert_eq!(decode(&[0xE9; 40]), Err(NotText::OtherEncoding(100)));
     }
 }

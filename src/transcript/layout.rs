@@ -5,8 +5,6 @@ use super::json::Json;
 use super::{Error, Format, LARGEST_BYTES, MOST_RECORDS};
 use crate::text::decode::{self, NotText};
 
-const BOM: &[u8] = b"\xEF\xBB\xBF";
-
 pub struct Layout<'a> {
     pub records: Vec<Record<'a>>,
     /// What stands before the first record and after the last.
@@ -23,10 +21,12 @@ impl<'a> Layout<'a> {
         if input.len() > LARGEST_BYTES {
             return Err(Error::TooLarge);
         }
-        if let Err(NotText::Wide(encoding)) = decode::decode(&input[..input.len().min(8)]) {
-            return Err(Error::Encoding(encoding));
+        match decode::decode(&input[..input.len().min(8)]) {
+            Err(NotText::Wide(encoding)) => return Err(Error::Encoding(encoding)),
+            Err(nul @ NotText::Nul(_)) => return Err(Error::Syntax(nul.to_string())),
+            _ => {}
         }
-        let text = input.strip_prefix(BOM).unwrap_or(input);
+        let text = &input[decode::mark_length(input)..];
         let whole = Json::parse(text);
         let body = whole.as_ref().copied().unwrap_or_default();
         let mut lists = std::iter::once(body).chain(body.pick(["messages", "input", "history"]));

@@ -70,7 +70,7 @@ pub fn write<'a>(
     while size_with(&digest) > largest && digest.files.pop().or_else(|| digest.requests.pop()).is_some() {}
 
     let unquoted = all.requests.iter().filter(|request| !digest.requests.contains(request));
-    let passages: Vec<_> = unquoted.chain(&replies).map(|text| Passage { date: None, title: "", text }).collect();
+    let passages: Vec<_> = unquoted.chain(&replies).map(|text| Passage { text, ..Passage::default() }).collect();
     let tail_text = said(compaction.tail());
     let used = size_with(&digest);
     let mut notes = if passages.is_empty() {

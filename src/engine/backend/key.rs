@@ -50,7 +50,7 @@ fn from_file(path: &Path) -> Result<String, String> {
 }
 
 fn one_key(text: &str, source: &str) -> Result<String, String> {
-    let key = text.trim_start_matches('\u{feff}').trim();
+    let key = crate::text::decode::without_mark(text).trim();
     if key.is_empty() || !key.bytes().all(|byte| byte.is_ascii_graphic()) {
         return Err(format!("{source} is empty or holds more than a key; put the key alone in it"));
     }

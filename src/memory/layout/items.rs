@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use super::blocks::{Block, Shape};
-use super::lead;
 use super::source::Source;
+use crate::text::markdown::{Block, Shape, lead};
 
 /// A label with more bullets than this heads a list of entries; with fewer, it is one entry.
 const MOST_BULLETS_IN_ENTRY: usize = 12;
@@ -48,7 +47,7 @@ fn dated_starts(source: &Source, body: Range<usize>) -> Vec<usize> {
     let mut in_dated_list = false;
     for index in body {
         let block = &source.blocks[index];
-        let is_field = || block.shape == Shape::Item && lead::is_date_field(block.first_line(source.text));
+        let is_field = || block.shape == Shape::Item && lead::is_date_field(block.title());
         if source.stamps[index].is_some() {
             in_dated_list = block.shape == Shape::Item && !is_field();
             starts.push(index);
@@ -61,7 +60,7 @@ fn dated_starts(source: &Source, body: Range<usize>) -> Vec<usize> {
 
 fn plain_starts(source: &Source, body: Range<usize>) -> Vec<usize> {
     let blocks = &source.blocks[body.clone()];
-    let is_label = |block: &Block| source.text[block.range.clone()].trim_end().ends_with([':', '：', '*']);
+    let is_label = |block: &Block| block.text.trim_end().ends_with([':', '：', '*']);
     let mut starts = Vec::new();
     let mut offset = 0;
     while let Some(block) = blocks.get(offset) {
@@ -74,7 +73,7 @@ fn plain_starts(source: &Source, body: Range<usize>) -> Vec<usize> {
         };
         let owned = Some(block).filter(|block| block.shape == Shape::Paragraph && is_label(block)).map(|_| bullets());
         let owned = owned.filter(|&count| count <= MOST_BULLETS_IN_ENTRY).unwrap_or(0);
-        let introduces = offset == 0 && owned == 0 && block.range.len() <= LONGEST_INTRODUCTION;
+        let introduces = offset == 0 && owned == 0 && block.text.len() <= LONGEST_INTRODUCTION;
         if matches!(block.shape, Shape::Item | Shape::Managed) || (block.shape == Shape::Paragraph && !introduces) {
             starts.push(body.start + offset);
         }

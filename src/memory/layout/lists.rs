@@ -1,15 +1,16 @@
 //! Whether the text straight under a heading is one piece, or a list that can lose some of its lines.
 
-use super::blocks::Shape;
 use super::items::{self, Items};
+use super::markers;
 use super::names::{self, Name};
-use super::roles::Role;
+use super::region::{Claim, RegionKind};
+use super::roles::SectionRole;
 use super::sections::Section;
 use super::source::Source;
 use super::survey::FEWEST_LOG_LINES;
-use super::{Claim, Kind, markers};
 use crate::memory::condensed;
 use crate::text::date::Stamp;
+use crate::text::markdown::{RECENT_TITLE, Shape};
 
 /// A list this long, in a large share of the file, is where the file grows.
 const LONG_LIST: usize = 20;
@@ -79,14 +80,14 @@ impl Body {
     }
 }
 
-pub fn find(source: &Source, section: &Section, role: Role, around: Surroundings) -> Option<List> {
+pub fn find(source: &Source, section: &Section, role: SectionRole, around: Surroundings) -> Option<List> {
     let body = || Body::of(source, section);
     let mut list = match role {
-        Role::Holds => under_holder(source, section, body(), around),
-        Role::Stands(Kind::Preamble) => in_preamble(source, section, body(), around),
-        Role::Stands(Kind::Standing) => in_standing(source, section, body()),
-        Role::Doubtful(claim) => in_doubtful(section, body(), claim),
-        Role::Entry if has_log_appended(source, section) => {
+        SectionRole::Holds => under_holder(source, section, body(), around),
+        SectionRole::Stands(RegionKind::Preamble) => in_preamble(source, section, body(), around),
+        SectionRole::Stands(RegionKind::Standing) => in_standing(source, section, body()),
+        SectionRole::Doubtful(claim) => in_doubtful(section, body(), claim),
+        SectionRole::Entry if has_log_appended(source, section) => {
             Some(body()).filter(|body| body.is_log)?.all(Lines::Entries)
         }
         _ => None,
@@ -104,7 +105,7 @@ fn has_log_appended(source: &Source, section: &Section) -> bool {
 
 fn under_holder(source: &Source, section: &Section, mut body: Body, around: Surroundings) -> Option<List> {
     let is_declared = section.level == 0
-        || names::normal(section.title) == "recent"
+        || names::normal(section.title).eq_ignore_ascii_case(RECENT_TITLE)
         || source.has_marker(section.blocks.clone(), markers::ENTRIES);
     let is_above_entries = around.has_entry_below && (section.name.heads_a_list() || section.is_sequenced());
     let opens_with_prose = body.items.starts.first().is_some_and(|&at| source.blocks[at].shape == Shape::Paragraph);

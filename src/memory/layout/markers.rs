@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::blocks::{Block, Shape};
+use crate::text::markdown::{Block, Shape};
 
 pub const KEEP: &str = "keep";
 pub const ENTRIES: &str = "entries";
@@ -10,17 +10,25 @@ pub const ENTRIES: &str = "entries";
 /// Whether the text has the comment `<!-- memcondense:NAME -->`, however it is spaced or cased, outside a code span.
 pub fn has(text: &str, name: &str) -> bool {
     memchr::memmem::find_iter(text.as_bytes(), b"<!--").any(|at| {
-        let inside = text[at + 4..].bytes().take(64).filter(|byte| !byte.is_ascii_whitespace());
+        let inside = text[at + 4..].bytes().take(LONGEST_MARKER).filter(|byte| !byte.is_ascii_whitespace());
         let wanted = "memcondense:".bytes().chain(name.bytes()).chain(*b"-->");
         let length = wanted.clone().count();
         !text[..at].ends_with('`') && inside.take(length).map(|byte| byte.to_ascii_lowercase()).eq(wanted)
     })
 }
 
+pub fn has_marked_entries(text: &str) -> bool {
+    has(text, ENTRIES)
+}
+
 /// Markers that recur more often than this wrap entries, not a managed block.
 const MOST_REPEATS: usize = 3;
 /// How many comments back a closing marker looks for its opener.
 const REACH: usize = 64;
+const LONGEST_MARKER: usize = 200;
+/// A notice that a file is generated is within this many lines, each shorter than this.
+const NOTICE_LINES: usize = 12;
+const LONGEST_NOTICE: usize = 400;
 
 struct Marker {
     block: usize,
@@ -30,7 +38,7 @@ struct Marker {
 }
 
 fn marker(block: usize, line: &str) -> Option<Marker> {
-    let inside = line.strip_prefix("<!--")?.strip_suffix("-->").filter(|inside| inside.len() < 200)?.trim();
+    let inside = line.strip_prefix("<!--")?.strip_suffix("-->").filter(|inside| inside.len() < LONGEST_MARKER)?.trim();
     let words = inside.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     let (roles, name): (Vec<_>, Vec<_>) =
         words.map(str::to_lowercase).partition(|word| ["start", "begin", "end", "stop"].contains(&word.as_str()));
@@ -42,10 +50,11 @@ fn pairs(opener: &Marker, closer: &Marker) -> bool {
     !opener.closes && opener.name.starts_with(&closer.name) && (opener.opens || !closer.name.is_empty())
 }
 
-/// Makes one block of each span from an opening marker to its closing one.
-pub fn join_managed(text: &str, blocks: Vec<Block>) -> Vec<Block> {
-    let comments = blocks.iter().enumerate().filter(|(_, block)| block.shape == Shape::Comment);
-    let markers: Vec<Marker> = comments.filter_map(|(index, block)| marker(index, block.first_line(text))).collect();
+/// For each span from an opening marker to its closing one, its first block and its last.
+pub fn managed_spans(blocks: &[Block]) -> FxHashMap<usize, usize> {
+    let comments =
+        blocks.iter().enumerate().filter(|(_, block)| block.shape == Shape::Comment && block.is_top && !block.is_aside);
+    let markers: Vec<Marker> = comments.filter_map(|(index, block)| marker(index, block.title())).collect();
     let mut repeats: FxHashMap<&[String], usize> = FxHashMap::default();
     for closer in markers.iter().filter(|marker| marker.closes) {
         *repeats.entry(&closer.name).or_default() += 1;
@@ -57,27 +66,14 @@ pub fn join_managed(text: &str, blocks: Vec<Block>) -> Vec<Block> {
             last_of_span.extend(opener.map(|opener| (opener.block, closer.block)));
         }
     }
-    if last_of_span.is_empty() {
-        return blocks;
-    }
-    let mut joined: Vec<Block> = Vec::with_capacity(blocks.len());
-    let mut inside_until = None;
-    for (index, block) in blocks.into_iter().enumerate() {
-        match joined.last_mut().filter(|_| inside_until.is_some_and(|last| index <= last)) {
-            Some(span) => span.range.end = block.range.end,
-            None if last_of_span.contains_key(&index) => joined.push(Block { shape: Shape::Managed, ..block }),
-            None => joined.push(block),
-        }
-        inside_until = inside_until.max(last_of_span.get(&index).copied());
-    }
-    joined
+    last_of_span
 }
 
 /// Whether the top of the file says that a program writes it.
 pub fn says_generated(text: &str) -> bool {
-    let before_sections = text.lines().take(12).take_while(|line| !line.starts_with("##"));
+    let before_sections = text.lines().take(NOTICE_LINES).take_while(|line| !line.starts_with("##"));
     let about_the_file = before_sections.take_while(|line| !marker(0, line.trim()).is_some_and(|marker| marker.opens));
-    let top: String = about_the_file.filter(|line| line.len() < 400 && !line.starts_with("- ")).collect();
+    let top: String = about_the_file.filter(|line| line.len() < LONGEST_NOTICE && !line.starts_with("- ")).collect();
     let top = top.to_lowercase();
     let forbids = ["do not edit", "don't edit", "do not modify", "will be overwritten"];
     top.contains("@generated") || (top.contains("generated") && forbids.iter().any(|phrase| top.contains(phrase)))

@@ -1,6 +1,6 @@
 //! The entries that their dates or numbers call the newest, wherever in the file they are.
 
-use super::{Kind, Order, Region, Series};
+use super::region::{Order, Region, RegionKind, Series};
 use crate::text::date::Stamp;
 
 /// An entry of up to this size costs little to keep on weak evidence.
@@ -9,7 +9,7 @@ const SMALL_ENTRY: usize = 2048;
 type Numbered<'r, 'a> = (usize, &'r Region<'a>);
 
 fn entries<'r, 'a>(regions: &'r [Region<'a>]) -> impl Iterator<Item = Numbered<'r, 'a>> {
-    regions.iter().enumerate().filter(|(_, region)| matches!(region.kind, Kind::Entry | Kind::Doubtful))
+    regions.iter().enumerate().filter(|(_, region)| matches!(region.kind, RegionKind::Entry | RegionKind::Doubtful))
 }
 
 /// Headings, log lines and the file's main list can each name a different entry, so every answer is kept.

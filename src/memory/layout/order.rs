@@ -3,20 +3,15 @@
 use std::cmp::{Ordering, Reverse};
 use std::collections::BTreeMap;
 
-use super::{Claim, Form, Kind, Region, Series, newest};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Order {
-    OldestFirst,
-    NewestFirst,
-    Mixed,
-    /// Nothing in the file shows it.
-    Unknown,
-}
+use super::newest;
+use super::region::{Claim, Order, Region, RegionKind, Series};
+use crate::memory::form::Form;
 
 /// With more lists than this, the end of each is no longer a place where the agent writes.
 const MOST_LIVE_LISTS: usize = 12;
+/// A list is in order if it takes this many steps one way, and this many for each step the other way.
+const FEWEST_STEPS: usize = 2;
+const STEPS_FOR_EACH_BACK: usize = 5;
 
 /// Entries, as indexes into the regions.
 #[derive(Debug)]
@@ -36,13 +31,15 @@ pub struct Recency {
 /// `often_newest_first` is what the host's files tend to be, for when this one does not show it.
 pub fn recency(regions: &[Region], form: Form, often_newest_first: bool) -> Recency {
     let mut lists: BTreeMap<Series, Vec<usize>> = BTreeMap::new();
-    for (index, region) in regions.iter().enumerate().filter(|(_, r)| matches!(r.kind, Kind::Entry | Kind::Doubtful)) {
+    for (index, region) in
+        regions.iter().enumerate().filter(|(_, r)| matches!(r.kind, RegionKind::Entry | RegionKind::Doubtful))
+    {
         lists.entry(region.series).or_default().push(index);
     }
-    let weight = |list: &[usize]| (bytes(regions, list, Kind::Entry), bytes(regions, list, Kind::Doubtful));
+    let weight = |list: &[usize]| (bytes(regions, list, RegionKind::Entry), bytes(regions, list, RegionKind::Doubtful));
     let main = lists.iter().max_by_key(|(_, list)| weight(list)).map(|(&series, _)| series);
     let lowest = lists.iter().max_by_key(|(_, list)| list.last()).map(|(&series, _)| series);
-    let summary = regions.iter().position(|region| region.kind == Kind::Condensed);
+    let summary = regions.iter().position(|region| region.kind == RegionKind::Condensed);
     let (mut main_order, mut newest) = (Order::Unknown, Vec::new());
     // Lists differ in length, so each entry's place in its own is scaled before they are merged.
     let (mut staleness, mut age) = (Vec::new(), Vec::new());
@@ -80,7 +77,7 @@ pub fn recency(regions: &[Region], form: Form, often_newest_first: bool) -> Rece
         scores.sort_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1)));
         scores.into_iter().map(|(_, index)| index)
     };
-    let foreign = (0..regions.len()).filter(|&index| regions[index].kind == Kind::ForeignSummary);
+    let foreign = (0..regions.len()).filter(|&index| regions[index].kind == RegionKind::ForeignSummary);
     let freshest_first: Vec<usize> = sorted(staleness).collect();
     Recency {
         order: main_order,
@@ -102,16 +99,16 @@ fn growth(list: &[usize], summary: Option<usize>) -> Order {
     }
 }
 
-fn bytes(regions: &[Region], list: &[usize], kind: Kind) -> usize {
+fn bytes(regions: &[Region], list: &[usize], kind: RegionKind) -> usize {
     list.iter().map(|&at| &regions[at]).filter(|region| region.kind == kind).map(|region| region.range.len()).sum()
 }
 
 /// Among equal claims, old log lines go first. Then the largest topic gives way, so that as few as will do are touched.
 fn weakest_first(regions: &[Region], lists: &BTreeMap<Series, Vec<usize>>, freshest_first: &[usize]) -> Vec<usize> {
     let sizes: BTreeMap<Series, usize> =
-        lists.iter().map(|(&series, list)| (series, bytes(regions, list, Kind::Doubtful))).collect();
+        lists.iter().map(|(&series, list)| (series, bytes(regions, list, RegionKind::Doubtful))).collect();
     let mut doubtful: Vec<usize> =
-        freshest_first.iter().rev().copied().filter(|&at| regions[at].kind == Kind::Doubtful).collect();
+        freshest_first.iter().rev().copied().filter(|&at| regions[at].kind == RegionKind::Doubtful).collect();
     doubtful.sort_by_key(|&at| {
         let region = &regions[at];
         let is_log_line = region.level == 0 && (region.stamp.is_some() || region.claim == Claim::Weak);
@@ -135,8 +132,8 @@ fn order_of(regions: &[Region], list: &[usize]) -> Order {
     let steps = |way| placed.windows(2).filter(|pair| compare(pair[0], pair[1]) == Some(way)).count();
     match (steps(Ordering::Less), steps(Ordering::Greater)) {
         (0, 0) => Order::Unknown,
-        (up, down) if up >= 2 && up >= 5 * down => Order::OldestFirst,
-        (up, down) if down >= 2 && down >= 5 * up => Order::NewestFirst,
+        (up, down) if up >= FEWEST_STEPS.max(STEPS_FOR_EACH_BACK * down) => Order::OldestFirst,
+        (up, down) if down >= FEWEST_STEPS.max(STEPS_FOR_EACH_BACK * up) => Order::NewestFirst,
         _ => Order::Mixed,
     }
 }

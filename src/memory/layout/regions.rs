@@ -2,26 +2,29 @@
 
 use std::ops::Range;
 
-use super::blocks::Shape;
 use super::lists::{self, Lines, List, Surroundings};
-use super::roles::Role;
+use super::region::{Claim, Region, RegionKind, Series};
+use super::roles::SectionRole;
 use super::sections::{Dating, Section};
 use super::source::Source;
-use super::{Claim, Kind, Region, Series, lead, markers, names};
+use super::{markers, names, serial};
 use crate::memory::condensed;
+use crate::text::markdown::Shape;
 
 struct Builder<'a, 'b> {
     source: &'b Source<'a>,
     sections: &'b [Section<'a>],
-    roles: &'b [Role],
+    roles: &'b [SectionRole],
     regions: Vec<Region<'a>>,
     /// For each section, the region that opens with its heading.
     region_of: Vec<Option<usize>>,
     has_headed_entries: bool,
 }
 
-pub fn build<'a>(source: &Source<'a>, sections: &[Section<'a>], roles: &[Role]) -> Vec<Region<'a>> {
-    let grows = |(section, role): (&Section, &Role)| matches!(role, Role::Entry | Role::Holds) && section.level > 0;
+pub fn build<'a>(source: &Source<'a>, sections: &[Section<'a>], roles: &[SectionRole]) -> Vec<Region<'a>> {
+    let grows = |(section, role): (&Section, &SectionRole)| {
+        matches!(role, SectionRole::Entry | SectionRole::Holds) && section.level > 0
+    };
     let mut builder = Builder {
         source,
         sections,
@@ -37,11 +40,11 @@ pub fn build<'a>(source: &Source<'a>, sections: &[Section<'a>], roles: &[Role]) 
 impl Builder<'_, '_> {
     fn add(&mut self, index: usize) {
         let (section, role) = (&self.sections[index], self.roles[index]);
-        if role == Role::Continues {
+        if role == SectionRole::Continues {
             return self.extend_last(section.blocks.clone());
         }
         let has_entry_below =
-            self.roles.get(index + 1) == Some(&Role::Entry) && self.sections[index + 1].parent == Some(index);
+            self.roles.get(index + 1) == Some(&SectionRole::Entry) && self.sections[index + 1].parent == Some(index);
         let around = Surroundings { has_entry_below, has_headed_entries: self.has_headed_entries };
         let list = lists::find(self.source, section, role, around);
         let head = section.blocks.start..list.as_ref().map_or(section.blocks.end, |list| list.starts[0]);
@@ -68,25 +71,27 @@ impl Builder<'_, '_> {
         let (section, role) = (&self.sections[index], self.roles[index]);
         let is_bare = (section.body..blocks.end).all(|at| self.source.blocks[at].shape == Shape::Rule);
         let kind = match role {
-            Role::Stands(kind) => kind,
-            Role::Holds if !section.is_sequenced() && (!is_bare || self.is_written_under(section)) => Kind::Standing,
-            Role::Holds => Kind::Heading,
-            _ if heads_a_list => Kind::Heading,
-            Role::Doubtful(_) => Kind::Doubtful,
-            _ if condensed::is_title(section.title) => Kind::ForeignSummary,
-            _ => Kind::Entry,
+            SectionRole::Stands(kind) => kind,
+            SectionRole::Holds if !section.is_sequenced() && (!is_bare || self.is_written_under(section)) => {
+                RegionKind::Standing
+            }
+            SectionRole::Holds => RegionKind::Heading,
+            _ if heads_a_list => RegionKind::Heading,
+            SectionRole::Doubtful(_) => RegionKind::Doubtful,
+            _ if condensed::is_title(section.title) => RegionKind::ForeignSummary,
+            _ => RegionKind::Entry,
         };
         let parent = section.parent.map(|parent| (parent, self.roles[parent]));
         let series = match (kind, parent) {
-            (Kind::Doubtful, Some((parent, Role::Stands(Kind::Standing)))) => {
+            (RegionKind::Doubtful, Some((parent, SectionRole::Stands(RegionKind::Standing)))) => {
                 Series::List(self.sections[parent].blocks.start)
             }
-            (Kind::Doubtful, _) => Series::Topics,
+            (RegionKind::Doubtful, _) => Series::Topics,
             _ => Series::Main,
         };
         self.region_of[index] = Some(self.regions.len());
         self.regions.push(Region {
-            claim: if let Role::Doubtful(claim) = role { claim } else { Claim::Weak },
+            claim: if let SectionRole::Doubtful(claim) = role { claim } else { Claim::Weak },
             level: if section.dating == Dating::Above { 0 } else { section.level },
             stamp: section.stamp,
             dated_in_heading: !matches!(section.dating, Dating::Undated | Dating::Below),
@@ -109,16 +114,16 @@ impl Builder<'_, '_> {
         let ends = list.starts.iter().skip(1).copied().chain([section.blocks.end]);
         for blocks in list.starts.iter().zip(ends).map(|(&start, end)| start..end) {
             let first = blocks.clone().find(|&at| source.blocks[at].shape != Shape::Comment).unwrap_or(blocks.start);
-            let bold_title = Some(source.first_line(first)).filter(|line| line.starts_with("**"));
+            let bold_title = Some(source.blocks[first].title()).filter(|line| line.starts_with("**"));
             let (kind, claim) = match if source.stamps[first].is_some() { list.dated } else { list.undated } {
-                Lines::Entries => (Kind::Entry, Claim::Weak),
-                Lines::Doubtful(claim) => (Kind::Doubtful, claim),
+                Lines::Entries => (RegionKind::Entry, Claim::Weak),
+                Lines::Doubtful(claim) => (RegionKind::Doubtful, claim),
             };
-            let is_main = joins_headed_entries && kind == Kind::Entry;
+            let is_main = joins_headed_entries && kind == RegionKind::Entry;
             self.regions.push(Region {
                 claim,
                 stamp: source.stamps[first].or(section.stamp),
-                serial: bold_title.and_then(lead::serial).map(|(_, number)| number),
+                serial: bold_title.and_then(serial::find).map(|(_, number)| number),
                 holder: self.region_of[index],
                 series: if is_main { Series::Main } else { Series::List(section.blocks.start) },
                 ..Region::new(self.unless_protected(kind, blocks.clone()), source.span(blocks), section.title)
@@ -126,13 +131,14 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn unless_protected(&self, kind: Kind, blocks: Range<usize>) -> Kind {
-        if !matches!(kind, Kind::Entry | Kind::Doubtful | Kind::Heading | Kind::ForeignSummary) {
+    fn unless_protected(&self, kind: RegionKind, blocks: Range<usize>) -> RegionKind {
+        if !matches!(kind, RegionKind::Entry | RegionKind::Doubtful | RegionKind::Heading | RegionKind::ForeignSummary)
+        {
             kind
         } else if self.source.has_shape(blocks.clone(), Shape::Managed) {
-            Kind::Managed
+            RegionKind::Managed
         } else if self.source.has_marker(blocks, markers::KEEP) {
-            Kind::Marked
+            RegionKind::Marked
         } else {
             kind
         }

@@ -2,17 +2,18 @@
 //!
 //! Evicting a rule does more harm than keeping an entry, so doubt is settled towards keeping.
 
-use super::blocks::Shape;
+use super::markers;
 use super::names::{self, Name};
+use super::region::{Claim, RegionKind};
 use super::sections::{Dating, Section};
 use super::source::Source;
 use super::survey::{Position, Survey, is_pinned};
-use super::{Claim, Kind, markers};
 use crate::memory::condensed;
+use crate::text::markdown::Shape;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    Stands(Kind),
+pub enum SectionRole {
+    Stands(RegionKind),
     /// Entries are written under it.
     Holds,
     Entry,
@@ -22,8 +23,8 @@ pub enum Role {
     Continues,
 }
 
-const STANDS: Role = Role::Stands(Kind::Standing);
-const PINNED: Role = Role::Stands(Kind::Pinned);
+const STANDS: SectionRole = SectionRole::Stands(RegionKind::Standing);
+const PINNED: SectionRole = SectionRole::Stands(RegionKind::Pinned);
 
 /// A heading that recurs this often is a part of each entry.
 const USUAL_REPEATS: usize = 3;
@@ -38,19 +39,19 @@ struct Judge<'a> {
     source: &'a Source<'a>,
     sections: &'a [Section<'a>],
     survey: Survey,
-    roles: Vec<Role>,
+    roles: Vec<SectionRole>,
     /// For each section, the one that opened the run of `Continues` that it is in, or itself.
     owners: Vec<usize>,
     /// The entry being read has gone on under a heading of a higher level than its own.
     is_in_pasted_document: bool,
 }
 
-pub fn assign(source: &Source, sections: &[Section]) -> Vec<Role> {
+pub fn assign(source: &Source, sections: &[Section]) -> Vec<SectionRole> {
     let (survey, roles, owners) = (Survey::of(source, sections), Vec::new(), Vec::new());
     let mut judge = Judge { source, sections, survey, roles, owners, is_in_pasted_document: false };
     for (index, section) in sections.iter().enumerate() {
         let role = judge.role(index);
-        let owner = if role == Role::Continues { judge.owners[index - 1] } else { index };
+        let owner = if role == SectionRole::Continues { judge.owners[index - 1] } else { index };
         judge.is_in_pasted_document =
             owner != index && (judge.is_in_pasted_document || section.level < sections[owner].level);
         judge.roles.push(role);
@@ -60,25 +61,25 @@ pub fn assign(source: &Source, sections: &[Section]) -> Vec<Role> {
 }
 
 impl Judge<'_> {
-    fn role(&self, index: usize) -> Role {
+    fn role(&self, index: usize) -> SectionRole {
         let section = &self.sections[index];
         let parent = section.parent.map(|parent| self.owners[parent]).map(|parent| (parent, self.roles[parent]));
         if section.is_ours {
-            Role::Stands(Kind::Condensed)
+            SectionRole::Stands(RegionKind::Condensed)
         } else if index == 0 {
-            Role::Stands(Kind::Preamble)
+            SectionRole::Stands(RegionKind::Preamble)
         } else if section.level == 0 || self.source.has_marker(section.blocks.clone(), markers::ENTRIES) {
-            Role::Holds
-        } else if matches!(parent, Some((_, Role::Stands(Kind::Marked)))) {
-            Role::Stands(Kind::Marked)
+            SectionRole::Holds
+        } else if matches!(parent, Some((_, SectionRole::Stands(RegionKind::Marked)))) {
+            SectionRole::Stands(RegionKind::Marked)
         } else if is_pinned(section) {
             PINNED
         } else if self.survey.title == Some(index) {
-            Role::Stands(Kind::Preamble)
+            SectionRole::Stands(RegionKind::Preamble)
         } else if self.marks_whole_section(section) {
-            Role::Stands(Kind::Marked)
+            SectionRole::Stands(RegionKind::Marked)
         } else if condensed::is_title(section.title) {
-            Role::Entry
+            SectionRole::Entry
         } else if section.is_sequenced() {
             self.sequenced(index, parent)
         } else {
@@ -101,16 +102,16 @@ impl Judge<'_> {
     }
 
     /// Joins the parent's region if nothing else has come between, and otherwise takes the parent's role.
-    fn within(&self, index: usize, parent: usize) -> Role {
-        if self.is_still_in(index, parent) { Role::Continues } else { self.roles[parent] }
+    fn within(&self, index: usize, parent: usize) -> SectionRole {
+        if self.is_still_in(index, parent) { SectionRole::Continues } else { self.roles[parent] }
     }
 
-    fn sequenced(&self, index: usize, parent: Option<(usize, Role)>) -> Role {
+    fn sequenced(&self, index: usize, parent: Option<(usize, SectionRole)>) -> SectionRole {
         let (section, inside) = (&self.sections[index], self.survey.inside[index]);
         if let Some((parent, role)) = parent {
             let (above, is_only_numbered) = (&self.sections[parent], section.stamp.is_none());
             let is_a_part = match role {
-                Role::Entry | PINNED => {
+                SectionRole::Entry | PINNED => {
                     !self.survey.is_entry_level(section.level, above.level) || is_only_numbered && above.is_sequenced()
                 }
                 // `Week 2` under `Roadmap` is a plan.
@@ -122,46 +123,46 @@ impl Judge<'_> {
             }
         }
         if section.level == 1 && self.follows_stub(index) && self.sections[index - 1].level > 1 {
-            return Role::Continues;
+            return SectionRole::Continues;
         }
-        let is_in_log = section.level > 2 && matches!(parent, Some((_, Role::Entry | Role::Holds)));
+        let is_in_log = section.level > 2 && matches!(parent, Some((_, SectionRole::Entry | SectionRole::Holds)));
         let is_only_a_heading = section.body_blocks().is_empty() && inside.sequenced_children > 2;
-        let otherwise = if is_only_a_heading { Role::Holds } else { Role::Entry };
+        let otherwise = if is_only_a_heading { SectionRole::Holds } else { SectionRole::Entry };
         if is_in_log { otherwise } else { self.dated_topic(section).unwrap_or(otherwise) }
     }
 
     /// A date on a heading can say when a topic was last true, not when an entry was written.
-    fn dated_topic(&self, section: &Section) -> Option<Role> {
+    fn dated_topic(&self, section: &Section) -> Option<SectionRole> {
         let is_among_topics = section.level <= 2 && self.survey.has_more_topics_than_dates(section.level);
         let subject = section.title.split(|c: char| c.is_ascii_digit()).next().unwrap_or_default();
         match section.name {
             _ if section.dating == Dating::Leading => None,
             name if name.stands() && section.is_unique() => Some(STANDS),
-            name if name.stands() && section.namesakes < USUAL_REPEATS => Some(Role::Doubtful(Claim::Fair)),
+            name if name.stands() && section.namesakes < USUAL_REPEATS => Some(SectionRole::Doubtful(Claim::Fair)),
             _ if !section.is_unique() => None,
             Name::Topic if section.dating == Dating::Revised => Some(STANDS),
-            _ if section.dating == Dating::Revised => Some(Role::Doubtful(Claim::Fair)),
-            Name::Topic if is_among_topics => Some(Role::Doubtful(Claim::Strong)),
-            Name::Topic if section.level <= 2 && names::is_label(subject) => Some(Role::Doubtful(Claim::Fair)),
-            Name::Log if is_among_topics => Some(Role::Doubtful(Claim::Weak)),
+            _ if section.dating == Dating::Revised => Some(SectionRole::Doubtful(Claim::Fair)),
+            Name::Topic if is_among_topics => Some(SectionRole::Doubtful(Claim::Strong)),
+            Name::Topic if section.level <= 2 && names::is_label(subject) => Some(SectionRole::Doubtful(Claim::Fair)),
+            Name::Log if is_among_topics => Some(SectionRole::Doubtful(Claim::Weak)),
             _ if is_among_topics && section.serial.is_none() && names::is_short(section.title) => {
-                Some(Role::Doubtful(Claim::Fair))
+                Some(SectionRole::Doubtful(Claim::Fair))
             }
             _ => None,
         }
     }
 
-    fn undated(&self, index: usize, parent: Option<(usize, Role)>) -> Role {
+    fn undated(&self, index: usize, parent: Option<(usize, SectionRole)>) -> SectionRole {
         let section = &self.sections[index];
         // A stray `#` line is the parent of the rest of the file only in name.
         let is_under_top_level = section.parent.is_some_and(|parent| self.sections[parent].level == 1);
         match parent {
-            Some((parent, role @ (Role::Entry | Role::Doubtful(_)))) => {
+            Some((parent, role @ (SectionRole::Entry | SectionRole::Doubtful(_)))) => {
                 let is_misplaced = is_under_top_level && section.name == Name::Rules;
-                if (is_misplaced || role != Role::Entry && section.name.stands()) && section.is_unique() {
+                if (is_misplaced || role != SectionRole::Entry && section.name.stands()) && section.is_unique() {
                     STANDS
                 } else if self.is_still_in(index, parent) || self.continues_entry(index) {
-                    Role::Continues
+                    SectionRole::Continues
                 } else if is_under_top_level && !self.is_rest_of_document(index, parent) {
                     self.named_standing(section).unwrap_or_else(|| self.top_level(index))
                 } else {
@@ -169,9 +170,9 @@ impl Judge<'_> {
                 }
             }
             Some((parent, STANDS | PINNED)) => self.under_standing(index, parent),
-            _ if self.continues_entry(index) => Role::Continues,
+            _ if self.continues_entry(index) => SectionRole::Continues,
             _ => self.named_standing(section).unwrap_or_else(|| match parent {
-                Some((parent, Role::Holds)) if section.level > 2 => self.under_holder(index, parent),
+                Some((parent, SectionRole::Holds)) if section.level > 2 => self.under_holder(index, parent),
                 _ => self.top_level(index),
             }),
         }
@@ -187,51 +188,51 @@ impl Judge<'_> {
             && !heads_a_log
     }
 
-    fn named_standing(&self, section: &Section) -> Option<Role> {
+    fn named_standing(&self, section: &Section) -> Option<SectionRole> {
         if !section.name.stands() {
             None
         } else if section.is_first_of_its_name() || section.namesakes < USUAL_REPEATS {
             Some(STANDS)
         } else {
-            (section.namesakes <= MOST_STANDING_REPEATS).then_some(Role::Doubtful(Claim::Fair))
+            (section.namesakes <= MOST_STANDING_REPEATS).then_some(SectionRole::Doubtful(Claim::Fair))
         }
     }
 
     /// A sub-heading of a standing section stands with it, unless the agent keeps a log there.
-    fn under_standing(&self, index: usize, parent: usize) -> Role {
+    fn under_standing(&self, index: usize, parent: usize) -> SectionRole {
         let (section, inside) = (&self.sections[index], self.survey.inside[index]);
         let (above, around) = (&self.sections[parent], self.survey.inside[parent]);
         let names_a_topic = section.name.stands() || section.name == Name::Topic;
         if !self.is_still_in(index, parent) && self.continues_entry(index) {
-            Role::Continues
+            SectionRole::Continues
         } else if self.roles[parent] == PINNED {
             let is_pinned_too = self.is_still_in(index, parent) || names_a_topic || around.sequenced_children < 3;
-            if is_pinned_too { self.within(index, parent) } else { Role::Doubtful(Claim::Weak) }
+            if is_pinned_too { self.within(index, parent) } else { SectionRole::Doubtful(Claim::Weak) }
         } else if inside.has_anything_dated() {
-            if section.name == Name::Log { Role::Holds } else { STANDS }
+            if section.name == Name::Log { SectionRole::Holds } else { STANDS }
         } else if above.name != Name::Rules && self.is_bulk(parent) && !section.name.stands() {
-            Role::Doubtful(if names_a_topic { Claim::Strong } else { Claim::Fair })
+            SectionRole::Doubtful(if names_a_topic { Claim::Strong } else { Claim::Fair })
         } else if self.is_still_in(index, parent) || names_a_topic {
             self.within(index, parent)
         } else {
-            Role::Doubtful(if around.has_mostly_dated_children() { Claim::Weak } else { Claim::Fair })
+            SectionRole::Doubtful(if around.has_mostly_dated_children() { Claim::Weak } else { Claim::Fair })
         }
     }
 
-    fn under_holder(&self, index: usize, parent: usize) -> Role {
+    fn under_holder(&self, index: usize, parent: usize) -> SectionRole {
         let section = &self.sections[index];
         let is_label = section.is_unique() && names::is_label(section.title);
         let holder_lists_subjects = !self.sections[parent].name.heads_a_list()
             && !self.survey.inside[parent].has_mostly_dated_children()
             && self.survey.level(self.sections[parent].level).is_topical();
         if self.survey.inside[index].has_anything_dated() {
-            Role::Holds
+            SectionRole::Holds
         } else if holder_lists_subjects && section.is_unique() && names::is_short(section.title) {
-            Role::Doubtful(Claim::Fair)
+            SectionRole::Doubtful(Claim::Fair)
         } else if section.name == Name::Topic && is_label {
-            Role::Doubtful(Claim::Weak)
+            SectionRole::Doubtful(Claim::Weak)
         } else {
-            Role::Entry
+            SectionRole::Entry
         }
     }
 
@@ -247,7 +248,7 @@ impl Judge<'_> {
     /// The section before is a dated heading with at most a few fields under it.
     fn follows_stub(&self, index: usize) -> bool {
         let (above, body) = (&self.sections[index - 1], self.sections[index - 1].body_blocks());
-        self.roles[index - 1] == Role::Entry
+        self.roles[index - 1] == SectionRole::Entry
             && above.is_sequenced()
             && self.source.span(body.clone()).len() <= LONGEST_STUB
             && !self.source.has_shape(body, Shape::Item)
@@ -267,7 +268,7 @@ impl Judge<'_> {
             Name::State => !self.is_in_pasted_document && self.named_standing(section) == Some(STANDS),
             _ => false,
         };
-        if self.roles[owner] != Role::Entry || opens_a_cycle || heads_a_log || keeps_its_place {
+        if self.roles[owner] != SectionRole::Entry || opens_a_cycle || heads_a_log || keeps_its_place {
             return false;
         }
         // Standing sections gather below the last entry.
@@ -283,7 +284,7 @@ impl Judge<'_> {
     }
 
     /// An undated section with no heading above it that settles its role.
-    fn top_level(&self, index: usize) -> Role {
+    fn top_level(&self, index: usize) -> SectionRole {
         let (section, inside) = (&self.sections[index], self.survey.inside[index]);
         let (level, position) = (self.survey.level(section.level), self.survey.position(index));
         let (is_short, is_label) = (names::is_short(section.title), names::is_label(section.title));
@@ -292,27 +293,27 @@ impl Judge<'_> {
         let is_list_label = section.name.heads_a_list() && is_label && !level.has_too_many_lists();
         let is_lesson = level.is_of_statements() && !is_label;
         match section.name {
-            Name::Topic if is_lesson && !is_short => Role::Doubtful(Claim::Weak),
+            Name::Topic if is_lesson && !is_short => SectionRole::Doubtful(Claim::Weak),
             Name::Topic if section.is_first_of_its_name() && is_set_apart && !level.has_too_many_topics() => STANDS,
             Name::Topic if section.is_first_of_its_name() || section.namesakes < USUAL_REPEATS => {
-                Role::Doubtful(if is_set_apart || level.is_topical() { Claim::Strong } else { Claim::Weak })
+                SectionRole::Doubtful(if is_set_apart || level.is_topical() { Claim::Strong } else { Claim::Weak })
             }
-            _ if inside.has_mostly_dated_children() || inside.has_log_lines() => Role::Holds,
-            _ if is_list_label && (section.is_first_of_its_name() || inside.children > 0) => Role::Holds,
+            _ if inside.has_mostly_dated_children() || inside.has_log_lines() => SectionRole::Holds,
+            _ if is_list_label && (section.is_first_of_its_name() || inside.children > 0) => SectionRole::Holds,
             Name::Log if section.is_unique() && (is_large || is_short && !is_lesson && !level.has_too_many_lists()) => {
-                Role::Holds
+                SectionRole::Holds
             }
-            Name::Log => Role::Entry,
-            _ if !section.is_unique() => Role::Entry,
+            Name::Log => SectionRole::Entry,
+            _ if !section.is_unique() => SectionRole::Entry,
             _ if self.is_bulk(index) && (!self.survey.has_dated_entries || inside.sequenced_children > 0) => {
-                Role::Holds
+                SectionRole::Holds
             }
-            _ if names::is_emphatic(section.title) => Role::Doubtful(Claim::Strong),
+            _ if names::is_emphatic(section.title) => SectionRole::Doubtful(Claim::Strong),
             _ => self.by_shape_alone(index),
         }
     }
 
-    fn by_shape_alone(&self, index: usize) -> Role {
+    fn by_shape_alone(&self, index: usize) -> SectionRole {
         let section = &self.sections[index];
         let (level, position) = (self.survey.level(section.level), self.survey.position(index));
         let is_short = names::is_short(section.title);
@@ -322,29 +323,29 @@ impl Judge<'_> {
         match position {
             _ if level.is_of_statements() && !is_exception => {
                 if names::is_label(section.title) {
-                    Role::Doubtful(Claim::Weak)
+                    SectionRole::Doubtful(Claim::Weak)
                 } else {
-                    Role::Entry
+                    SectionRole::Entry
                 }
             }
             Position::Before | Position::After if is_exception && is_short => STANDS,
-            Position::Before => Role::Doubtful(Claim::Fair),
-            Position::Among if is_document_title => Role::Entry,
-            _ if level.is_topical() || is_exception && is_short => Role::Doubtful(Claim::Fair),
-            _ if is_exception || is_short => Role::Doubtful(Claim::Weak),
-            _ => Role::Entry,
+            Position::Before => SectionRole::Doubtful(Claim::Fair),
+            Position::Among if is_document_title => SectionRole::Entry,
+            _ if level.is_topical() || is_exception && is_short => SectionRole::Doubtful(Claim::Fair),
+            _ if is_exception || is_short => SectionRole::Doubtful(Claim::Weak),
+            _ => SectionRole::Entry,
         }
     }
 }
 
 /// In an instruction file, everything outside the sections that its owner marked is kept as if marked to keep.
-pub fn stand_unless_marked(source: &Source, sections: &[Section], roles: &mut [Role]) {
+pub fn stand_unless_marked(source: &Source, sections: &[Section], roles: &mut [SectionRole]) {
     let mut opened = vec![false; sections.len()];
     for (index, section) in sections.iter().enumerate() {
         let is_marked = section.level > 0 && source.has_marker(section.blocks.clone(), markers::ENTRIES);
         opened[index] = is_marked || section.parent.is_some_and(|parent| opened[parent]);
         if !opened[index] && !section.is_ours {
-            roles[index] = Role::Stands(Kind::Marked);
+            roles[index] = SectionRole::Stands(RegionKind::Marked);
         }
     }
 }

@@ -4,15 +4,13 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::blocks::{BOM, Shape};
+use super::hints::Hints;
 use super::names::{self, Name};
 use super::source::Source;
-use super::{Hints, lead, markers};
+use super::{markers, serial};
 use crate::memory::condensed;
 use crate::text::date::{self, Stamp};
-
-/// A date field further down than this many lines is about something else.
-const FIELD_LINES: usize = 5;
+use crate::text::markdown::{Shape, lead};
 
 /// A heading and the blocks up to the next heading of any level.
 #[derive(Clone, Debug)]
@@ -122,7 +120,7 @@ fn headless<'a>(block: usize) -> Section<'a> {
 }
 
 fn headed<'a>(source: &Source<'a>, block: usize, level: u8, hints: &Hints) -> Section<'a> {
-    let title = source.first_line(block).trim_start_matches([BOM, '#']).trim();
+    let title = source.blocks[block].title();
     let found = date::find(title, source.day_order);
     // A heading that opens with its date is an entry, whatever it goes on to say.
     let words = found.as_ref().map_or(title, |found| &title[..found.span.start]);
@@ -144,13 +142,13 @@ fn our_pointer(source: &Source, heading: usize, title: &str) -> Option<usize> {
     }
     let mut body =
         (heading + 1..source.blocks.len()).take_while(|&at| !matches!(source.blocks[at].shape, Shape::Heading(_)));
-    body.find(|&at| condensed::is_pointer(source.text_of(at..at + 1).trim()))
+    body.find(|&at| condensed::is_pointer(source.blocks[at].text.trim()))
 }
 
 /// A date among the first lines under the heading, unless it only opens the first of several log lines.
 fn date_field(source: &Source, section: &Section) -> Option<Stamp> {
     let body = source.text_of(section.body_blocks());
-    let mut lines = body.lines().filter(|line| !line.trim().is_empty()).take(FIELD_LINES);
+    let mut lines = body.lines().filter(|line| !line.trim().is_empty()).take(lead::FIELD_LINES);
     if let Some(field) = lines.find(|line| lead::is_date_field(line)) {
         let heads_a_log = body.lines().filter(|line| lead::is_date_field(line)).nth(2).is_some();
         return date::find(field, source.day_order).map(|found| found.stamp).filter(|_| !heads_a_log);
@@ -167,7 +165,7 @@ fn date_field(source: &Source, section: &Section) -> Option<Stamp> {
 
 /// A number orders a heading only if others are counted the same way: `SHA-256` alone is no series.
 fn number(sections: &mut [Section]) {
-    let serials: Vec<_> = sections.iter().map(|section| lead::serial(section.title)).collect();
+    let serials: Vec<_> = sections.iter().map(|section| serial::find(section.title)).collect();
     let mut first_of: FxHashMap<&str, (u32, bool)> = FxHashMap::default();
     for &(counter, number) in serials.iter().flatten() {
         let (first, varies) = first_of.entry(counter).or_insert((number, false));
@@ -211,8 +209,8 @@ fn take_timestamps_from_above(source: &Source, sections: &mut [Section]) {
         }
         let line = section.blocks.start - 1;
         let is_lone_line =
-            source.blocks[line].shape == Shape::Paragraph && !source.text_of(line..line + 1).trim().contains('\n');
-        let opens_with_date = !source.first_line(line).starts_with(|c: char| c.is_alphabetic() || !c.is_ascii());
+            source.blocks[line].shape == Shape::Paragraph && !source.blocks[line].text.trim().contains('\n');
+        let opens_with_date = !source.blocks[line].title().starts_with(|c: char| c.is_alphabetic() || !c.is_ascii());
         let stamp = source.stamps[line].filter(|stamp| stamp.seconds.is_some() && is_lone_line && opens_with_date);
         if stamp.is_some() {
             sections[index - 1].blocks.end = line;

@@ -2,39 +2,53 @@
 
 use std::ops::Range;
 
-use super::blocks::{Block, Shape};
-use super::{lead, markers};
+use super::markers;
 use crate::text::date::{DayOrder, Stamp};
+use crate::text::markdown::{Block, Outline, Shape};
 
 pub struct Source<'a> {
     pub text: &'a str,
-    pub blocks: Vec<Block>,
+    /// Each with all that is inside it and the blank lines after it. Every cut falls between two of them.
+    pub blocks: Vec<Block<'a>>,
     /// For each bullet or paragraph, the date that it opens with.
     pub stamps: Vec<Option<Stamp>>,
     pub day_order: DayOrder,
 }
 
 impl<'a> Source<'a> {
-    pub fn new(text: &'a str, blocks: Vec<Block>) -> Self {
-        let day_order = DayOrder::shown_by(blocks.iter().map(|block| block.first_line(text)));
-        let stamp = |block: &Block| match block.shape {
-            Shape::Item | Shape::Paragraph => lead::stamp(block.first_line(text), day_order),
-            _ => None,
-        };
-        Self { text, stamps: blocks.iter().map(stamp).collect(), blocks, day_order }
+    pub fn new(text: &'a str, outline: &Outline<'a>) -> Self {
+        let (spans, day_order) = (markers::managed_spans(&outline.blocks), outline.day_order);
+        let (mut blocks, mut managed_to) = (Vec::new(), None);
+        for (index, &block) in outline.blocks.iter().enumerate().filter(|(_, block)| block.is_top) {
+            let shape = match spans.get(&index) {
+                Some(_) => Shape::Managed,
+                // An aside is taken whole, as code is.
+                None if block.is_aside => Shape::Code,
+                None => block.shape,
+            };
+            blocks.extend((Some(index) > managed_to).then_some(Block { shape, ..block }));
+            managed_to = managed_to.max(spans.get(&index).copied());
+        }
+        if blocks.is_empty() && !text.is_empty() {
+            blocks.push(Block { shape: Shape::Code, ..Block::default() });
+        }
+        let is_prose = |block: &Block| matches!(block.shape, Shape::Item | Shape::Paragraph);
+        let stamps = blocks.iter().map(|block| is_prose(block).then(|| block.stamp(day_order))?).collect();
+        let mut end = text.len();
+        for block in blocks.iter_mut().rev() {
+            block.text = &text[block.start..std::mem::replace(&mut end, block.start)];
+        }
+        Self { text, blocks, stamps, day_order }
     }
 
     pub fn span(&self, blocks: Range<usize>) -> Range<usize> {
-        let start = |index: usize| self.blocks.get(index).map_or(self.text.len(), |block| block.range.start);
-        start(blocks.start)..start(blocks.end)
+        let start = |index: usize| self.blocks.get(index).map_or(self.text.len(), |block| block.start);
+        let from_top = |index: usize| if index == 0 { 0 } else { start(index) };
+        from_top(blocks.start)..from_top(blocks.end)
     }
 
     pub fn text_of(&self, blocks: Range<usize>) -> &'a str {
         &self.text[self.span(blocks)]
-    }
-
-    pub fn first_line(&self, block: usize) -> &'a str {
-        self.blocks[block].first_line(self.text)
     }
 
     pub fn has_shape(&self, blocks: Range<usize>, shape: Shape) -> bool {
@@ -59,7 +73,7 @@ impl<'a> Source<'a> {
     pub fn with_comment_above(&self, block: usize, floor: usize) -> usize {
         let is_heading = |at: usize| matches!(self.blocks[at].shape, Shape::Heading(_));
         let clings = |&at: &usize| {
-            let text = self.text_of(at..at + 1);
+            let text = self.blocks[at].text;
             let touches = || text[text.trim_end().len()..].matches('\n').count() == 1;
             let is_about_what_is_above = || !is_heading(block) || at > 0 && is_heading(at - 1);
             self.blocks[at].shape == Shape::Comment

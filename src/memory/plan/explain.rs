@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{Fate, Plan};
-use crate::memory::layout::Kind;
+use crate::memory::layout::RegionKind;
 use crate::text::display::{clipped, grouped};
 use crate::text::secrets;
 
@@ -19,11 +19,11 @@ impl Plan<'_> {
         let describe = |&at: &usize| {
             let region = &regions[at];
             let why = match region.kind {
-                Kind::Preamble => "preamble",
-                Kind::Pinned => "pinned",
-                Kind::Marked => "marked to keep",
-                Kind::Managed => "managed by another tool",
-                Kind::Entry => "newest entry",
+                RegionKind::Preamble => "preamble",
+                RegionKind::Pinned => "pinned",
+                RegionKind::Marked => "marked to keep",
+                RegionKind::Managed => "managed by another tool",
+                RegionKind::Entry => "newest entry",
                 _ => "standing",
             };
             let label = secrets::mask(region.label(self.layout.text));

@@ -1,7 +1,7 @@
 //! Which regions stay verbatim.
 
-use super::Terms;
-use crate::memory::layout::{Claim, Form, Kind, Layout};
+use super::terms::Terms;
+use crate::memory::layout::{Claim, Form, Layout, RegionKind};
 use crate::text::size::Unit;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -32,8 +32,8 @@ impl Scale {
 
 pub fn decide(layout: &Layout, terms: &Terms, budget_bytes: usize) -> Vec<Fate> {
     let first_guess = |kind| match kind {
-        Kind::Entry | Kind::ForeignSummary => Fate::Evicted,
-        Kind::Condensed => Fate::Rewritten,
+        RegionKind::Entry | RegionKind::ForeignSummary => Fate::Evicted,
+        RegionKind::Condensed => Fate::Rewritten,
         _ => Fate::Kept,
     };
     let mut fates: Vec<Fate> = layout.regions.iter().map(|region| first_guess(region.kind)).collect();
@@ -88,7 +88,8 @@ fn release_doubtful(layout: &Layout, terms: &Terms, scale: &Scale, fates: &mut [
 }
 
 fn keep_newest(layout: &Layout, terms: &Terms, scales: &[Scale], fates: &mut [Fate]) {
-    let is_kept_entry = |fates: &[Fate], at: usize| layout.regions[at].kind == Kind::Entry && fates[at] == Fate::Kept;
+    let is_kept_entry =
+        |fates: &[Fate], at: usize| layout.regions[at].kind == RegionKind::Entry && fates[at] == Fate::Kept;
     let room_in = |scale: &Scale| {
         let goal = terms.ratios.goal.of(scale.budget);
         let goal = if scale.unit == Unit::Bytes { goal.min(terms.ratios.target.of(scale.old)) } else { goal };
@@ -102,7 +103,7 @@ fn keep_newest(layout: &Layout, terms: &Terms, scales: &[Scale], fates: &mut [Fa
     let mut rooms: Vec<usize> = scales.iter().map(room_in).collect();
     let mut count = (0..fates.len()).filter(|&at| is_kept_entry(fates, at)).count();
     for &at in &layout.recency.freshest_first {
-        if fates[at] != Fate::Evicted || layout.regions[at].kind != Kind::Entry {
+        if fates[at] != Fate::Evicted || layout.regions[at].kind != RegionKind::Entry {
             continue;
         }
         let left =
@@ -116,7 +117,7 @@ fn keep_newest(layout: &Layout, terms: &Terms, scales: &[Scale], fates: &mut [Fa
 fn drop_emptied_headings(layout: &Layout, fates: &mut [Fate]) {
     let (mut holds_kept, mut holds_evicted) = (vec![false; fates.len()], vec![false; fates.len()]);
     for (at, region) in layout.regions.iter().enumerate().rev() {
-        if region.kind == Kind::Heading && holds_evicted[at] && !holds_kept[at] {
+        if region.kind == RegionKind::Heading && holds_evicted[at] && !holds_kept[at] {
             fates[at] = Fate::Evicted;
         }
         if let Some(holder) = region.holder {

@@ -3,34 +3,27 @@
 mod explain;
 mod fates;
 mod placement;
+mod terms;
 
 use std::ops::Range;
 
-use super::condensed::{self, ArchiveLink, Contents, Frame};
-use super::layout::{Form, Kind, Layout};
-use super::room::{self, Basis, Ceiling, Ratios, Sizes};
+use super::condensed::{self, Contents, Frame};
+use super::layout::{Form, Layout, RegionKind};
+use super::room::{self, Basis, Ceiling, Sizes};
 use super::splice::{self, Splice};
 use crate::rank;
 use crate::summary::{self, Brief, Passage, Room};
 use crate::text::decode;
-use crate::text::size::{Budget, Size, Unit};
+use crate::text::markdown::RECENT_TITLE;
+use crate::text::size::{Size, Unit};
 pub use fates::Fate;
 use placement::Place;
+pub use terms::Terms;
 
 /// Under this budget, in bytes, the pointer to the archive takes its short form.
 const TERSE_UNDER: usize = 3500;
 /// A summary with fewer lines than this is not worth its heading.
 const FEWEST_LINES: usize = 2;
-
-#[derive(Clone, Debug)]
-pub struct Terms {
-    pub budget: Budget,
-    pub keep: usize,
-    pub ratios: Ratios,
-    pub link: ArchiveLink,
-    /// The size triggered this pass; nobody asked for it.
-    pub triggered: bool,
-}
 
 /// A range of the old file that goes to the archive.
 #[derive(Default)]
@@ -104,11 +97,11 @@ impl<'a> Plan<'a> {
         self.evicted().filter(|&index| self.layout.regions[index].is_entry()).count()
     }
 
-    pub fn brief(&self) -> Brief<'a> {
+    pub fn brief(&self) -> Brief<'_> {
         let texts = |wanted: &dyn Fn(usize) -> bool| {
             (0..self.fates.len()).filter(|&at| wanted(at)).map(|at| self.layout.text_of(at)).collect::<Vec<_>>()
         };
-        let pinned = texts(&|at| self.layout.regions[at].kind == Kind::Pinned);
+        let pinned = texts(&|at| self.layout.regions[at].kind == RegionKind::Pinned);
         let can_hoist = self.layout.form == Form::Markdown && !pinned.is_empty();
         Brief {
             passages: self.passages(),
@@ -131,21 +124,23 @@ impl<'a> Plan<'a> {
 
     /// Two merged copies of a file can hold a summary each.
     pub(super) fn earlier_summary(&self) -> String {
-        self.layout.of_kind(Kind::Condensed).map(|at| condensed::read(self.layout.text_of(at)).0).collect()
+        self.layout.of_kind(RegionKind::Condensed).map(|at| condensed::read(self.layout.text_of(at)).0).collect()
     }
 
-    fn passages(&self) -> Vec<Passage<'a>> {
+    fn passages(&self) -> Vec<Passage<'_>> {
         let leaving = self.layout.recency.oldest_first.iter().filter(|&&at| self.fates[at] == Fate::Evicted);
         let passage = |&at: &usize| {
             let (region, text) = (&self.layout.regions[at], self.layout.text_of(at));
             let text = if self.layout.form == Form::Notes { text.trim_end().trim_end_matches('§') } else { text };
-            Passage { date: region.stamp.and_then(|stamp| stamp.known_date()), title: region.title, text }
+            let outline = self.layout.outline.within(&region.range);
+            Passage { date: region.stamp.and_then(|stamp| stamp.known_date()), title: region.title, text, outline }
         };
         leaving.map(passage).collect()
     }
 
     fn framed(&self, terse: bool) -> Frame {
-        let earlier = self.layout.of_kind(Kind::Condensed).next().map(|at| condensed::read(self.layout.text_of(at)).1);
+        let earlier =
+            self.layout.of_kind(RegionKind::Condensed).next().map(|at| condensed::read(self.layout.text_of(at)).1);
         let mut contents: Contents = earlier.unwrap_or_default();
         // Which lines leave an index is settled only once its room is known.
         if self.needs_engine() && !terse {
@@ -155,7 +150,7 @@ impl<'a> Plan<'a> {
         }
         let mut frame = condensed::frame(self.layout.form, &self.terms.link, &contents, terse, self.line_end);
         if self.place.needs_recent_heading {
-            frame.after += &["## Recent", self.line_end, self.line_end].concat();
+            frame.after += &["## ", RECENT_TITLE, self.line_end, self.line_end].concat();
         }
         frame
     }
@@ -244,7 +239,7 @@ impl<'a> Plan<'a> {
             let holders = std::iter::successors(regions[at].holder, |&holder| regions[holder].holder);
             let mut under: Vec<Range<usize>> = holders.filter_map(heading_line).collect();
             under.reverse();
-            Moved { under, text: regions[at].range.clone(), is_heading: regions[at].kind == Kind::Heading }
+            Moved { under, text: regions[at].range.clone(), is_heading: regions[at].kind == RegionKind::Heading }
         };
         self.evicted().map(moved).collect()
     }

@@ -1,8 +1,9 @@
 //! Where our section goes, and the splices that put it there and take the evicted regions out.
 
-use super::Fate;
-use crate::memory::layout::{BOM, Form, Kind, Layout, Order};
+use super::fates::Fate;
+use crate::memory::layout::{Form, Layout, Order, RegionKind};
 use crate::memory::splice::Splice;
+use crate::text::decode;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Place {
@@ -18,22 +19,23 @@ pub fn choose(layout: &Layout, fates: &[Fate]) -> Place {
     let regions = &layout.regions;
     let at = |before| Place { before, needs_recent_heading: false };
     let first_leaving =
-        layout.of_kind(Kind::Condensed).next().or_else(|| fates.iter().position(|&fate| fate != Fate::Kept));
+        layout.of_kind(RegionKind::Condensed).next().or_else(|| fates.iter().position(|&fate| fate != Fate::Kept));
     let Some(first_leaving) = first_leaving else { return at(regions.len()) };
     match layout.form {
         Form::Notes => return at(first_leaving),
         // Above the first link: hosts cut an index from the end.
         Form::Index => {
-            let first_link = regions.iter().position(|region| matches!(region.kind, Kind::Entry | Kind::Condensed));
+            let first_link =
+                regions.iter().position(|region| matches!(region.kind, RegionKind::Entry | RegionKind::Condensed));
             return at(first_link.unwrap_or(first_leaving));
         }
         Form::Markdown => {}
     }
     let is_kept = |index: &usize| fates[*index] == Fate::Kept;
     let ends_our_section =
-        |index: &usize| matches!(regions[*index].level, 1 | 2) && regions[*index].kind != Kind::Preamble;
+        |index: &usize| matches!(regions[*index].level, 1 | 2) && regions[*index].kind != RegionKind::Preamble;
     let next_kept = |from: usize| (from..regions.len()).find(is_kept);
-    let end_is_free = !layout.ends_open && layout.recency.order == Order::NewestFirst;
+    let end_is_free = !layout.outline.ends_open && layout.recency.order == Order::NewestFirst;
 
     if layout.recency.order == Order::NewestFirst {
         let last_leaving = fates.iter().rposition(|&fate| fate != Fate::Kept).unwrap_or(first_leaving);
@@ -47,7 +49,7 @@ pub fn choose(layout: &Layout, fates: &[Fate]) -> Place {
     }
     let under_bare_heading =
         first_leaving.checked_sub(1).filter(|above| regions[*above].is_bare && ends_our_section(above));
-    if let Some(heading) = under_bare_heading.filter(|&above| regions[above].kind == Kind::Standing) {
+    if let Some(heading) = under_bare_heading.filter(|&above| regions[above].kind == RegionKind::Standing) {
         return at(heading);
     }
     if next_kept(first_leaving).is_some_and(|next| ends_our_section(&next)) {
@@ -55,7 +57,7 @@ pub fn choose(layout: &Layout, fates: &[Fate]) -> Place {
     }
     // Going above a section moves nothing; but rules stay first, and a heading of ours would split the newest from it.
     let enclosing = (0..first_leaving).rev().filter(is_kept).find(ends_our_section);
-    let is_pinned = |index: &usize| regions[*index].kind == Kind::Pinned;
+    let is_pinned = |index: &usize| regions[*index].kind == RegionKind::Pinned;
     match enclosing.filter(|index| !is_pinned(index)) {
         Some(heading) => at(heading),
         None => Place { before: first_leaving, needs_recent_heading: true },
@@ -64,7 +66,7 @@ pub fn choose(layout: &Layout, fates: &[Fate]) -> Place {
 
 pub fn splices(layout: &Layout, fates: &[Fate], place: Place, section: &str, line_end: &str) -> Vec<Splice> {
     let text = layout.text;
-    let after_bom = text.len() - text.trim_start_matches(BOM).len();
+    let after_bom = decode::mark_length(text.as_bytes());
     let start_of =
         |index: usize| layout.regions.get(index).map_or(text.len(), |region| region.range.start).max(after_bom);
     let mut splices = Vec::new();

@@ -1,4 +1,4 @@
-//! What the start of a line says about it: a timestamp, a serial number, a link.
+//! What the start of a line says about it: a timestamp or a link.
 
 use crate::text::date::{self, DayOrder, Stamp};
 
@@ -6,6 +6,38 @@ use crate::text::date::{self, DayOrder, Stamp};
 const FILE_LABELS: [&str; 12] = [
     "created", "started", "updated", "modified", "since", "deadline", "due", "as of", "revised", "更新", "作成", "创建",
 ];
+
+const DATE_FIELDS: [&str; 15] = [
+    "date",
+    "logged",
+    "when",
+    "timestamp",
+    "decided",
+    "recorded",
+    "added",
+    "datum",
+    "fecha",
+    "Дата",
+    "日期",
+    "日付",
+    "日時",
+    "날짜",
+    "일시",
+];
+/// Words that leave a line with a date saying nothing but when.
+const AROUND_DATELINE: [&str; 11] =
+    ["session", "conversation", "chat", "date", "time", "on", "at", "am", "pm", "z", "utc"];
+const LONGEST_DATELINE: usize = 64;
+/// How far into a line its date, a field's name and a link may stand.
+const STAMP_BYTES: usize = 110;
+const FIELD_BYTES: usize = 40;
+const LINK_BYTES: usize = 400;
+/// How many words may come before a line's date: in a bold label, before a bracket or a colon, and otherwise.
+const WORDS_IN_LABEL: usize = 8;
+const WORDS_SET_APART: usize = 3;
+const WORDS_IN_PROSE: usize = 1;
+/// A date field further than this many lines below a heading is about something else.
+pub const FIELD_LINES: usize = 5;
 
 pub fn labels_the_file(before_date: &str) -> bool {
     let label = before_date.to_lowercase();
@@ -19,26 +51,35 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 /// The date that a log line opens with, or closes its short label with, as in `**Team update (2026-03-01):**`.
 pub fn stamp(line: &str, order: DayOrder) -> Option<Stamp> {
-    let found = date::find(&line[..line.floor_char_boundary(110)], order)?;
+    let found = date::find(&line[..line.floor_char_boundary(STAMP_BYTES)], order)?;
     let before = &line[..found.span.start];
     let set_apart =
         before.ends_with(['(', '[', '（', '【']) || before.trim_end_matches([' ', '*']).ends_with([':', '：']);
     let in_label = before.matches("**").count() == 1;
     let most_words = if in_label {
-        8
+        WORDS_IN_LABEL
     } else if set_apart {
-        3
+        WORDS_SET_APART
     } else {
-        1
+        WORDS_IN_PROSE
     };
     let leads = words(before).count() <= most_words && !before.contains('`') && !before.ends_with(['/', '_']);
     let whole = found.stamp.date.year != 0 || words(before).next().is_none();
-    (leads && whole && !labels_the_file(before)).then_some(found.stamp)
+    (leads && whole && !labels_the_file(before) || is_dateline(line)).then_some(found.stamp)
+}
+
+/// A line that is a time and little else: `[2026-03-01 10:02]`, `Session 4, 3:07 pm on 1 March 2026`.
+pub fn is_dateline(line: &str) -> bool {
+    let found = (line.len() <= LONGEST_DATELINE).then(|| date::find(line, DayOrder::Unknown)).flatten();
+    found.filter(|found| found.stamp.date.year != 0).is_some_and(|found| {
+        let mut around = words(&line[..found.span.start]).chain(words(&line[found.span.end..]));
+        around.all(|word| AROUND_DATELINE.iter().any(|usual| usual.eq_ignore_ascii_case(word)))
+    })
 }
 
 /// Whether a line inside a paragraph opens a log entry, as against a wrapped sentence that happens to reach a date.
 pub fn opens_log_line(line: &str, previous: &str) -> bool {
-    let after_a_full_stop = previous.trim_end().ends_with(['.', '。', '!', ')']);
+    let after_a_full_stop = previous.trim_end().ends_with(['.', '。', '!', '！', '?', '？', ')']);
     let stands_out = |found: Stamp| {
         !line.starts_with(char::is_alphanumeric)
             || line.starts_with(|c: char| c.is_ascii_digit()) && found.seconds.is_some()
@@ -50,35 +91,14 @@ pub fn opens_log_line(line: &str, previous: &str) -> bool {
 
 /// `**Date:** 2026-03-01`: one of an entry's fields.
 pub fn is_date_field(line: &str) -> bool {
-    const NAMES: &str = "date|logged|when|timestamp|decided|recorded|added|datum|fecha|Дата|日期|日付|日時|날짜|일시";
-    let head = &line[..line.floor_char_boundary(40)];
+    let head = &line[..line.floor_char_boundary(FIELD_BYTES)];
     let label = head.split_once([':', '：']).and_then(|(label, _)| words(label).last());
-    label.is_some_and(|label| NAMES.split('|').any(|name| name.eq_ignore_ascii_case(label)))
-}
-
-/// The counter and the number in `Session 145`, `US-012`, `ADR 7` or `第3回`, which orders entries that have no date.
-pub fn serial(title: &str) -> Option<(&str, u32)> {
-    const COUNTERS: &str = "session|iteration|cycle|day|entry|run|round|loop|sprint|week|task|story|adr|decision|\
-        lesson|sitzung|sessione";
-    let head = &title[..title.floor_char_boundary(120)];
-    let bytes = head.as_bytes();
-    let starts = (1..bytes.len()).filter(|&at| bytes[at].is_ascii_digit() && !bytes[at - 1].is_ascii_digit());
-    starts.into_iter().find_map(|at| {
-        let digits = &head[at..at + bytes[at..].iter().take_while(|byte| byte.is_ascii_digit()).count()];
-        let before = head[..at].trim_end_matches([' ', '#', '-']);
-        let word = &before[before.trim_end_matches(|c: char| c.is_ascii_alphabetic()).len()..];
-        let is_code = !word.is_empty() && word.bytes().all(|b| b.is_ascii_uppercase()) && head[..at].ends_with('-');
-        let counter = COUNTERS.split('|').find(|counter| counter.eq_ignore_ascii_case(word));
-        let counts = counter.is_some()
-            || is_code
-            || ["第", "セッション", "会话", "세션"].iter().any(|counter| before.ends_with(counter));
-        digits.parse().ok().filter(|_| counts).map(|number| (counter.unwrap_or(word), number))
-    })
+    label.is_some_and(|label| DATE_FIELDS.iter().any(|name| name.eq_ignore_ascii_case(label)))
 }
 
 /// `- [Title](file.md) — hook`, with or without the bullet.
 pub fn is_link_line(line: &str) -> bool {
-    let head = &line[..line.floor_char_boundary(400)];
+    let head = &line[..line.floor_char_boundary(LINK_BYTES)];
     let Some((before, rest)) = head.split_once('[') else { return false };
     let local = |(_, target): (&str, &str)| !target.starts_with('#') && !target.starts_with("http");
     words(before).count() <= 1

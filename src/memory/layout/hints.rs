@@ -1,0 +1,21 @@
+//! What a file's host and name tell us that its text does not.
+
+use super::names;
+
+#[derive(Clone, Debug, Default)]
+pub struct Hints {
+    /// Read it as notes even if it holds too few to show that it is.
+    pub is_notes: bool,
+    pub often_newest_first: bool,
+    /// Only sections marked `<!-- memcondense:entries -->` hold entries.
+    pub only_marked: bool,
+    pub(super) standing: Vec<String>,
+}
+
+impl Hints {
+    /// `headings` name sections that stand, besides those known in any file.
+    pub fn with_standing(headings: &[String]) -> Self {
+        let standing = headings.iter().map(|heading| names::normal(heading)).filter(|name| !name.is_empty()).collect();
+        Self { standing, ..Self::default() }
+    }
+}

@@ -1,0 +1,15 @@
+//! The one reading of a markdown file, shared by layout, the built-in engine, grounding and search.
+
+mod block;
+pub mod lead;
+mod line;
+mod mask;
+mod outline;
+mod parse;
+#[cfg(test)]
+mod tests;
+
+pub use block::{Block, Shape};
+pub use line::{lines_from, list_item};
+pub use outline::{Outline, is_notes};
+pub use parse::{RECENT_TITLE, SUMMARY_SIGN};
