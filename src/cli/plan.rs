@@ -22,6 +22,7 @@ use crate::text::display::{clipped, grouped, inert};
 
 const BAR_WIDTH: usize = 72;
 const MOST_ROWS: usize = 24;
+const LABEL_WIDTH: usize = 52;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -179,12 +180,8 @@ fn bar(parts: impl Iterator<Item = (Look, usize)>, scale: usize) -> String {
 fn say_plan(plan: &Plan, rules: &Rules, config: &Config) -> io::Result<()> {
     let (text, rows) = (plan.layout.text, rows(plan));
     let name = painted(STRONG, output::short_path(&rules.path, config));
-    say(format_args!(
-        "{name}  {} bytes, budget {} ({})\n",
-        grouped(text.len()),
-        rules.budget,
-        inert(&rules.profile.name)
-    ))?;
+    let (bytes, profile) = (grouped(text.len()), inert(&rules.profile.name));
+    say(format_args!("{name}  {bytes} bytes, budget {} ({profile})\n", rules.budget))?;
 
     let scale = text.len().max(plan.budget_bytes).max(1);
     say(format_args!("  now    {}", bar(rows.iter().map(|row| (row.look, row.bytes)), scale)))?;
@@ -192,26 +189,16 @@ fn say_plan(plan: &Plan, rules: &Rules, config: &Config) -> io::Result<()> {
         let total = |look| rows.iter().filter(|row| row.look == look).map(|row| row.bytes).sum::<usize>();
         let (stands, recent) = (total(Look::Stands), total(Look::Recent));
         let summary = (plan.fixed_bytes + plan.ceiling.bytes).saturating_sub(stands + recent);
-        say(format_args!(
-            "  after  {}",
-            bar([(Look::Stands, stands), (Look::Summary, summary), (Look::Recent, recent)].into_iter(), scale)
-        ))?;
+        let after = [(Look::Stands, stands), (Look::Summary, summary), (Look::Recent, recent)];
+        say(format_args!("  after  {}", bar(after.into_iter(), scale)))?;
     }
     say(format_args!("  budget {}┘\n", "─".repeat((plan.budget_bytes * BAR_WIDTH / scale).saturating_sub(1))))?;
 
     for row in rows.iter().take(MOST_ROWS) {
-        let label = inert(&clipped(row.first.label(text), 52));
-        let more = if row.count > 1 {
-            painted(FAINT, format_args!(" and {} more", grouped(row.count - 1)))
-        } else {
-            String::new()
-        };
-        say(format_args!(
-            "  {} {} {:>10}  {label}{more}",
-            row.look.drawn(1),
-            padded(row.look.verb(), 9),
-            grouped(row.bytes)
-        ))?;
+        let label = inert(&clipped(row.first.label(text), LABEL_WIDTH));
+        let more = (row.count > 1).then(|| painted(FAINT, format_args!(" and {} more", grouped(row.count - 1))));
+        let (mark, verb, more) = (row.look.drawn(1), padded(row.look.verb(), 9), more.unwrap_or_default());
+        say(format_args!("  {mark} {verb} {:>10}  {label}{more}", grouped(row.bytes)))?;
     }
     if rows.len() > MOST_ROWS {
         say(painted(FAINT, format_args!("  … and {} more rows, which --json lists", grouped(rows.len() - MOST_ROWS))))?;

@@ -2,7 +2,7 @@
 
 use crate::summary::Passage;
 use crate::text::markdown::Shape;
-use crate::text::words;
+use crate::text::words::{self, list};
 
 /// Text that runs on for longer is cut, since comparing a bullet with a sentence is not linear in its length.
 const LONGEST_BYTES: usize = 1500;
@@ -47,11 +47,6 @@ pub fn of(passage: &Passage) -> Vec<Sentence> {
 
 /// `**Lesson:** Text.` as `Text.` Other labels stay, since `**Wrong:**` reverses what follows.
 pub fn without_label(sentence: &str) -> &str {
-    let neutral = ["lesson", "learning", "action", "decision", "rule", "note", "fact", "application", "what"];
-    match sentence.split_once(':') {
-        Some((label, rest)) if neutral.iter().any(|word| label.trim_matches('*').eq_ignore_ascii_case(word)) => {
-            rest.trim_start_matches('*').trim_start()
-        }
-        _ => sentence,
-    }
+    let labelled = sentence.split_once(':').filter(|(label, _)| list!("label-neutral").has(label.trim_matches('*')));
+    labelled.map_or(sentence, |(_, rest)| rest.trim_start_matches('*').trim_start())
 }

@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// A file that cannot fit gets one part in so many of its budget for what could go.
+pub const OVERFLOW_SHARE: usize = 3;
+
 /// A share between 0 and 1, held in thousandths so that the arithmetic is exact.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "f64")]
@@ -136,7 +139,7 @@ pub fn ceiling(sizes: Sizes, ratios: &Ratios) -> Ceiling {
         Some(_) => target
             .or(acceptance.map(|wide| if wide.1 > budget - fixed { (Basis::Budget, budget - fixed) } else { wide })),
         None => {
-            let third = (budget / 3).max(least);
+            let third = (budget / OVERFLOW_SHARE).max(least);
             let capped = [target, acceptance].into_iter().flatten().map(|(basis, room)| (basis, room.min(third)));
             capped.into_iter().find(|&(_, room)| room >= guarded_summary.min(third))
         }

@@ -10,7 +10,7 @@ use super::sentences;
 use crate::summary::{Bullet, Passage};
 use crate::text::date::Date;
 use crate::text::markdown::Shape;
-use crate::text::words;
+use crate::text::words::{self, list};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Place {
@@ -23,6 +23,21 @@ enum Place {
 
 /// Deeper lists are read as flat, so that looking up through the frames stays cheap.
 const DEEPEST_NESTING: u8 = 8;
+const SHORTEST_BLOCK: usize = 4;
+const LONGEST_BYLINE: usize = 80;
+const LONGEST_BINDING_LABEL: usize = 40;
+/// What a heading needs to be a fact at all.
+const SHORTEST_TITLE: usize = 20;
+const FEWEST_TITLE_TERMS: u16 = 3;
+/// The words that it then needs if it has a verb, if it is over a lesson, and if it is only its entry's title.
+const WORDS_IN_STATEMENT: u16 = 5;
+const WORDS_OVER_LESSON: u16 = 6;
+const WORDS_IN_TITLE: u16 = 8;
+/// The words that a sentence needs: with one term; with no subject, to count and to be whole; not to lean on the last.
+const WORDS_WITH_ONE_TERM: u16 = 3;
+const WORDS_TO_COUNT: u16 = 2;
+const WORDS_TO_BE_WHOLE: u16 = 4;
+const WORDS_TO_STAND_ALONE: u16 = 10;
 
 pub fn bullet(facts: &mut Facts, bullet: &Bullet, origin: Origin, entry: u32) {
     let shown = label::split(&bullet.text).map_or(bullet.subject.as_str(), |(label, _)| label);
@@ -40,15 +55,8 @@ pub fn bullet(facts: &mut Facts, bullet: &Bullet, origin: Origin, entry: u32) {
 /// Returns the number of the last entry: text that is kept may hold several.
 pub fn passage(facts: &mut Facts, passage: &Passage, origin: Origin, entry: u32) -> u32 {
     let first = facts.all.len();
-    let mut reader = Reader {
-        facts,
-        origin,
-        entry,
-        frames: Frames::default(),
-        last_lesson: None,
-        is_withdrawn: false,
-        was_asked: false,
-    };
+    let frames = Frames::default();
+    let mut reader = Reader { facts, origin, entry, frames, last_lesson: None, is_withdrawn: false, was_asked: false };
     reader.title(passage);
     blocks::statements(&passage.blocks(), |shape, depth, text| match shape {
         Shape::Heading(level) => reader.heading(level.into(), text),
@@ -80,7 +88,7 @@ fn weigh_title(facts: &mut Facts, first: usize) {
     }
     let title = &mut facts.all[first];
     title.role = title.role.max(Filing::Advice);
-    title.is_dropped &= title.shape.words < 6 || title.shape.is_title_case();
+    title.is_dropped &= title.shape.words < WORDS_OVER_LESSON || title.shape.is_title_case();
 }
 
 /// A block, taken apart. The name of its label may be empty.
@@ -139,7 +147,7 @@ impl Reader<'_> {
         if is_own {
             self.frames.0[0].label = Label { is_generic: frame.label.is_generic, ..Label::default() };
         }
-        if !frame.label.is_generic && title.len() >= 20 {
+        if !frame.label.is_generic && title.len() >= SHORTEST_TITLE {
             let (label, rest) =
                 label::split(&title).map_or((Label::default(), ""), |(label, rest)| (label::classify(label), rest));
             let mut fact = self.facts.scan(&[if label.is_silent { rest } else { &title }], self.entry);
@@ -148,10 +156,11 @@ impl Reader<'_> {
             // A heading that only names a topic is of use as a subject, not as a fact.
             let is_statement =
                 shape.cues.any(Cues::VERB | Cues::RULE | Cues::NEGATION) || shape.opening.any(Cues::ORDER);
-            let says_enough =
-                fact.role == Filing::Lesson || (is_statement && shape.words >= 5) || (is_own && shape.words >= 8);
+            let says_enough = fact.role == Filing::Lesson
+                || (is_statement && shape.words >= WORDS_IN_STATEMENT)
+                || (is_own && shape.words >= WORDS_IN_TITLE);
             fact.is_dropped = !says_enough || shape.is_title_case();
-            if let Some(subject) = self.subject(false, "").filter(|_| shape.terms >= 3) {
+            if let Some(subject) = self.subject(false, "").filter(|_| shape.terms >= FEWEST_TITLE_TERMS) {
                 self.push(Fact { subject, is_inferred: true, is_title: true, is_lead: true, ..fact });
             }
         }
@@ -159,20 +168,20 @@ impl Reader<'_> {
     }
 
     fn block(&mut self, depth: usize, text: &str, is_row: bool) {
-        if text.len() < 4 {
+        if text.len() < SHORTEST_BLOCK {
             return;
         }
         let Field { date, name, mut label, body } = Field::of(text, is_row);
         self.frames.leave(depth, !name.is_empty());
         if label.role == Some(Filing::Byline) {
-            if body.len() < 80 && !body.ends_with(['.', '。']) && name != "Agent" {
+            if body.len() < LONGEST_BYLINE && !body.ends_with(['.', '。']) && name != "Agent" {
                 return;
             }
             label = Label::default();
         }
         if name.eq_ignore_ascii_case("status") {
             let word = body.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()).unwrap_or("");
-            self.is_withdrawn |= ["superseded", "withdrawn", "obsolete", "reversed"].contains(&&*word.to_lowercase());
+            self.is_withdrawn |= list!("withdrawn").has(word);
         }
         let speaker = name.split(" (").next().filter(|name| label.role.is_none() && context::is_name(name));
         let (is_speaker, name) = (speaker.is_some(), speaker.map_or_else(|| name.clone(), str::to_owned));
@@ -203,31 +212,17 @@ impl Reader<'_> {
         for (index, sentence) in words::sentences(&body).enumerate() {
             let is_lead = index == 0;
             let prefix = if is_lead && !is_subject { shown } else { "" };
-            let like = Fact {
-                role,
-                is_lead,
-                is_inferred,
-                is_fragment: is_row,
-                is_answer: is_speaker && self.was_asked,
-                ..Fact::default()
+            let is_answer = is_speaker && self.was_asked;
+            let like = Fact { role, is_lead, is_inferred, is_fragment: is_row, is_answer, ..Fact::default() };
+            let place = match is_lead || words::is_finished(last) {
+                false => Place::Clause,
+                true if is_speaker => Place::Speech,
+                true => Place::Prose,
             };
-            let is_clause = !is_lead && !words::is_finished(last);
-            before = self.sentence(
-                prefix,
-                sentence,
-                like,
-                before,
-                if is_clause {
-                    Place::Clause
-                } else if is_speaker {
-                    Place::Speech
-                } else {
-                    Place::Prose
-                },
-            );
+            before = self.sentence(prefix, sentence, like, before, place);
             if is_lead && !label.is_generic {
                 self.frames.0[top].subject = name.clone();
-                self.frames.0[top].label.is_binding |= label.is_binding && name.len() < 40;
+                self.frames.0[top].label.is_binding |= label.is_binding && name.len() < LONGEST_BINDING_LABEL;
             }
             if is_lead && before.is_some() && label.is_generic && role >= Filing::Advice {
                 self.pair(&name);
@@ -241,8 +236,7 @@ impl Reader<'_> {
     /// Ties an action to the lesson before it.
     fn pair(&mut self, name: &str) {
         let index = self.facts.all.len() - 1;
-        let is_action =
-            ["action", "appl", "prevention", "fix", "solution"].iter().any(|a| name.to_lowercase().starts_with(a));
+        let is_action = list!("label-action").items().iter().any(|start| name.to_lowercase().starts_with(start));
         let lesson = std::mem::replace(&mut self.last_lesson, (!is_action).then_some(index as u32));
         self.facts.all[index].lesson = lesson.filter(|_| is_action);
     }
@@ -270,14 +264,13 @@ impl Reader<'_> {
         let shape = fact.shape;
         let is_named = place == Place::Speech && shape.propers + shape.numbers > 0 && shape.pleasantries == 0;
         let is_setting = place == Place::Speech && like.is_lead && shape.words == 1;
-        let one_term_will_do =
-            is_setting || (shape.words >= 3 && (shape.cues.any(Cues::RULE | Cues::SPEAKER) || is_named));
+        let one_term_will_do = is_setting
+            || (shape.words >= WORDS_WITH_ONE_TERM && (shape.cues.any(Cues::RULE | Cues::SPEAKER) || is_named));
         if shape.terms < if one_term_will_do { 1 } else { 2 } {
             return None;
         }
         // "So I moved to Porto" stands alone, as "So the lock is needless" does not.
-        let tells_of_self =
-            shape.cues.any(Cues::SPEAKER) && ["So ", "So, ", "But ", "Then "].iter().any(|word| text.starts_with(word));
+        let tells_of_self = shape.cues.any(Cues::SPEAKER) && list!("own-story-opening").opens(text);
         let leaning = context::leaning(text)
             .filter(|_| !tells_of_self)
             .or((place == Place::Clause).then_some(Leaning::OnPrevious));
@@ -286,7 +279,7 @@ impl Reader<'_> {
         let is_weak = !is_personal
             && (like.is_fragment
                 || context::needs_subject(&shape, if is_doubtful { Filing::Plain } else { like.role }));
-        let continues = is_weak && !like.is_lead && place == Place::Prose && shape.prose_words < 10;
+        let continues = is_weak && !like.is_lead && place == Place::Prose && shape.prose_words < WORDS_TO_STAND_ALONE;
         fact.leans_on =
             before.and_then(|before| self.antecedent(before, leaning.or(continues.then_some(Leaning::OnPrevious))?));
         fact.subject = match fact.leans_on {
@@ -298,7 +291,7 @@ impl Reader<'_> {
         fact.is_fragment = like.is_fragment
             || (is_lost && !is_named)
             || (is_lead_in && like.role != Filing::Lesson)
-            || (is_bare && shape.prose_words < 4)
+            || (is_bare && shape.prose_words < WORDS_TO_BE_WHOLE)
             || (shape.is_title_case()
                 && like.is_lead
                 && !words::is_finished(text)
@@ -308,14 +301,9 @@ impl Reader<'_> {
             || shape.cues.any(Cues::POINTS);
         fact.is_dropped = (like.role != Filing::Lesson && context::is_code(text))
             || (is_lead_in && context::is_cut_short(text, &shape))
-            || (is_bare && (is_lost && !like.is_lead || shape.prose_words < 2));
-        self.push(Fact {
-            role: like.role,
-            is_lead: like.is_lead,
-            is_inferred: like.is_inferred,
-            is_answer: like.is_answer,
-            ..fact
-        });
+            || (is_bare && (is_lost && !like.is_lead || shape.prose_words < WORDS_TO_COUNT));
+        let Fact { role, is_lead, is_inferred, is_answer, .. } = like;
+        self.push(Fact { role, is_lead, is_inferred, is_answer, ..fact });
         Some(self.facts.all.len() - 1)
     }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::speaker::speaker;
 use crate::memory::{is_pointer, is_summary_title};
 use crate::summary;
 use crate::text::date::{self, Date, DayOrder, Stamp};
@@ -16,7 +17,6 @@ const MOST_PASSAGES: usize = 512;
 /// Nobody wraps text this wide, so a longer line is a paragraph by itself.
 const WIDEST_WRAP: usize = 200;
 const LONGEST_HEADING: usize = 300;
-const LONGEST_SPEAKER: usize = 48;
 
 #[derive(Default)]
 pub struct Passage {
@@ -238,17 +238,10 @@ impl Splitter<'_, '_> {
         let shown = &headings[first.unwrap_or(headings.len().saturating_sub(1))..];
         // The file's title is true of everything in it.
         let is_title = |heading: &Heading| heading.level == 1 && heading.date.is_none() && headings.len() > 1;
-        self.groups.push(Group {
-            text: self.text,
-            passages: std::mem::take(&mut self.passages),
-            heading: shown.iter().map(|heading| heading.title.as_str()).collect::<Vec<_>>().join(" > "),
-            topic: headings
-                .iter()
-                .filter(|heading| !is_title(heading))
-                .flat_map(|heading| [&heading.topic, " "])
-                .collect(),
-            is_summary: *in_summary,
-        });
+        let topics = headings.iter().filter(|heading| !is_title(heading)).flat_map(|heading| [&heading.topic, " "]);
+        let heading = shown.iter().map(|heading| heading.title.as_str()).collect::<Vec<_>>().join(" > ");
+        let (passages, topic) = (std::mem::take(&mut self.passages), topics.collect());
+        self.groups.push(Group { text: self.text, passages, heading, topic, is_summary: *in_summary });
     }
 }
 
@@ -256,34 +249,4 @@ impl Splitter<'_, '_> {
 pub fn first_part(text: &str, most: usize) -> usize {
     let (half, end) = (text.floor_char_boundary(most / 2), text.floor_char_boundary(most));
     if text.len() <= most { text.len() } else { words::last_break(&text[half..end]).map_or(end, |at| half + at) }
-}
-
-/// The short label that a text opens with, past any marker or timestamp: `Guest: `, `**Guest:** `, `[10:02] <guest> `.
-pub fn speaker(text: &str) -> Option<&str> {
-    let mut rest = text.trim_start_matches(|c: char| !c.is_alphabetic() && !matches!(c, '<' | '[' | '('));
-    if let Some((_, after)) = rest.strip_prefix(['[', '(']).and_then(|inside| inside.split_once([']', ')'])) {
-        rest = after.trim_start_matches([' ', '*']);
-    }
-    let head = &rest[..rest.floor_char_boundary(LONGEST_SPEAKER)];
-    if let Some((name, _)) = head.strip_prefix('<').and_then(|inside| inside.split_once("> ")) {
-        return Some(name);
-    }
-    if let Some((name, _)) = head.split_once(" said, ").filter(|(name, _)| is_name(name)) {
-        return Some(name);
-    }
-    let (label, after) = head.split_once([':', '：', '('])?;
-    let is_set_apart = match head[label.len()..].chars().next() {
-        Some(':') => after.starts_with([' ', '*']),
-        Some('(') => after.contains("):"),
-        _ => true,
-    };
-    let name = label.trim_end_matches(['*', ' ']);
-    (is_set_apart && is_name(name)).then_some(name)
-}
-
-fn is_name(label: &str) -> bool {
-    let most_words = if label.starts_with(char::is_lowercase) { 1 } else { 3 };
-    !label.is_empty()
-        && label.chars().all(|c| c.is_alphanumeric() || " -_'".contains(c))
-        && label.split(' ').count() <= most_words
 }

@@ -6,6 +6,7 @@ mod entries;
 mod period;
 mod query;
 mod score;
+mod speaker;
 #[cfg(test)]
 mod tests;
 mod windows;

@@ -5,15 +5,17 @@ use super::markers;
 use super::names::{self, Name};
 use super::region::{Claim, RegionKind};
 use super::roles::SectionRole;
-use super::sections::Section;
+use super::sections::{FEWEST_LOG_LINES, Section};
 use super::source::Source;
-use super::survey::FEWEST_LOG_LINES;
 use crate::memory::condensed;
 use crate::text::date::Stamp;
 use crate::text::markdown::{RECENT_TITLE, Shape};
 
 /// A list this long, in a large share of the file, is where the file grows.
 const LONG_LIST: usize = 20;
+/// Such a list is long if it takes one part in this many of the file, and its bulk if one in that many.
+const LONG_SHARE: usize = 4;
+const BULK_SHARE: usize = 2;
 /// A doubtful topic with this many bullets is thinned bullet by bullet, so that its heading and newest lines stay.
 const FEWEST_BULLETS_TO_THIN: usize = 6;
 
@@ -45,9 +47,7 @@ struct Body {
     items: Items,
     dated: usize,
     is_log: bool,
-    /// A long list that takes a quarter of the file.
     is_long: bool,
-    /// A long list that takes half of the file.
     is_bulk: bool,
 }
 
@@ -60,8 +60,8 @@ impl Body {
             items,
             dated,
             is_log: dated >= FEWEST_LOG_LINES && dated * 2 >= count,
-            is_long: is_many && source.is_over_one_in(4, bytes),
-            is_bulk: is_many && source.is_over_one_in(2, bytes),
+            is_long: is_many && source.is_over_one_in(LONG_SHARE, bytes),
+            is_bulk: is_many && source.is_over_one_in(BULK_SHARE, bytes),
         }
     }
 

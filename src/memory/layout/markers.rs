@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::text::markdown::{Block, Shape};
+use crate::text::words::list;
 
 pub const KEEP: &str = "keep";
 pub const ENTRIES: &str = "entries";
@@ -75,6 +76,6 @@ pub fn says_generated(text: &str) -> bool {
     let about_the_file = before_sections.take_while(|line| !marker(0, line.trim()).is_some_and(|marker| marker.opens));
     let top: String = about_the_file.filter(|line| line.len() < LONGEST_NOTICE && !line.starts_with("- ")).collect();
     let top = top.to_lowercase();
-    let forbids = ["do not edit", "don't edit", "do not modify", "will be overwritten"];
-    top.contains("@generated") || (top.contains("generated") && forbids.iter().any(|phrase| top.contains(phrase)))
+    top.contains("@generated")
+        || (top.contains("generated") && list!("forbids-editing").items().iter().any(|phrase| top.contains(phrase)))
 }

@@ -10,6 +10,7 @@ use super::source::Source;
 use super::survey::{Position, Survey, is_pinned};
 use crate::memory::condensed;
 use crate::text::markdown::Shape;
+use SectionRole::{Continues, Doubtful, Entry, Holds, Stands};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SectionRole {
@@ -23,8 +24,8 @@ pub enum SectionRole {
     Continues,
 }
 
-const STANDS: SectionRole = SectionRole::Stands(RegionKind::Standing);
-const PINNED: SectionRole = SectionRole::Stands(RegionKind::Pinned);
+const STANDS: SectionRole = Stands(RegionKind::Standing);
+const PINNED: SectionRole = Stands(RegionKind::Pinned);
 
 /// A heading that recurs this often is a part of each entry.
 const USUAL_REPEATS: usize = 3;
@@ -34,6 +35,12 @@ const MOST_STANDING_REPEATS: usize = 5;
 const LONGEST_STUB: usize = 300;
 /// So many sub-headings, in a large share of the file, are where the file grows.
 const FEWEST_CHILDREN_IN_BULK: usize = 4;
+/// So many dated sub-headings make a heading the holder of a log.
+const FEWEST_DATED_CHILDREN: usize = 3;
+/// One part in so many of the file makes a section its bulk, a large log, or too much to be a part of an entry.
+const BULK_SHARE: usize = 3;
+const LARGE_SHARE: usize = 4;
+const OWN_LOG_SHARE: usize = 10;
 
 struct Judge<'a> {
     source: &'a Source<'a>,
@@ -51,7 +58,7 @@ pub fn assign(source: &Source, sections: &[Section]) -> Vec<SectionRole> {
     let mut judge = Judge { source, sections, survey, roles, owners, is_in_pasted_document: false };
     for (index, section) in sections.iter().enumerate() {
         let role = judge.role(index);
-        let owner = if role == SectionRole::Continues { judge.owners[index - 1] } else { index };
+        let owner = if role == Continues { judge.owners[index - 1] } else { index };
         judge.is_in_pasted_document =
             owner != index && (judge.is_in_pasted_document || section.level < sections[owner].level);
         judge.roles.push(role);
@@ -65,21 +72,21 @@ impl Judge<'_> {
         let section = &self.sections[index];
         let parent = section.parent.map(|parent| self.owners[parent]).map(|parent| (parent, self.roles[parent]));
         if section.is_ours {
-            SectionRole::Stands(RegionKind::Condensed)
+            Stands(RegionKind::Condensed)
         } else if index == 0 {
-            SectionRole::Stands(RegionKind::Preamble)
+            Stands(RegionKind::Preamble)
         } else if section.level == 0 || self.source.has_marker(section.blocks.clone(), markers::ENTRIES) {
-            SectionRole::Holds
-        } else if matches!(parent, Some((_, SectionRole::Stands(RegionKind::Marked)))) {
-            SectionRole::Stands(RegionKind::Marked)
+            Holds
+        } else if matches!(parent, Some((_, Stands(RegionKind::Marked)))) {
+            Stands(RegionKind::Marked)
         } else if is_pinned(section) {
             PINNED
         } else if self.survey.title == Some(index) {
-            SectionRole::Stands(RegionKind::Preamble)
+            Stands(RegionKind::Preamble)
         } else if self.marks_whole_section(section) {
-            SectionRole::Stands(RegionKind::Marked)
+            Stands(RegionKind::Marked)
         } else if condensed::is_title(section.title) {
-            SectionRole::Entry
+            Entry
         } else if section.is_sequenced() {
             self.sequenced(index, parent)
         } else {
@@ -103,7 +110,7 @@ impl Judge<'_> {
 
     /// Joins the parent's region if nothing else has come between, and otherwise takes the parent's role.
     fn within(&self, index: usize, parent: usize) -> SectionRole {
-        if self.is_still_in(index, parent) { SectionRole::Continues } else { self.roles[parent] }
+        if self.is_still_in(index, parent) { Continues } else { self.roles[parent] }
     }
 
     fn sequenced(&self, index: usize, parent: Option<(usize, SectionRole)>) -> SectionRole {
@@ -111,7 +118,7 @@ impl Judge<'_> {
         if let Some((parent, role)) = parent {
             let (above, is_only_numbered) = (&self.sections[parent], section.stamp.is_none());
             let is_a_part = match role {
-                SectionRole::Entry | PINNED => {
+                Entry | PINNED => {
                     !self.survey.is_entry_level(section.level, above.level) || is_only_numbered && above.is_sequenced()
                 }
                 // `Week 2` under `Roadmap` is a plan.
@@ -123,11 +130,11 @@ impl Judge<'_> {
             }
         }
         if section.level == 1 && self.follows_stub(index) && self.sections[index - 1].level > 1 {
-            return SectionRole::Continues;
+            return Continues;
         }
-        let is_in_log = section.level > 2 && matches!(parent, Some((_, SectionRole::Entry | SectionRole::Holds)));
-        let is_only_a_heading = section.body_blocks().is_empty() && inside.sequenced_children > 2;
-        let otherwise = if is_only_a_heading { SectionRole::Holds } else { SectionRole::Entry };
+        let is_in_log = section.level > 2 && matches!(parent, Some((_, Entry | Holds)));
+        let is_only_a_heading = section.body_blocks().is_empty() && inside.sequenced_children >= FEWEST_DATED_CHILDREN;
+        let otherwise = if is_only_a_heading { Holds } else { Entry };
         if is_in_log { otherwise } else { self.dated_topic(section).unwrap_or(otherwise) }
     }
 
@@ -138,15 +145,15 @@ impl Judge<'_> {
         match section.name {
             _ if section.dating == Dating::Leading => None,
             name if name.stands() && section.is_unique() => Some(STANDS),
-            name if name.stands() && section.namesakes < USUAL_REPEATS => Some(SectionRole::Doubtful(Claim::Fair)),
+            name if name.stands() && section.namesakes < USUAL_REPEATS => Some(Doubtful(Claim::Fair)),
             _ if !section.is_unique() => None,
             Name::Topic if section.dating == Dating::Revised => Some(STANDS),
-            _ if section.dating == Dating::Revised => Some(SectionRole::Doubtful(Claim::Fair)),
-            Name::Topic if is_among_topics => Some(SectionRole::Doubtful(Claim::Strong)),
-            Name::Topic if section.level <= 2 && names::is_label(subject) => Some(SectionRole::Doubtful(Claim::Fair)),
-            Name::Log if is_among_topics => Some(SectionRole::Doubtful(Claim::Weak)),
+            _ if section.dating == Dating::Revised => Some(Doubtful(Claim::Fair)),
+            Name::Topic if is_among_topics => Some(Doubtful(Claim::Strong)),
+            Name::Topic if section.level <= 2 && names::is_label(subject) => Some(Doubtful(Claim::Fair)),
+            Name::Log if is_among_topics => Some(Doubtful(Claim::Weak)),
             _ if is_among_topics && section.serial.is_none() && names::is_short(section.title) => {
-                Some(SectionRole::Doubtful(Claim::Fair))
+                Some(Doubtful(Claim::Fair))
             }
             _ => None,
         }
@@ -157,12 +164,12 @@ impl Judge<'_> {
         // A stray `#` line is the parent of the rest of the file only in name.
         let is_under_top_level = section.parent.is_some_and(|parent| self.sections[parent].level == 1);
         match parent {
-            Some((parent, role @ (SectionRole::Entry | SectionRole::Doubtful(_)))) => {
+            Some((parent, role @ (Entry | Doubtful(_)))) => {
                 let is_misplaced = is_under_top_level && section.name == Name::Rules;
-                if (is_misplaced || role != SectionRole::Entry && section.name.stands()) && section.is_unique() {
+                if (is_misplaced || role != Entry && section.name.stands()) && section.is_unique() {
                     STANDS
                 } else if self.is_still_in(index, parent) || self.continues_entry(index) {
-                    SectionRole::Continues
+                    Continues
                 } else if is_under_top_level && !self.is_rest_of_document(index, parent) {
                     self.named_standing(section).unwrap_or_else(|| self.top_level(index))
                 } else {
@@ -170,9 +177,9 @@ impl Judge<'_> {
                 }
             }
             Some((parent, STANDS | PINNED)) => self.under_standing(index, parent),
-            _ if self.continues_entry(index) => SectionRole::Continues,
+            _ if self.continues_entry(index) => Continues,
             _ => self.named_standing(section).unwrap_or_else(|| match parent {
-                Some((parent, SectionRole::Holds)) if section.level > 2 => self.under_holder(index, parent),
+                Some((parent, Holds)) if section.level > 2 => self.under_holder(index, parent),
                 _ => self.top_level(index),
             }),
         }
@@ -194,7 +201,7 @@ impl Judge<'_> {
         } else if section.is_first_of_its_name() || section.namesakes < USUAL_REPEATS {
             Some(STANDS)
         } else {
-            (section.namesakes <= MOST_STANDING_REPEATS).then_some(SectionRole::Doubtful(Claim::Fair))
+            (section.namesakes <= MOST_STANDING_REPEATS).then_some(Doubtful(Claim::Fair))
         }
     }
 
@@ -204,18 +211,19 @@ impl Judge<'_> {
         let (above, around) = (&self.sections[parent], self.survey.inside[parent]);
         let names_a_topic = section.name.stands() || section.name == Name::Topic;
         if !self.is_still_in(index, parent) && self.continues_entry(index) {
-            SectionRole::Continues
+            Continues
         } else if self.roles[parent] == PINNED {
-            let is_pinned_too = self.is_still_in(index, parent) || names_a_topic || around.sequenced_children < 3;
-            if is_pinned_too { self.within(index, parent) } else { SectionRole::Doubtful(Claim::Weak) }
+            let is_pinned_too =
+                self.is_still_in(index, parent) || names_a_topic || around.sequenced_children < FEWEST_DATED_CHILDREN;
+            if is_pinned_too { self.within(index, parent) } else { Doubtful(Claim::Weak) }
         } else if inside.has_anything_dated() {
-            if section.name == Name::Log { SectionRole::Holds } else { STANDS }
+            if section.name == Name::Log { Holds } else { STANDS }
         } else if above.name != Name::Rules && self.is_bulk(parent) && !section.name.stands() {
-            SectionRole::Doubtful(if names_a_topic { Claim::Strong } else { Claim::Fair })
+            Doubtful(if names_a_topic { Claim::Strong } else { Claim::Fair })
         } else if self.is_still_in(index, parent) || names_a_topic {
             self.within(index, parent)
         } else {
-            SectionRole::Doubtful(if around.has_mostly_dated_children() { Claim::Weak } else { Claim::Fair })
+            Doubtful(if around.has_mostly_dated_children() { Claim::Weak } else { Claim::Fair })
         }
     }
 
@@ -226,19 +234,19 @@ impl Judge<'_> {
             && !self.survey.inside[parent].has_mostly_dated_children()
             && self.survey.level(self.sections[parent].level).is_topical();
         if self.survey.inside[index].has_anything_dated() {
-            SectionRole::Holds
+            Holds
         } else if holder_lists_subjects && section.is_unique() && names::is_short(section.title) {
-            SectionRole::Doubtful(Claim::Fair)
+            Doubtful(Claim::Fair)
         } else if section.name == Name::Topic && is_label {
-            SectionRole::Doubtful(Claim::Weak)
+            Doubtful(Claim::Weak)
         } else {
-            SectionRole::Entry
+            Entry
         }
     }
 
     fn is_bulk(&self, index: usize) -> bool {
         let inside = self.survey.inside[index];
-        inside.children >= FEWEST_CHILDREN_IN_BULK && self.source.is_over_one_in(3, inside.bytes)
+        inside.children >= FEWEST_CHILDREN_IN_BULK && self.source.is_over_one_in(BULK_SHARE, inside.bytes)
     }
 
     fn follows_rule(&self, index: usize) -> bool {
@@ -248,7 +256,7 @@ impl Judge<'_> {
     /// The section before is a dated heading with at most a few fields under it.
     fn follows_stub(&self, index: usize) -> bool {
         let (above, body) = (&self.sections[index - 1], self.sections[index - 1].body_blocks());
-        self.roles[index - 1] == SectionRole::Entry
+        self.roles[index - 1] == Entry
             && above.is_sequenced()
             && self.source.span(body.clone()).len() <= LONGEST_STUB
             && !self.source.has_shape(body, Shape::Item)
@@ -262,13 +270,13 @@ impl Judge<'_> {
         let wording = |title| names::normal(names::main_clause(title));
         let opens_a_cycle = !section.is_unique() && wording(entry.title) == wording(section.title);
         let heads_a_log = section.name.heads_a_list() && inside.sequenced_children > 0
-            || inside.has_log_lines() && self.source.is_over_one_in(10, inside.bytes);
+            || inside.has_log_lines() && self.source.is_over_one_in(OWN_LOG_SHARE, inside.bytes);
         let keeps_its_place = match section.name {
             Name::Rules => section.is_first_of_its_name() || section.namesakes <= MOST_STANDING_REPEATS,
             Name::State => !self.is_in_pasted_document && self.named_standing(section) == Some(STANDS),
             _ => false,
         };
-        if self.roles[owner] != SectionRole::Entry || opens_a_cycle || heads_a_log || keeps_its_place {
+        if self.roles[owner] != Entry || opens_a_cycle || heads_a_log || keeps_its_place {
             return false;
         }
         // Standing sections gather below the last entry.
@@ -289,26 +297,24 @@ impl Judge<'_> {
         let (level, position) = (self.survey.level(section.level), self.survey.position(index));
         let (is_short, is_label) = (names::is_short(section.title), names::is_label(section.title));
         let is_set_apart = level.has_few_unknown() || position != Position::Among;
-        let is_large = self.source.is_over_one_in(4, inside.bytes);
+        let is_large = self.source.is_over_one_in(LARGE_SHARE, inside.bytes);
         let is_list_label = section.name.heads_a_list() && is_label && !level.has_too_many_lists();
         let is_lesson = level.is_of_statements() && !is_label;
         match section.name {
-            Name::Topic if is_lesson && !is_short => SectionRole::Doubtful(Claim::Weak),
+            Name::Topic if is_lesson && !is_short => Doubtful(Claim::Weak),
             Name::Topic if section.is_first_of_its_name() && is_set_apart && !level.has_too_many_topics() => STANDS,
             Name::Topic if section.is_first_of_its_name() || section.namesakes < USUAL_REPEATS => {
-                SectionRole::Doubtful(if is_set_apart || level.is_topical() { Claim::Strong } else { Claim::Weak })
+                Doubtful(if is_set_apart || level.is_topical() { Claim::Strong } else { Claim::Weak })
             }
-            _ if inside.has_mostly_dated_children() || inside.has_log_lines() => SectionRole::Holds,
-            _ if is_list_label && (section.is_first_of_its_name() || inside.children > 0) => SectionRole::Holds,
+            _ if inside.has_mostly_dated_children() || inside.has_log_lines() => Holds,
+            _ if is_list_label && (section.is_first_of_its_name() || inside.children > 0) => Holds,
             Name::Log if section.is_unique() && (is_large || is_short && !is_lesson && !level.has_too_many_lists()) => {
-                SectionRole::Holds
+                Holds
             }
-            Name::Log => SectionRole::Entry,
-            _ if !section.is_unique() => SectionRole::Entry,
-            _ if self.is_bulk(index) && (!self.survey.has_dated_entries || inside.sequenced_children > 0) => {
-                SectionRole::Holds
-            }
-            _ if names::is_emphatic(section.title) => SectionRole::Doubtful(Claim::Strong),
+            Name::Log => Entry,
+            _ if !section.is_unique() => Entry,
+            _ if self.is_bulk(index) && (!self.survey.has_dated_entries || inside.sequenced_children > 0) => Holds,
+            _ if names::is_emphatic(section.title) => Doubtful(Claim::Strong),
             _ => self.by_shape_alone(index),
         }
     }
@@ -316,24 +322,18 @@ impl Judge<'_> {
     fn by_shape_alone(&self, index: usize) -> SectionRole {
         let section = &self.sections[index];
         let (level, position) = (self.survey.level(section.level), self.survey.position(index));
-        let is_short = names::is_short(section.title);
-        let is_document_title =
-            section.level == 1 && !names::is_label(section.title) && !self.survey.has_more_topics_than_dates(1);
+        let (is_short, is_label) = (names::is_short(section.title), names::is_label(section.title));
+        let is_document_title = section.level == 1 && !is_label && !self.survey.has_more_topics_than_dates(1);
         let is_exception = level.has_few_unknown() && self.survey.has_dated_entries;
         match position {
-            _ if level.is_of_statements() && !is_exception => {
-                if names::is_label(section.title) {
-                    SectionRole::Doubtful(Claim::Weak)
-                } else {
-                    SectionRole::Entry
-                }
-            }
+            _ if level.is_of_statements() && !is_exception && is_label => Doubtful(Claim::Weak),
+            _ if level.is_of_statements() && !is_exception => Entry,
             Position::Before | Position::After if is_exception && is_short => STANDS,
-            Position::Before => SectionRole::Doubtful(Claim::Fair),
-            Position::Among if is_document_title => SectionRole::Entry,
-            _ if level.is_topical() || is_exception && is_short => SectionRole::Doubtful(Claim::Fair),
-            _ if is_exception || is_short => SectionRole::Doubtful(Claim::Weak),
-            _ => SectionRole::Entry,
+            Position::Before => Doubtful(Claim::Fair),
+            Position::Among if is_document_title => Entry,
+            _ if level.is_topical() || is_exception && is_short => Doubtful(Claim::Fair),
+            _ if is_exception || is_short => Doubtful(Claim::Weak),
+            _ => Entry,
         }
     }
 }
@@ -345,7 +345,7 @@ pub fn stand_unless_marked(source: &Source, sections: &[Section], roles: &mut [S
         let is_marked = section.level > 0 && source.has_marker(section.blocks.clone(), markers::ENTRIES);
         opened[index] = is_marked || section.parent.is_some_and(|parent| opened[parent]);
         if !opened[index] && !section.is_ours {
-            roles[index] = SectionRole::Stands(RegionKind::Marked);
+            roles[index] = Stands(RegionKind::Marked);
         }
     }
 }

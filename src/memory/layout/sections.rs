@@ -12,6 +12,9 @@ use crate::memory::condensed;
 use crate::text::date::{self, Stamp};
 use crate::text::markdown::{Shape, lead};
 
+/// The fewest dated lines that make a section a log.
+pub const FEWEST_LOG_LINES: usize = 3;
+
 /// A heading and the blocks up to the next heading of any level.
 #[derive(Clone, Debug)]
 pub struct Section<'a> {
@@ -150,7 +153,7 @@ fn date_field(source: &Source, section: &Section) -> Option<Stamp> {
     let body = source.text_of(section.body_blocks());
     let mut lines = body.lines().filter(|line| !line.trim().is_empty()).take(lead::FIELD_LINES);
     if let Some(field) = lines.find(|line| lead::is_date_field(line)) {
-        let heads_a_log = body.lines().filter(|line| lead::is_date_field(line)).nth(2).is_some();
+        let heads_a_log = body.lines().filter(|line| lead::is_date_field(line)).nth(FEWEST_LOG_LINES - 1).is_some();
         return date::find(field, source.day_order).map(|found| found.stamp).filter(|_| !heads_a_log);
     }
     let stamp = source.stamps[section.body_blocks()].first().copied().flatten()?;

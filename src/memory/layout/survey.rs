@@ -1,11 +1,9 @@
 //! What a file looks like as a whole, which each of its sections is judged against.
 
 use super::names::{self, Name};
-use super::sections::Section;
+use super::sections::{FEWEST_LOG_LINES, Section};
 use super::source::Source;
 
-/// The fewest dated lines that make a section a log.
-pub const FEWEST_LOG_LINES: usize = 3;
 /// With more undated sections than this, being undated no longer sets a section apart.
 const FEW_SECTIONS: usize = 8;
 /// With more sections named for rules, or for lists, than this, such names are how the agent titles its entries.

@@ -8,6 +8,9 @@ use crate::text::display::{clipped, grouped};
 use crate::text::secrets;
 
 const NAMED_REGIONS: usize = 3;
+/// A region this many times smaller than the largest is not named.
+const NEGLIGIBLE: usize = 20;
+const LABEL_WIDTH: usize = 48;
 
 impl Plan<'_> {
     /// The largest regions that stay, as in `"📌 Facts" (pinned) takes 9,000 bytes, …`.
@@ -27,9 +30,9 @@ impl Plan<'_> {
                 _ => "standing",
             };
             let label = secrets::mask(region.label(self.layout.text));
-            format!("\"{}\" ({why}) takes {} bytes", clipped(&label, 48), grouped(region.range.len()))
+            format!("\"{}\" ({why}) takes {} bytes", clipped(&label, LABEL_WIDTH), grouped(region.range.len()))
         };
-        let notable = kept.iter().take(NAMED_REGIONS).filter(|&&at| regions[at].range.len() * 20 >= largest);
+        let notable = kept.iter().take(NAMED_REGIONS).filter(|&&at| regions[at].range.len() * NEGLIGIBLE >= largest);
         notable.map(describe).collect::<Vec<_>>().join(", ")
     }
 }

@@ -2,6 +2,7 @@
 
 use super::terms::Terms;
 use crate::memory::layout::{Claim, Form, Layout, RegionKind};
+use crate::memory::room::OVERFLOW_SHARE;
 use crate::text::size::Unit;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -16,6 +17,12 @@ pub enum Fate {
 /// About what our heading, the pointer and the smallest summary take.
 const FRAME_BYTES: usize = 512;
 const FRAME_LINES: usize = 8;
+/// One part in so many of the goal goes to the summary: always, once weak claims give way, and once fair ones do.
+const LEAST_SUMMARY: usize = 10;
+const AMPLE_SUMMARY: usize = 4;
+const MODEST_SUMMARY: usize = 7;
+/// A file with one part in so many of its budget free rests below its trigger.
+const RESTING_GAP: usize = 7;
 
 /// One of the budget's limits, and how much of it the regions kept so far take.
 struct Scale {
@@ -53,8 +60,7 @@ pub fn decide(layout: &Layout, terms: &Terms, budget_bytes: usize) -> Vec<Fate> 
     fates
 }
 
-/// Regions with a weak claim stay while they leave the summary a tenth of the goal; past that, enough go to give it a
-/// quarter. The others stay while the file would rest below its trigger, and then as few go as will reach the goal.
+/// Weak claims stay while they leave the summary its least, and the others while the file would rest below its trigger.
 fn release_doubtful(layout: &Layout, terms: &Terms, scale: &Scale, fates: &mut [Fate]) {
     let goal = terms.ratios.goal.of(scale.budget);
     let size = |at: usize| scale.unit.measure(layout.text_of(at));
@@ -65,19 +71,19 @@ fn release_doubtful(layout: &Layout, terms: &Terms, scale: &Scale, fates: &mut [
     let mut kept = scale.total(layout, |at| fates[at] == Fate::Kept);
     let certain = kept - weak.iter().chain(&fair).map(|&at| size(at)).sum::<usize>();
     // Growth in doubtful regions must not squeeze out the summary of earlier passes.
-    let summary = scale.total(layout, |at| fates[at] == Fate::Rewritten).min(goal / 4);
+    let summary = scale.total(layout, |at| fates[at] == Fate::Rewritten).min(goal / AMPLE_SUMMARY);
     let frame = if scale.unit == Unit::Bytes { FRAME_BYTES } else { FRAME_LINES };
-    let resting = (scale.budget - scale.budget / 7).min(scale.budget.saturating_sub(frame));
+    let resting = (scale.budget - scale.budget / RESTING_GAP).min(scale.budget.saturating_sub(frame));
     let steps = [
-        (weak, goal - summary.max(goal / 10), goal - goal / 4),
-        (fair, resting.saturating_sub(summary), goal - summary.max(goal / 7)),
+        (weak, goal - summary.max(goal / LEAST_SUMMARY), goal - goal / AMPLE_SUMMARY),
+        (fair, resting.saturating_sub(summary), goal - summary.max(goal / MODEST_SUMMARY)),
     ];
     for (candidates, limit, target) in steps {
         if kept <= limit {
             continue;
         }
         // Where the file cannot fit whatever goes, emptying it would gain nothing.
-        let target = if certain > scale.budget { certain + scale.budget / 3 } else { target };
+        let target = if certain > scale.budget { certain + scale.budget / OVERFLOW_SHARE } else { target };
         for at in candidates {
             if kept > target {
                 kept -= size(at);

@@ -199,7 +199,7 @@ impl<'a> Plan<'a> {
         if let Some(max_lines) = budget.max_lines {
             let fixed_lines = Unit::Lines.measure(&fixed);
             let fit = ratios.first_that_fits(max_lines, fixed_lines, FEWEST_LINES);
-            let lines = fit.map_or(max_lines / 3, |(_, allowed)| allowed - fixed_lines);
+            let lines = fit.map_or(max_lines / room::OVERFLOW_SHARE, |(_, allowed)| allowed - fixed_lines);
             self.ceiling.can_fit &= fit.is_some();
             self.summary_lines = Some(lines);
             self.limits.push(Size::lines(fixed_lines + lines));

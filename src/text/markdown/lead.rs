@@ -1,32 +1,8 @@
 //! What the start of a line says about it: a timestamp or a link.
 
 use crate::text::date::{self, DayOrder, Stamp};
+use crate::text::words::list;
 
-/// Labels of dates that describe the file or the project, not an entry.
-const FILE_LABELS: [&str; 12] = [
-    "created", "started", "updated", "modified", "since", "deadline", "due", "as of", "revised", "更新", "作成", "创建",
-];
-
-const DATE_FIELDS: [&str; 15] = [
-    "date",
-    "logged",
-    "when",
-    "timestamp",
-    "decided",
-    "recorded",
-    "added",
-    "datum",
-    "fecha",
-    "Дата",
-    "日期",
-    "日付",
-    "日時",
-    "날짜",
-    "일시",
-];
-/// Words that leave a line with a date saying nothing but when.
-const AROUND_DATELINE: [&str; 11] =
-    ["session", "conversation", "chat", "date", "time", "on", "at", "am", "pm", "z", "utc"];
 const LONGEST_DATELINE: usize = 64;
 /// How far into a line its date, a field's name and a link may stand.
 const STAMP_BYTES: usize = 110;
@@ -42,10 +18,10 @@ pub const FIELD_LINES: usize = 5;
 pub fn labels_the_file(before_date: &str) -> bool {
     let label = before_date.to_lowercase();
     let label = label.trim_end_matches(|c: char| !c.is_alphabetic()).trim_end_matches(['日', '于']);
-    FILE_LABELS.iter().any(|name| label.ends_with(name))
+    list!("file-date").items().iter().any(|name| label.ends_with(name))
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
+fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty())
 }
 
@@ -56,12 +32,10 @@ pub fn stamp(line: &str, order: DayOrder) -> Option<Stamp> {
     let set_apart =
         before.ends_with(['(', '[', '（', '【']) || before.trim_end_matches([' ', '*']).ends_with([':', '：']);
     let in_label = before.matches("**").count() == 1;
-    let most_words = if in_label {
-        WORDS_IN_LABEL
-    } else if set_apart {
-        WORDS_SET_APART
-    } else {
-        WORDS_IN_PROSE
+    let most_words = match (in_label, set_apart) {
+        (true, _) => WORDS_IN_LABEL,
+        (_, true) => WORDS_SET_APART,
+        _ => WORDS_IN_PROSE,
     };
     let leads = words(before).count() <= most_words && !before.contains('`') && !before.ends_with(['/', '_']);
     let whole = found.stamp.date.year != 0 || words(before).next().is_none();
@@ -73,7 +47,7 @@ pub fn is_dateline(line: &str) -> bool {
     let found = (line.len() <= LONGEST_DATELINE).then(|| date::find(line, DayOrder::Unknown)).flatten();
     found.filter(|found| found.stamp.date.year != 0).is_some_and(|found| {
         let mut around = words(&line[..found.span.start]).chain(words(&line[found.span.end..]));
-        around.all(|word| AROUND_DATELINE.iter().any(|usual| usual.eq_ignore_ascii_case(word)))
+        around.all(|word| list!("dateline").has(word))
     })
 }
 
@@ -92,8 +66,8 @@ pub fn opens_log_line(line: &str, previous: &str) -> bool {
 /// `**Date:** 2026-03-01`: one of an entry's fields.
 pub fn is_date_field(line: &str) -> bool {
     let head = &line[..line.floor_char_boundary(FIELD_BYTES)];
-    let label = head.split_once([':', '：']).and_then(|(label, _)| words(label).last());
-    label.is_some_and(|label| DATE_FIELDS.iter().any(|name| name.eq_ignore_ascii_case(label)))
+    let label = head.split_once([':', '：']).and_then(|(label, _)| words(label).next_back());
+    label.is_some_and(|label| list!("date-field").has(label))
 }
 
 /// `- [Title](file.md) — hook`, with or without the bullet.

@@ -1,6 +1,7 @@
 //! The one reading of a markdown file, shared by layout, the built-in engine, grounding and search.
 
 mod block;
+mod habits;
 pub mod lead;
 mod line;
 mod mask;
@@ -10,6 +11,6 @@ mod parse;
 mod tests;
 
 pub use block::{Block, Shape};
+pub use habits::{RECENT_TITLE, SUMMARY_SIGN};
 pub use line::{lines_from, list_item};
 pub use outline::{Outline, is_notes};
-pub use parse::{RECENT_TITLE, SUMMARY_SIGN};

@@ -6,16 +6,9 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
 use super::block::{Block, Shape};
 use super::line::{self, lines_from};
-use super::{lead, mask};
-use crate::text::date::{self, DayOrder};
+use super::{habits, lead, mask};
 use crate::text::decode::without_mark;
 
-/// The heading that a pass adds where nothing else would end its section.
-pub const RECENT_TITLE: &str = "Recent";
-/// Opens the heading of a summary, ours or another tool's.
-pub const SUMMARY_SIGN: char = '🗜';
-
-const LONGEST_UNDERLINED_TITLE: usize = 120;
 /// A paragraph with over this many lines, and this many bytes, is a list of notes, one a line.
 const WALL_LINES: usize = 16;
 const WALL_BYTES: usize = 2048;
@@ -29,25 +22,24 @@ const TAB_WIDTH: usize = 4;
 pub fn blocks(text: &str, is_notes: bool) -> (Vec<Block<'_>>, bool) {
     let body = without_mark(text);
     let mut start = text.len() - body.len();
-    let mut reader = Reader { text, body_start: start, uses_hashes: has_hash_headings(body), ..Reader::default() };
+    let uses_hashes = habits::has_hash_headings(body);
+    let mut reader = Reader { text, body_start: start, uses_hashes, ..Reader::default() };
     if is_notes {
         for (at, separator) in lines_from(start, body).filter(|(_, line)| line::ends_note(line)) {
             reader.parse(start, &mask::blocks_only(&text[start..at]));
             start = at + separator.len();
             reader.push(Shape::Rule, at..start, true);
         }
-    } else if let Some(inside) = front_matter(start, body) {
+    } else if let Some(inside) = habits::front_matter(start, body) {
         reader.push(Shape::Managed, start..inside.start, true);
         start = inside.end;
         reader.aside(|reader| reader.prose(inside));
     }
     reader.parse(start, &mask::blocks_only(&text[start..]));
-    let is_open = |last: &Block| match last.shape {
-        Shape::Comment => last.is_top && !last.text.contains("-->"),
-        Shape::Code => last.is_top && unclosed_fence(last.text).is_some(),
-        _ => false,
-    };
-    let ends_open = !is_notes && reader.blocks.last().is_some_and(is_open);
+    let ends_open = reader.blocks.last().filter(|last| last.is_top && !is_notes).is_some_and(|last| match last.shape {
+        Shape::Comment => !last.text.contains("-->"),
+        shape => shape == Shape::Code && habits::unclosed_fence(last.text).is_some(),
+    });
     (reader.blocks, ends_open)
 }
 
@@ -60,10 +52,9 @@ struct Reader<'a> {
     has_mended_fence: bool,
     /// Where the outermost thing that is open starts, until a block has been given that start.
     top: Option<usize>,
-    /// How many items and asides the parser is in, and how many of them are asides.
-    containers: usize,
-    asides: usize,
-    /// Those of the items that the next block may be nested in.
+    /// For each item and aside that the parser is in, whether it is or is in an aside.
+    containers: Vec<bool>,
+    /// The indents of the items that the next block may be nested in.
     indents: Vec<usize>,
 }
 
@@ -92,10 +83,7 @@ impl Reader<'_> {
             }
             is_indented = matches!(event, Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)));
             match event {
-                Event::End(TagEnd::Item) => self.containers -= 1,
-                Event::End(TagEnd::BlockQuote(_)) => {
-                    (self.containers, self.asides) = (self.containers - 1, self.asides - 1)
-                }
+                Event::End(TagEnd::Item | TagEnd::BlockQuote(_)) => _ = self.containers.pop(),
                 Event::End(_) | Event::Start(Tag::List(_)) => {}
                 // The parser may start an item at the line end before it.
                 _ if self.open(event, range.end - within.trim_ascii_start().len()..range.end) => read_to = range.end,
@@ -106,43 +94,59 @@ impl Reader<'_> {
 
     /// Returns whether that was all of it, so that what the parser finds inside is of no use.
     fn open(&mut self, event: Event, range: Range<usize>) -> bool {
-        // A container's content comes in later events.
-        let is_container = matches!(event, Event::Start(Tag::Item | Tag::BlockQuote(_) | Tag::Paragraph));
-        let lines = self.whole_lines(range.start..if is_container { range.start } else { range.end });
-        if self.containers == 0 {
-            self.top = Some(lines.start);
-        }
+        let is_whole = !matches!(
+            event,
+            Event::Start(Tag::Item | Tag::BlockQuote(_) | Tag::Paragraph | Tag::CodeBlock(CodeBlockKind::Indented))
+        );
+        let lines = self.whole_lines(range.start..if is_whole { range.end } else { range.start });
+        let (text, is_top) = (&self.text[lines.clone()], self.containers.is_empty());
+        self.top = if is_top { Some(lines.start) } else { self.top };
         match event {
             Event::Start(Tag::Item) => {
                 self.push(Shape::Item, lines, false);
-                self.containers += 1;
-                return false;
+                self.containers.push(self.is_in_aside());
             }
-            Event::Start(Tag::BlockQuote(_)) => {
-                (self.containers, self.asides) = (self.containers + 1, self.asides + 1);
-                return false;
+            Event::Start(Tag::BlockQuote(_)) => self.containers.push(true),
+            Event::Start(Tag::Heading { .. }) if habits::is_rule_under_text(text, self.uses_hashes) => {
+                self.prose(lines)
             }
-            Event::Start(Tag::Heading { .. }) if self.is_rule_under_text(lines.clone()) => self.prose(lines),
             Event::Start(Tag::Heading { level, .. }) => self.push(Shape::Heading(level as u8), lines, false),
-            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) => self.fence(lines),
-            Event::Start(Tag::HtmlBlock) if self.text[range.start..].starts_with("<!--") => {
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) => {
+                // Once is enough, and more could take quadratic time.
+                match (is_top && !self.has_mended_fence).then(|| habits::forgotten_fence(text)).flatten() {
+                    Some(fence) => {
+                        self.has_mended_fence = true;
+                        self.parse(lines.start, &mask::blocks_only(text).replace(fence, &"x".repeat(fence.len())));
+                    }
+                    None => self.push(Shape::Code, lines, false),
+                }
+            }
+            Event::Start(Tag::HtmlBlock) if self.is_comment(range) => {
                 self.push(Shape::Comment, lines, false);
             }
             // Agents put tags around markdown.
             Event::Start(Tag::HtmlBlock) => {
-                let untagged = mask::blocks_only(&self.text[lines.clone()].replace('<', "x"));
-                self.aside(|reader| reader.parse(lines.start, &untagged));
+                let untagged: Vec<String> = text.split("<!--").map(|part| part.replace('<', "x")).collect();
+                self.aside(|reader| reader.parse(lines.start, &mask::blocks_only(&untagged.join("<!--"))));
             }
             Event::Rule => self.push(Shape::Rule, lines, false),
-            _ => return false,
+            _ => {}
         }
-        true
+        is_whole
     }
 
     fn aside(&mut self, read: impl FnOnce(&mut Self)) {
-        (self.containers, self.asides) = (self.containers + 1, self.asides + 1);
+        self.containers.push(true);
         read(self);
-        (self.containers, self.asides) = (self.containers - 1, self.asides - 1);
+        self.containers.pop();
+    }
+
+    fn is_comment(&self, html: Range<usize>) -> bool {
+        self.text[html].split_once('<').is_none_or(|(_, tag)| tag.starts_with("!--"))
+    }
+
+    fn is_in_aside(&self) -> bool {
+        self.containers.last() == Some(&true)
     }
 
     /// The range of the last block.
@@ -161,36 +165,13 @@ impl Reader<'_> {
         start..memchr::memchr(b'\n', &bytes[inside..]).map_or(bytes.len(), |at| inside + at + 1)
     }
 
-    /// Agents end entries with `---` straight under a line of text, which markdown reads as a heading.
-    fn is_rule_under_text(&self, heading: Range<usize>) -> bool {
-        let Some((above, underline)) = self.text[heading].trim_end().rsplit_once('\n') else { return false };
-        let overlined = above.split_once('\n').filter(|(first, _)| line::is_rule(first.trim()));
-        let title = overlined.map_or(above, |(_, title)| title).trim();
-        let is_prose = title.contains('\n') || title.len() > LONGEST_UNDERLINED_TITLE || title.ends_with(['.', '。']);
-        is_prose || line::is_rule(title) || self.uses_hashes && underline.trim() == "---"
-    }
-
-    /// An agent that forgets to close one fence must not turn every later entry into its content.
-    fn fence(&mut self, range: Range<usize>) {
-        let code = &self.text[range.clone()];
-        let is_entry = |line: &&str| line.starts_with("##") && date::find(line, DayOrder::Unknown).is_some();
-        let unclosed = unclosed_fence(code).filter(|_| self.containers == 0 && !self.has_mended_fence);
-        match unclosed.filter(|_| code.lines().filter(is_entry).nth(1).is_some()) {
-            Some(fence) => {
-                self.has_mended_fence = true;
-                self.parse(range.start, &mask::blocks_only(code).replace(fence, &"x".repeat(fence.len())));
-            }
-            None => self.push(Shape::Code, range, false),
-        }
-    }
-
     /// Markdown runs lines together that agents mean apart: timestamps, links, rows, rules and loose bullets.
     fn prose(&mut self, range: Range<usize>) {
         let text = &self.text[range.clone()];
         let is_wall = text.len() >= WALL_BYTES && lines_from(0, text).nth(WALL_LINES).is_some();
         let is_full =
             |line: &str| line.len() > LONGEST_WRAPPED_LINE || line.trim_end().ends_with(['.', '。', '!', '?']);
-        let (mut previous, mut above, is_outermost) = ("", Shape::Paragraph, self.containers == 0);
+        let (mut previous, mut above, is_outermost) = ("", Shape::Paragraph, self.containers.is_empty());
         for (start, line) in lines_from(range.start, text) {
             let shape = match line::unquoted(line) {
                 "" => continue,
@@ -211,7 +192,7 @@ impl Reader<'_> {
             if runs_on && !stands_apart && !previous.is_empty() {
                 self.extend_last(own.end);
             } else {
-                self.push(shape, own, stands_apart && self.asides == 0);
+                self.push(shape, own, stands_apart && !self.is_in_aside());
             }
             (previous, above) = (line, shape);
         }
@@ -231,42 +212,12 @@ impl Reader<'_> {
         let margin = line::margin(&self.text[range.clone()]);
         let indent: usize = margin.bytes().map(|byte| if byte == b'\t' { TAB_WIDTH } else { 1 }).sum();
         let is_top = top.is_some() || stands_apart;
-        let is_in = |&above: &usize| above + NESTING_INDENT <= indent && (!is_top || is_item && self.asides == 0);
+        let is_in = |&above: &usize| above + NESTING_INDENT <= indent && (!is_top || is_item && !self.is_in_aside());
         let depth = self.indents.partition_point(is_in);
         self.indents.truncate(depth);
         self.indents.extend(is_item.then_some(indent));
         let (start, depth) = (top.unwrap_or(range.start).min(range.start), u8::try_from(depth).unwrap_or(u8::MAX));
-        let text = &self.text[start..range.end];
-        self.blocks.push(Block { shape, text, start, depth, is_top: is_top && depth == 0, is_aside: self.asides > 0 });
+        let (text, is_aside) = (&self.text[start..range.end], self.is_in_aside());
+        self.blocks.push(Block { shape, text, start, depth, is_top: is_top && depth == 0, is_aside });
     }
-}
-
-/// The headings that a pass adds do not count, or the next pass would read the file differently.
-fn has_hash_headings(text: &str) -> bool {
-    let starts =
-        memchr::memmem::find_iter(text.as_bytes(), b"\n##").map(|at| at + 1).chain(text.starts_with("##").then_some(0));
-    let mut titles = starts.filter_map(|at| line::first(&text[at..]).trim_start_matches('#').strip_prefix(' '));
-    titles.any(|title| title != RECENT_TITLE && !title.starts_with(SUMMARY_SIGN))
-}
-
-/// All of it but the line that opens it.
-fn front_matter(start: usize, text: &str) -> Option<Range<usize>> {
-    let mut lines = lines_from(start, text);
-    let (_, opener) = lines.next().filter(|(_, line)| ["---", "+++"].contains(&line.trim_end()))?;
-    let (_, first) = lines.find(|(_, line)| !line.trim().is_empty() && !line.starts_with('#'))?;
-    let key = first.split_once([':', '='])?.0.trim();
-    if !key.starts_with(char::is_alphabetic) || key.contains(' ') {
-        return None;
-    }
-    let (at, closer) = lines.find(|(_, line)| [opener.trim_end(), "..."].contains(&line.trim_end()))?;
-    Some(start + opener.len()..at + closer.len())
-}
-
-/// The backticks or tildes that open this code, if its last line does not close it.
-fn unclosed_fence(code: &str) -> Option<&str> {
-    let code = code.trim();
-    let mark = code.chars().next()?;
-    let fence = &code[..code.len() - code.trim_start_matches(mark).len()];
-    let last = code.rsplit_once('\n').map_or("", |(_, last)| last.trim());
-    (!last.starts_with(fence) || last.contains(|c| c != mark)).then_some(fence)
 }

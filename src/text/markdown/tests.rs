@@ -19,6 +19,7 @@ fn blocks_are_what_their_writer_meant() {
         ("> ## a\n> - b\n\n<x>\n- c\n</x>", "/Heading(2)(## a) Item(b) /Paragraph(<x>) Item(</x>)"),
         ("a\n| b |\n| c |\n<!--\n\n# d -->", "/Paragraph(a) Row(| b |) Row(| c |) /Comment(# d -->)"),
         ("a\n---\n===\nb\n===\nc.\n---", "/Heading(2)(---) /Heading(1)(===) /Paragraph(c.) /Rule(---)"),
+        ("<x>\n<!--\na\n-->", "/Paragraph(<x>) Comment(-->)"),
         ("## a\nb\n---", "/Heading(2)(## a) /Paragraph(b) /Rule(---)"),
         ("- a\n[2026-03-01] b\nsince\n2026-03-02 c", "/Item(a) /Paragraph(2026-03-02 c)"),
         ("```\n§\na\n§\n", "/Code(```) /Rule(§) /Paragraph(a) /Rule(§)"),
