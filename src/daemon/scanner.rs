@@ -28,7 +28,7 @@ pub struct Scan {
     /// The folders and links that the files were reached through, or will be.
     pub landmarks: BTreeSet<PathBuf>,
     pub passed_over: BTreeMap<PathBuf, String>,
-    /// Why some folders must be polled.
+    /// Why some folders or files must be polled.
     pub polling: Option<String>,
     /// Folders were still coming or going when it ended.
     pub is_unsettled: bool,
@@ -66,12 +66,12 @@ impl Scanner {
             walks += 1;
             if !is_unsettled || walks == MOST_WALKS {
                 survey.folders.append(&mut survey.turning_points);
-                let files = survey.files.into_iter().map(sighting).collect();
+                let files: Vec<Sighting> = survey.files.into_iter().map(sighting).collect();
                 return Scan {
+                    polling: polling.or_else(|| mounted_alone(files.iter().map(|file| file.path.as_path()))),
                     files,
                     landmarks: survey.folders,
                     passed_over: survey.passed_over,
-                    polling,
                     is_unsettled,
                 };
             }
@@ -154,6 +154,26 @@ fn add_watches(watcher: &mut dyn Watcher, folders: &mut BTreeMap<&Path, Folder>)
     refusal
 }
 
+/// A file's events go to the folder that it was mounted from, which has no watch.
+fn mounted_alone<'a>(files: impl IntoIterator<Item = &'a Path>) -> Option<String> {
+    files.into_iter().find(|file| is_mount_root(file)).map(|file| format!("{} is mounted on its own", file.display()))
+}
+
+fn is_mount_root(path: &Path) -> bool {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, statx};
+
+        if let Ok(found) = statx(CWD, path, AtFlags::empty(), StatxFlags::empty())
+            && found.stx_attributes_mask.contains(StatxAttributes::MOUNT_ROOT)
+        {
+            return found.stx_attributes.contains(StatxAttributes::MOUNT_ROOT);
+        }
+    }
+    // Before Linux 5.8, only a mount from another file system can be told.
+    identity(path).zip(path.parent().and_then(identity)).is_some_and(|(own, folder)| own.0 != folder.0)
+}
+
 fn identity(folder: &Path) -> Option<(u64, u64)> {
     folder.metadata().ok().map(|found| (found.dev(), found.ino()))
 }
@@ -204,6 +224,14 @@ mod tests {
         }
         wanted = wanted.into_iter().skip(2).collect();
         assert_eq!(scanner.watch(&wanted), (true, None));
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn only_the_root_of_a_mount_is_polled() {
+        let plain = tempfile::NamedTempFile::new().unwrap();
+        assert_eq!(mounted_alone([plain.path(), Path::new("/proc/version"), Path::new("/no/such/file")]), None);
+        assert_eq!(mounted_alone([plain.path(), Path::new("/proc")]).as_deref(), Some("/proc is mounted on its own"));
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! What the daemon notices, and what it leaves alone.
 
 use std::fs;
+use std::io::{self, Write};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
@@ -9,7 +10,7 @@ use rustix::process::Signal;
 use crate::support::daemon::{Daemon, fits, settings};
 use crate::support::journals::{entries, entry, head, journal};
 use crate::support::model::{Answer, MockModel, Wire};
-use crate::support::{Home, detail, wait_until};
+use crate::support::{BINARY, Home, detail, wait_until};
 
 fn home_with(daemon: &str, watch: &str) -> Home {
     let home = Home::new();
@@ -275,4 +276,28 @@ fn an_undo_beside_the_daemon_is_not_redone() {
     home.expect("undone", &["undo", "agents/a/memory.md"]);
     catch_up(&home);
     assert_eq!(home.read(file), journal(100));
+}
+
+#[test]
+fn a_file_that_is_mounted_on_its_own_is_polled() {
+    let home = home_with("poll = \"100ms\"", "");
+    let source = home.write("elsewhere/notes.md", journal(5));
+    home.write("agents/boxed/memory.md", "");
+    // The mount is private, and ends with the process.
+    let with_mount = |command: &[&str]| {
+        let script = "mount --bind elsewhere/notes.md agents/boxed/memory.md && exec \"$@\"";
+        let mut unshare = home.program("unshare");
+        unshare.args(["--map-root-user", "--mount", "sh", "-c", script, "sh"]).args(command);
+        unshare
+    };
+    if !with_mount(&["true"]).output().is_ok_and(|ran| ran.status.success()) {
+        // Unlike `eprintln!`, this is not captured.
+        return writeln!(io::stderr(), "skipped: a bind mount needs `unshare` and user namespaces").unwrap();
+    }
+    let daemon = Daemon::start_as(&home, &mut with_mount(&[BINARY, "daemon"]));
+    catch_up(&home);
+    home.append(&source, &entries(5..100));
+    shrinks(&source);
+    home.assert_nothing_lost_in(&journal(100), &source, "agents/boxed/memory.archive.md");
+    assert!(daemon.stop().contains("memory.md is mounted on its own"));
 }
