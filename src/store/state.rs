@@ -220,7 +220,7 @@ impl State {
     fn set_aside(&self) {
         let kept = self.path.with_extension("db.damaged");
         if std::fs::rename(&self.path, &kept).is_ok() {
-            for companion in ["db-wal", "db-shm"] {
+            for companion in ["db-journal", "db-wal", "db-shm"] {
                 let _ = std::fs::remove_file(self.path.with_extension(companion));
             }
             tracing::warn!(
@@ -235,8 +235,11 @@ fn is_damage(error: &rusqlite::Error) -> bool {
     matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
 }
 
+/// WAL mode maps a file into memory, where a full disk is SIGBUS and not an error, so we use a rollback journal.
 fn prepare(db: Connection) -> rusqlite::Result<Connection> {
     db.busy_timeout(Duration::from_secs(5))?;
+    // Version 0.1 left the database in WAL mode, which maps nothing while the lock is exclusive.
+    db.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
     let format: i64 = db.pragma_query_value(None, "user_version", |row| row.get(0))?;
     if format > FORMAT {
         let message = format!("it is in format {format}, from a later version of memcondense");
@@ -245,15 +248,14 @@ fn prepare(db: Connection) -> rusqlite::Result<Connection> {
             Some(message),
         ));
     }
-    // A new database has nothing to lose, so making it waits for no disk.
-    let sync_at_first = if format == FORMAT { "NORMAL" } else { "OFF" };
-    db.execute_batch(&format!(
-        "PRAGMA synchronous = {sync_at_first}; PRAGMA cache_size = -256; PRAGMA journal_mode = WAL;"
-    ))?;
+    // The lock is let go at the next read, which is the last statement here.
+    db.execute_batch("PRAGMA journal_mode = DELETE; PRAGMA locking_mode = NORMAL; PRAGMA user_version")?;
     if format < FORMAT {
+        // A new database has nothing to lose, so making it waits for no disk.
+        db.execute_batch("PRAGMA synchronous = OFF")?;
         db.execute_batch(SCHEMA)?;
-        db.execute_batch("PRAGMA synchronous = NORMAL")?;
     }
+    db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -256")?;
     Ok(db)
 }
 

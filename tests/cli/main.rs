@@ -19,6 +19,7 @@ mod shapes;
 mod shapes_marked;
 mod shapes_odd;
 mod snapshots;
+mod state;
 mod status;
 mod support;
 mod transcript;
