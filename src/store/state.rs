@@ -3,7 +3,7 @@
 //!
 //! Format 1, in `PRAGMA user_version`.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -23,6 +23,8 @@ const FORMAT: i64 = 1;
 const FILE_NAME: &str = "state.db";
 /// The log keeps this many passes.
 const LOG_LENGTH: i64 = 10_000;
+const LOCK_PAUSE: Duration = Duration::from_millis(5);
+const MOST_LOCK_PAUSES: u32 = 300;
 
 const SCHEMA: &str = "
     BEGIN IMMEDIATE;
@@ -60,6 +62,8 @@ pub struct FileState {
 pub struct State {
     path: PathBuf,
     connection: RefCell<Option<Connection>>,
+    /// A wait for another program's lock was in vain, so there is no other until a write has got through.
+    is_locked_out: Cell<bool>,
 }
 
 fn key(path: &Path) -> &[u8] {
@@ -94,7 +98,7 @@ fn remember_unless(is_saved: bool, path: &Path, backoff: Option<Backoff>) {
 
 impl State {
     pub fn in_folder(folder: &Path) -> Self {
-        Self { path: folder.join(FILE_NAME), connection: RefCell::new(None) }
+        Self { path: folder.join(FILE_NAME), connection: RefCell::new(None), is_locked_out: Cell::new(false) }
     }
 
     pub fn file(&self, path: &Path) -> FileState {
@@ -173,14 +177,20 @@ impl State {
     }
 
     fn read<T: Default>(&self, work: impl Fn(&Connection) -> rusqlite::Result<T>) -> T {
-        if self.connection.borrow().is_none() && !self.path.exists() { T::default() } else { self.write(work) }
+        if self.connection.borrow().is_none() && !self.path.exists() { T::default() } else { self.run(work) }
     }
 
     fn write<T: Default>(&self, work: impl Fn(&Connection) -> rusqlite::Result<T>) -> T {
+        self.run(|db| work(db).inspect(|_| self.is_locked_out.set(false)))
+    }
+
+    fn run<T: Default>(&self, work: impl Fn(&Connection) -> rusqlite::Result<T>) -> T {
         let mut connection = self.connection.borrow_mut();
-        let attempt = |connection: &mut Option<Connection>| match connection {
-            Some(open) => work(open),
-            None => work(connection.insert(self.open()?)),
+        let attempt = |connection: &mut Option<Connection>| {
+            self.when_unlocked(|| match connection {
+                Some(open) => work(open),
+                None => work(connection.insert(self.open()?)),
+            })
         };
         let mut result = attempt(&mut connection);
         if result.as_ref().is_err_and(is_damage) {
@@ -192,29 +202,29 @@ impl State {
             if !HAS_WARNED.swap(true, Ordering::Relaxed) {
                 let consequence =
                     "passes go on unlogged, and no model is called, since its daily cap cannot be counted";
-                tracing::warn!("cannot use {}: {error}; {consequence}", self.path.display());
+                let remedy = if is_locked(&error) { " until the program that holds it lets go," } else { "" };
+                tracing::warn!("cannot use {}: {error};{remedy} {consequence}", self.path.display());
             }
             T::default()
         })
     }
 
-    fn open(&self) -> rusqlite::Result<Connection> {
-        let on_disk = || {
-            let _ = make_private_folder(self.path.parent().unwrap_or(&self.path));
-            prepare(Connection::open(&self.path)?)
-        };
-        // Switching a new database to WAL does not wait for another process that is doing the same.
-        let is_contended = |result: &rusqlite::Result<Connection>| {
-            result.as_ref().is_err_and(|error| error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy))
-        };
-        let mut opened = on_disk();
-        for _ in 0..3 {
-            if is_contended(&opened) {
-                std::thread::sleep(Duration::from_millis(30));
-                opened = on_disk();
+    /// SQLite's own wait starts afresh for each statement, and its growing pauses let other writers jump the queue.
+    fn when_unlocked<T>(&self, mut attempt: impl FnMut() -> rusqlite::Result<T>) -> rusqlite::Result<T> {
+        let mut pauses = 0;
+        loop {
+            match attempt() {
+                Err(error) if is_locked(&error) && !self.is_locked_out.get() => std::thread::sleep(LOCK_PAUSE),
+                result => return result,
             }
+            pauses += 1;
+            self.is_locked_out.set(pauses == MOST_LOCK_PAUSES);
         }
-        opened
+    }
+
+    fn open(&self) -> rusqlite::Result<Connection> {
+        let _ = make_private_folder(self.path.parent().unwrap_or(&self.path));
+        prepare(Connection::open(&self.path)?)
     }
 
     fn set_aside(&self) {
@@ -231,13 +241,17 @@ impl State {
     }
 }
 
+fn is_locked(error: &rusqlite::Error) -> bool {
+    error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
+}
+
 fn is_damage(error: &rusqlite::Error) -> bool {
     matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
 }
 
 /// WAL mode maps a file into memory, where a full disk is SIGBUS and not an error, so we use a rollback journal.
 fn prepare(db: Connection) -> rusqlite::Result<Connection> {
-    db.busy_timeout(Duration::from_secs(5))?;
+    db.busy_timeout(Duration::ZERO)?;
     // Version 0.1 left the database in WAL mode, which maps nothing while the lock is exclusive.
     db.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
     let format: i64 = db.pragma_query_value(None, "user_version", |row| row.get(0))?;
@@ -262,6 +276,31 @@ fn prepare(db: Connection) -> rusqlite::Result<Connection> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_lock_is_waited_for_once_until_a_write_gets_through() {
+        let folder = tempfile::tempdir().unwrap();
+        let state = State::in_folder(folder.path());
+        let attempts_at_a_write = || {
+            let attempts = Cell::new(0);
+            state.write(|db| {
+                attempts.set(attempts.get() + 1);
+                db.execute("INSERT OR REPLACE INTO engines (name) VALUES ('a')", [])
+            });
+            attempts.get()
+        };
+        assert_eq!(attempts_at_a_write(), 1);
+        let other = Connection::open(&state.path).unwrap();
+        for lock in ["BEGIN IMMEDIATE", "BEGIN EXCLUSIVE"] {
+            other.execute_batch(lock).unwrap();
+            assert_eq!(attempts_at_a_write(), MOST_LOCK_PAUSES + 1);
+            state.engine("a");
+            assert_eq!(attempts_at_a_write(), 1);
+            other.execute_batch("COMMIT").unwrap();
+            assert!(state.count_call("a", 9, Timestamp::UNIX_EPOCH));
+        }
+        assert_eq!(state.read(|db| db.pragma_query_value(None, "busy_timeout", |row| row.get(0).map(Some))), Some(0));
+    }
 
     #[test]
     fn a_backoff_outlives_a_database_that_cannot_be_written() {

@@ -5,8 +5,9 @@ use std::fs;
 use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 
-use crate::support::Home;
+use crate::support::daemon::{Daemon, fits, settings};
 use crate::support::journals::journal;
+use crate::support::{Home, wait_until};
 
 fn condense(home: &Home, name: &str) {
     home.write(name, journal(100));
@@ -35,4 +36,22 @@ fn a_database_left_in_wal_mode_is_read_whole_and_nothing_is_mapped() {
     assert_eq!(home.rows(&["log"]).len(), 2);
     condense(&home, "b.md");
     assert_eq!(home.rows(&["log"]).len(), 3);
+}
+
+#[test]
+fn a_daemon_does_without_a_locked_database_and_uses_it_again_once_it_is_free() {
+    let home = Home::new();
+    home.configure(&settings("", ""));
+    condense(&home, "a.md");
+    let other = database(&home);
+    other.execute_batch("BEGIN EXCLUSIVE").unwrap();
+    let daemon = Daemon::start(&home);
+    let first = home.write("agents/first/memory.md", journal(100));
+    wait_until("its pass has ended", || daemon.said().contains("condensed "));
+    assert!(fits(&first) && daemon.said().contains("database is locked; until"), "{}", daemon.said());
+
+    drop(other);
+    home.write("agents/second/memory.md", journal(100));
+    wait_until("a pass is logged", || home.rows(&["log", "--file", "agents/second/memory.md"]).len() == 1);
+    daemon.stop();
 }
