@@ -119,9 +119,8 @@ impl Files {
                 let is_over_budget = finished.report.over_budget.unwrap_or(file.is_over_budget);
                 self.over_budget = self.over_budget + usize::from(is_over_budget) - usize::from(file.is_over_budget);
                 (file.settled, file.is_over_budget) = (Some(*settled), is_over_budget);
-                let left = |end: Timestamp| (end.as_millisecond() - Timestamp::now().as_millisecond()).max(0) as u64;
-                let end = finished.backoff.and_then(|wait| wait.ends_at());
-                retry = end.map(|end| now + Duration::from_millis(left(end)) + RETRY_MARGIN);
+                let left = finished.backoff.and_then(|wait| wait.time_left(Timestamp::now()));
+                retry = left.map(|left| now + left + RETRY_MARGIN);
             }
             // If it is back by the next scan, it must count as changed.
             (Some(file), Done::Moved) => (file.scanned, file.settled) = (0, None),

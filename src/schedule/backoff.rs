@@ -49,7 +49,14 @@ pub enum Until {
     },
     Time {
         millisecond: i64,
+        /// In milliseconds. Version 0.1 did not store it.
+        #[serde(default = "longest_length")]
+        length: u64,
     },
+}
+
+fn longest_length() -> u64 {
+    MODEL_WAITS.1.as_millis() as u64
 }
 
 /// Stored as JSON in the state database.
@@ -70,7 +77,8 @@ fn doubled((first, longest): (Duration, Duration), failures: u32) -> Duration {
 }
 
 fn after_waiting(wait: Duration, now: Timestamp) -> Until {
-    Until::Time { millisecond: now.as_millisecond().saturating_add(wait.as_millis() as i64) }
+    let length = wait.as_millis() as u64;
+    Until::Time { millisecond: now.as_millisecond().saturating_add_unsigned(length), length }
 }
 
 impl Backoff {
@@ -127,11 +135,15 @@ impl Backoff {
                 }
                 Until::OverBudget => !file.over_budget,
                 Until::Change { version } => version == file.version,
-                // A wait longer than any we set means that the clock was put back.
-                Until::Time { millisecond } => {
-                    (1..=MODEL_WAITS.1.as_millis() as i64).contains(&millisecond.saturating_sub(now.as_millisecond()))
-                }
+                Until::Time { .. } => self.time_left(now) != Some(Duration::ZERO),
             }
+    }
+
+    /// `None` unless the wait is a timed one. More left than its whole length means a clock put back, which ends it.
+    pub fn time_left(&self, now: Timestamp) -> Option<Duration> {
+        let Until::Time { millisecond, length } = self.until else { return None };
+        let left = u64::try_from(millisecond.saturating_sub(now.as_millisecond())).ok().filter(|&left| left <= length);
+        Some(Duration::from_millis(left.unwrap_or(0)))
     }
 
     /// The model is to blame, so the built-in engine could do the pass.
@@ -141,7 +153,7 @@ impl Backoff {
 
     pub fn ends_at(&self) -> Option<Timestamp> {
         match self.until {
-            Until::Time { millisecond } => Timestamp::from_millisecond(millisecond).ok(),
+            Until::Time { millisecond, .. } => Timestamp::from_millisecond(millisecond).ok(),
             _ => None,
         }
     }
@@ -250,6 +262,16 @@ mod tests {
         assert!(!timed.holds(Seen { settings: 2, ..FILE }, at(0)));
         let unchanged = after(Outcome::Protected, FILE, None).unwrap();
         assert!(unchanged.holds(FILE, at(0)) && !unchanged.holds(Seen { version: 8, ..FILE }, at(0)));
+    }
+
+    #[test]
+    fn a_clock_put_back_lengthens_no_wait() {
+        let wait = after(Outcome::Busy, FILE, None).unwrap();
+        assert_eq!([-3 * 3600, -1, 0, 1].map(|second| wait.time_left(at(second)).unwrap().as_secs()), [0, 0, 1, 0]);
+        assert!(!wait.holds(FILE, at(-3 * 3600)));
+        let stored_without_length =
+            Backoff { until: serde_json::from_str(r#"{"time":{"millisecond":9000}}"#).unwrap(), ..wait };
+        assert_eq!([-86_400, 0, 9].map(|second| stored_without_length.holds(FILE, at(second))), [false, true, false]);
     }
 
     #[test]

@@ -132,13 +132,14 @@ pub fn quoted(text: &str) -> String {
     display::inert(&display::clipped(secrets::mask(&words.join(" ")).trim_end_matches('.'), 200))
 }
 
+pub fn http_date(text: &str) -> Option<jiff::Timestamp> {
+    jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()
+}
+
 /// The wait that `retry-after-ms` or `Retry-After` asks for, the latter in seconds or as a date.
 pub fn retry_after(milliseconds: Option<&str>, header: Option<&str>, now: jiff::Timestamp) -> Option<Duration> {
     let number = |text: &str, per_second: f64| Duration::try_from_secs_f64(text.parse::<f64>().ok()? / per_second).ok();
-    let date = |text: &str| {
-        let then = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()?;
-        Some(Duration::try_from(now.duration_until(then)).unwrap_or_default())
-    };
+    let date = |text| Some(Duration::try_from(now.duration_until(http_date(text)?)).unwrap_or_default());
     let asked = milliseconds.and_then(|text| number(text, 1000.0));
     let asked = asked.or_else(|| header.and_then(|text| number(text, 1.0).or_else(|| date(text))))?;
     Some(asked.min(Duration::from_secs(24 * 3600)))

@@ -161,7 +161,9 @@ fn client(url: &Url) -> reqwest::Result<Client> {
 
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let text = |name| headers.get(name).and_then(|value| value.to_str().ok());
-    fault::retry_after(text("retry-after-ms"), text("retry-after"), jiff::Timestamp::now())
+    // A date to wait for is by the service's clock, which may be hours from ours.
+    let now = text("date").and_then(fault::http_date).unwrap_or_else(jiff::Timestamp::now);
+    fault::retry_after(text("retry-after-ms"), text("retry-after"), now)
 }
 
 fn root_cause(error: &(dyn Error + 'static)) -> String {

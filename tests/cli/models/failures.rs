@@ -47,6 +47,26 @@ fn a_short_retry_after_is_waited_out_and_a_long_one_is_stored() {
 }
 
 #[test]
+fn a_clock_that_is_behind_lengthens_no_wait() {
+    let setup = Setup::new(Wire::OpenAi, "", |_| error(401, json!("no such key")));
+    setup.condense("engine-failed", &OVER);
+    setup.condense("backing-off", &OVER);
+    // As the waits look once the clock has been put back three hours.
+    let database = rusqlite::Connection::open(setup.home.state_folder().join("state.db")).unwrap();
+    let end = "'$.until.time.millisecond'";
+    for table in ["files", "engines"] {
+        let later = format!("UPDATE {table} SET backoff = json_set(backoff, {end}, (backoff ->> {end}) + 10800000)");
+        assert_eq!(database.execute(&later, []), Ok(1));
+    }
+    setup.condense("engine-failed", &OVER);
+
+    let dates = ["Date: Thu, 01 Jan 2099 10:00:00 GMT", "Retry-After: Thu, 01 Jan 2099 10:00:01 GMT"];
+    let soon = Answer::Http(429, dates.map(String::from).into(), String::new());
+    let setup = Setup::new(Wire::OpenAi, "", move |call| if call.number == 1 { soon.clone() } else { call.faithful() });
+    setup.condense("condensed", &[]);
+}
+
+#[test]
 fn retries_are_few() {
     let setup = Setup::new(Wire::OpenAi, "", |_| Answer::Http(502, Vec::new(), "<h1>Bad\u{1b}[2J gateway</h1>".into()));
     let report = setup.condense("engine-failed", &[]);
