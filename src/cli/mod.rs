@@ -19,12 +19,13 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::config::folders::Folders;
 use crate::config::rules::Overrides;
 use crate::config::{Config, ConfigError};
 use crate::report::Outcome;
+use crate::text::display::inert;
 use crate::text::size::Size;
 
 /// Keeps AI agents' memory files within budget, and loses nothing
@@ -137,7 +138,7 @@ impl Error {
 
 /// Runs the `memcondense` command with this process's arguments.
 pub fn run() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::try_parse().unwrap_or_else(|error| with_inert_arguments(error).exit());
     let code = match dispatch(cli) {
         Ok(Exit::Done) => 0,
         Ok(Exit::Failed) => 1,
@@ -153,6 +154,13 @@ pub fn run() -> ExitCode {
         }
     };
     ExitCode::from(code)
+}
+
+/// clap quotes arguments as they are, in several places, so it is given harmless ones to find the same fault in.
+fn with_inert_arguments(error: clap::Error) -> clap::Error {
+    let arguments = std::env::args_os().map(|argument| inert(&argument.to_string_lossy()));
+    let again = Cli::try_parse_from(arguments).err().filter(|again| again.kind() == error.kind());
+    again.unwrap_or_else(|| clap::Error::new(error.kind()).with_cmd(&Cli::command()))
 }
 
 fn dispatch(cli: Cli) -> Result<Exit, Error> {

@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use crate::config::folders::Folders;
+use crate::text::display::is_obeyed;
 
 pub const NAME: &str = "memcondense.service";
 /// Opens a unit that `init` may write again.
@@ -28,17 +29,18 @@ pub fn text(binary: &Path, config_file: &Path, folders: &Folders) -> String {
 
 /// One word of a unit file.
 fn quoted(word: &OsStr) -> String {
+    let escaped = |bytes: &[u8]| bytes.iter().map(|byte| format!("\\x{byte:02x}")).collect::<String>();
     let mut out = String::from('"');
     for chunk in word.as_encoded_bytes().utf8_chunks() {
         for c in chunk.valid().chars() {
             match c {
                 '"' | '\\' => out.extend(['\\', c]),
                 '%' => out += "%%",
-                _ if c.is_ascii_control() => out += &format!("\\x{:02x}", c as u8),
+                _ if is_obeyed(c) => out += &escaped(c.to_string().as_bytes()),
                 _ => out.push(c),
             }
         }
-        out.extend(chunk.invalid().iter().map(|byte| format!("\\x{byte:02x}")));
+        out += &escaped(chunk.invalid());
     }
     out + "\""
 }

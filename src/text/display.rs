@@ -18,14 +18,18 @@ pub fn counted(number: usize, one: &str, many: &str) -> String {
     format!("{} {}", grouped(number), if number == 1 { one } else { many })
 }
 
+/// Whether a terminal would act on this character instead of showing it.
+pub fn is_obeyed(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+}
+
 /// One line that cannot move the cursor, set colours or reorder the text around it.
 pub fn inert(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     for c in text.chars() {
-        let reorders = matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
         match c {
             '\t' => out.push(' '),
-            _ if c.is_control() || reorders => out.extend(c.escape_default()),
+            _ if is_obeyed(c) => out.extend(c.escape_default()),
             _ => out.push(c),
         }
     }

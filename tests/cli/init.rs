@@ -154,3 +154,41 @@ fn a_host_with_no_memory_yet_is_enough_but_no_host_is_not() {
     home.write(".hermes/memories/MEMORY.md", "A note.");
     assert_eq!(home.one(&["status"])["profile"], "hermes");
 }
+
+const CONTROLS: &str = "\x1b[2J\x07\r\n\t\x7f\u{9b}\u{202e}";
+
+fn has_controls(text: &str) -> bool {
+    text.contains(|c: char| c.is_control() && c != '\n' || c == '\u{202e}')
+}
+
+#[test]
+fn the_files_that_it_writes_spell_out_control_characters() {
+    let home = home_with_systemd("");
+    let memory = home.write(format!("code/a'\"\\{CONTROLS}b/MEMORY.md"), journal(5));
+    let config = format!("c{CONTROLS}.toml");
+    let ran = init(&home, &["code", "--yes", "--config", &config], "");
+    assert_eq!(ran.exit, 0, "{ran:?}");
+    for text in [home.read(&config), home.read(UNIT), ran.out] {
+        assert!(!has_controls(&text), "{text:?}");
+    }
+    assert!(home.read(UNIT).contains(r"c\x1b[2J\x07\x0d\x0a\x09\x7f\xc2\x9b\xe2\x80\xae.toml"));
+    assert!(home.rows(&["status", "--config", &config]).iter().any(|row| row["path"] == memory.to_str().unwrap()));
+}
+
+#[test]
+fn usage_errors_spell_out_control_characters() {
+    let home = Home::new();
+    let (word, flag, joined) = (format!("a{CONTROLS}"), format!("--a{CONTROLS}"), format!("--keep=a{CONTROLS}"));
+    for arguments in [
+        &[&*word][..],
+        &["condense", &flag],
+        &["condense", "a.md", &joined],
+        &["condense", "a.md", "--budget", &word],
+        &["condense", "a.md", "--profile", &word],
+        &["completions", &word],
+        &["init", &word],
+    ] {
+        let ran = home.run(arguments);
+        assert!(ran.exit == 2 && !has_controls(&ran.err) && ran.err.contains(r"a\u{1b}[2J\u{7}\r\n"), "{ran:?}");
+    }
+}
