@@ -30,6 +30,10 @@ impl Session {
 
     fn ask(&mut self, method: &str, params: Value) -> Value {
         self.send(&json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }));
+        self.reply()
+    }
+
+    fn reply(&mut self) -> Value {
         let mut line = String::new();
         self.replies.read_line(&mut line).unwrap();
         serde_json::from_str(&line).unwrap()
@@ -103,6 +107,34 @@ fn replies_are_bounded_and_bad_calls_are_survived() {
     assert_eq!(session.ask("tools/call", json!({ "name": "condense" }))["error"]["code"], -32602);
     let reply = session.call("recall", json!({ "query": "relay", "limit": 1000 })).unwrap();
     assert_eq!((reply["results"].as_array().unwrap().len(), &reply["left_out"]), (4, &16.into()));
+}
+
+#[test]
+fn a_line_that_cannot_be_read_gets_an_error_with_its_id() {
+    let home = Home::new();
+    home.write("a.md", "- The relay hangs.\n");
+    let mut session = Session::start(&home, &["a.md"]);
+    let call = |query: &[u8]| {
+        let start = br#"{"jsonrpc":"2.0","method":"tools/call","params":{"name":"recall","arguments":{"query":""#;
+        [start, query, br#""}},"id":7}"#].concat()
+    };
+    for (line, code, id) in [
+        (call(br"relay \ud83d"), -32700, json!(7)),
+        (call(b"relay \xff"), -32700, json!(7)),
+        (br#"{"jsonrpc":"2.0","id":"a","method":"tools/ca"#.to_vec(), -32700, json!("a")),
+        (b"hello".to_vec(), -32700, Value::Null),
+        (b"[".repeat(100_000), -32700, Value::Null),
+        (br#"{"id":8,"method":"ping"}"#.to_vec(), -32600, json!(8)),
+        ([&br#"{"id":9,"method":""#[..], &vec![b'a'; 17 << 20]].concat(), -32600, json!(9)),
+    ] {
+        // The blank line and the faulty notification get no answer. The ping shows that the line had just one.
+        let quiet = b"\n\r\n{\"method\":\"notifications/other\"}\n";
+        session.child.stdin.as_mut().unwrap().write_all(&[&line[..], quiet].concat()).unwrap();
+        let error = session.ask("ping", json!({}));
+        assert_eq!((&error["error"]["code"], &error["id"]), (&json!(code), &id), "{error}");
+        assert_eq!(session.reply()["result"], json!({}));
+    }
+    assert_eq!(session.texts(json!({ "query": "relay" })), ["- The relay hangs."]);
 }
 
 #[test]

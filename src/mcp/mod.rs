@@ -1,5 +1,7 @@
 //! `recall` and `status` as read-only tools of the Model Context Protocol, over standard input and output.
 
+mod transport;
+
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -36,13 +38,13 @@ pub fn serve(config: &Config, files: &[PathBuf]) -> io::Result<()> {
     // Few threads, so that a flood of calls cannot multiply the memory in use.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().max_blocking_threads(3).build()?;
     let served = runtime.block_on(async {
-        match server.serve(rmcp::transport::stdio()).await {
+        match server.serve(transport::Stdio::open()?).await {
             Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(io::Error::other(clipped(&error.to_string(), 300))),
         }
     });
-    // A read of standard input cannot be cancelled.
+    // A call that is under way cannot be cancelled.
     runtime.shutdown_background();
     served
 }
