@@ -3,6 +3,9 @@
 use crate::text::date::{self, DayOrder};
 use crate::text::markdown::list_item;
 
+/// Far more than any summary has room for. Each costs some fifty times the bytes of the shortest one.
+const MOST_BULLETS: usize = 10_000;
+
 /// One bullet, as the model wrote it.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Claim {
@@ -29,7 +32,9 @@ pub fn claims(answer: &str) -> Vec<Claim> {
         let (content, indent) = (line.trim(), line.len() - line.trim_start().len());
         let item = list_item(content).or(content.starts_with("PIN:").then_some(content));
         let is_wrapped = may_continue && (indent > 0 || content.starts_with(char::is_lowercase));
+        let is_full = items.len() == MOST_BULLETS;
         may_continue = match (item, items.last_mut()) {
+            (Some(_), _) if is_full => break,
             (Some(text), _) => {
                 items.push((indent, text.to_owned()));
                 true

@@ -56,6 +56,15 @@ impl<'a> Json<'a> {
         if let [b'"', inside @ .., b'"'] = self.0 { inside } else { b"" }
     }
 
+    /// A string's text, if this is a string.
+    pub fn as_text(self) -> Option<Cow<'a, str>> {
+        self.is_string().then(|| self.text())
+    }
+
+    pub fn as_u64(self) -> Option<u64> {
+        str::from_utf8(self.0).ok()?.parse().ok()
+    }
+
     /// A string that names a kind, and so needs no escapes.
     pub fn tag(self) -> &'a str {
         str::from_utf8(self.escaped()).unwrap_or_default()
@@ -127,6 +136,10 @@ impl<'a> Json<'a> {
     /// An array's items. None for any other value.
     pub fn items(self) -> impl Iterator<Item = Self> {
         members(if self.is_array() { self.0 } else { b"" })
+    }
+
+    pub fn first(self) -> Self {
+        self.items().next().unwrap_or_default()
     }
 
     /// The named fields of an object, in one walk. Of two with one name the later wins, as it does in the hosts.

@@ -38,6 +38,7 @@ mod thinking;
 mod trim;
 
 pub use formats::{Format, FormatError};
+pub(crate) use json::Json;
 pub(crate) use stages::{format_of, shrink_with, survey};
 pub use trim::Trim;
 

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::http::{self, Format};
 use super::{Ending, Fault, Reply, Request, tokens};
 use crate::config::engines::ModelSettings;
+use crate::transcript::Json;
 
 /// The version that gateways and compatible servers know too. We use nothing that a later one added.
 const VERSION: &str = "2023-06-01";
@@ -26,11 +27,11 @@ impl Format for Anthropic {
         })
     }
 
-    fn reply(&self, body: &Value) -> Option<Result<Reply, Fault>> {
-        let text = text_of(body["content"].as_array()?);
-        Some(match body["stop_reason"].as_str() {
+    fn reply(&self, body: Json) -> Option<Result<Reply, Fault>> {
+        let [content, stop_reason, usage] = body.pick(["content", "stop_reason", "usage"]);
+        content.is_array().then(|| match stop_reason.as_text().as_deref() {
             Some("model_context_window_exceeded") => Err(Fault::Overflow),
-            reason => Ok(reply(text, reason.unwrap_or("none"), &body["usage"])),
+            reason => Ok(reply(text_of(content), reason.unwrap_or("none"), usage)),
         })
     }
 
@@ -44,11 +45,11 @@ impl Format for Anthropic {
 }
 
 /// The text blocks joined, without thinking, tool or unknown ones.
-pub fn text_of(blocks: &[Value]) -> String {
-    blocks.iter().filter(|block| block["type"] == "text").filter_map(|block| block["text"].as_str()).collect()
+pub fn text_of(blocks: Json) -> String {
+    blocks.items().filter(|block| block.get("type").tag() == "text").map(|block| block.get("text").text()).collect()
 }
 
-pub fn reply(text: String, stop_reason: &str, usage: &Value) -> Reply {
+pub fn reply(text: String, stop_reason: &str, usage: Json) -> Reply {
     let ending = match stop_reason {
         "end_turn" => Ending::Normal,
         "max_tokens" => Ending::CutOff,

@@ -1,9 +1,8 @@
 //! The preset for `claude -p`, which uses the login of Claude Code.
 
-use serde_json::Value;
-
 use super::{Fault, Reply, anthropic, fault, quoted};
 use crate::config::engines::ModelSettings;
+use crate::transcript::Json;
 
 /// No tools, hooks, servers or CLAUDE.md, and no saved session.
 const ARGUMENTS: &[&str] =
@@ -22,24 +21,26 @@ pub fn command_line(settings: &ModelSettings) -> Vec<&str> {
 
 /// `None` if the output holds no result. A spent limit comes as a result, even with exit status 0.
 pub fn reply(output: &str) -> Option<Result<Reply, Fault>> {
-    let parse = |text| serde_json::from_str::<Value>(text).ok();
-    let result = match parse(output).or_else(|| output.lines().rev().find_map(parse))? {
-        // With `verbose` in the user's settings it prints every message.
-        Value::Array(messages) => messages.into_iter().rfind(|message| message["type"] == "result")?,
-        result => result,
-    };
-    let text = result["result"].as_str();
-    if !result["is_error"].as_bool()? && result["subtype"].as_str().is_none_or(|subtype| subtype == "success") {
-        let stop_reason = result["stop_reason"].as_str().unwrap_or("end_turn");
-        return Some(Ok(anthropic::reply(text.unwrap_or_default().to_owned(), stop_reason, &result["usage"])));
+    let mut texts = std::iter::once(output).chain(output.lines().rev());
+    let printed = texts.find_map(|text| Json::parse(text.as_bytes()).ok())?;
+    // With `verbose` in the user's settings it prints every message.
+    let result = printed.items().filter(|message| message.get("type").tag() == "result").last().unwrap_or(printed);
+    let [text, is_error, subtype, stop_reason, usage, errors] =
+        result.pick(["result", "is_error", "subtype", "stop_reason", "usage", "errors"]);
+    if !is_error.is_set() {
+        return None;
     }
-    let message = text.or(result["errors"][0].as_str()).or(result["subtype"].as_str()).unwrap_or_default();
-    Some(Err(if fault::is_overflow(message) {
+    if !is_error.is_true() && subtype.as_text().is_none_or(|subtype| subtype == "success") {
+        let stop_reason = stop_reason.as_text().unwrap_or("end_turn".into());
+        return Some(Ok(anthropic::reply(text.text().into_owned(), &stop_reason, usage)));
+    }
+    let message = [text, errors.first(), subtype].into_iter().find_map(Json::as_text).unwrap_or_default();
+    Some(Err(if fault::is_overflow(&message) {
         Fault::Overflow
     } else {
         Fault::Unavailable(format!(
             "the command claude reported an error ({}); check its login and limits",
-            quoted(message)
+            quoted(&message)
         ))
     }))
 }

@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
-use serde_json::Value;
-
 use crate::engine::Failure;
 use crate::text::{display, secrets};
+use crate::transcript::Json;
 
 /// Each text gives the cause and what to do.
 #[derive(Debug, PartialEq)]
@@ -119,11 +118,17 @@ pub fn classify(status: u16, body: &str, retry_after: Option<Duration>) -> Fault
     }
 }
 
+/// Where a body may hold an error: at its top, in its first item or in its first choice.
+pub fn errors_in(body: Json<'_>) -> [Json<'_>; 3] {
+    [body, body.first(), body.get("choices").first()].map(|place| place.get("error"))
+}
+
 /// The part of an error's body that was written for people.
 fn message(body: &str) -> String {
-    let Ok(json) = serde_json::from_str::<Value>(body) else { return body.trim().to_owned() };
-    let places = ["/error/message", "/error", "/message", "/detail", "/0/error/message", "/choices/0/error/message"];
-    places.iter().find_map(|place| json.pointer(place)?.as_str()).unwrap_or(body).trim().to_owned()
+    let json = Json::parse(body.as_bytes()).unwrap_or_default();
+    let errors = errors_in(json).into_iter().flat_map(|error| [error.get("message"), error]);
+    let message = errors.chain(json.pick(["message", "detail"])).find_map(Json::as_text);
+    message.as_deref().unwrap_or(body).trim().to_owned()
 }
 
 /// Another party's words, fit for one line of a log.

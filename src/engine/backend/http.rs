@@ -11,6 +11,7 @@ use serde_json::{Map, Value};
 use super::{Fault, Reply, Request, fault, key, quoted};
 use crate::config::engines::ModelSettings;
 use crate::text::secrets::MASK;
+use crate::transcript::Json;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const LONGEST_BODY_BYTES: usize = 8 << 20;
@@ -25,7 +26,7 @@ pub trait Format {
     fn body(&self, settings: &ModelSettings, request: &Request) -> Value;
 
     /// `None` if this is not a reply in the format.
-    fn reply(&self, body: &Value) -> Option<Result<Reply, Fault>>;
+    fn reply(&self, body: Json) -> Option<Result<Reply, Fault>>;
 
     fn headers(&self, call: RequestBuilder, key: Option<&str>) -> RequestBuilder {
         match key {
@@ -84,13 +85,13 @@ impl<'a> Service<'a> {
             let adapted = status.as_u16() == 400 && self.format.adapt(&text);
             return Err(if adapted { Fault::Adapted } else { fault::classify(status.as_u16(), &text, wait) });
         }
-        let json: Value = serde_json::from_str(&text).unwrap_or_default();
+        let json = Json::parse(text.as_bytes()).unwrap_or_default();
         // A gateway that has already sent 200 reports a later failure in the body.
-        if let Some(error) = [&json["error"], &json["choices"][0]["error"]].into_iter().find(|e| !e.is_null()) {
-            let code = error["code"].as_u64().and_then(|code| u16::try_from(code).ok());
+        if let Some(error) = fault::errors_in(json).into_iter().find(|error| error.is_set()) {
+            let code = error.get("code").as_u64().and_then(|code| u16::try_from(code).ok());
             return Err(fault::classify(code.filter(|code| (400..600).contains(code)).unwrap_or(502), &text, wait));
         }
-        self.format.reply(&json).unwrap_or_else(|| {
+        self.format.reply(json).unwrap_or_else(|| {
             let (origin, start) = (self.origin(), quoted(&text));
             Err(Fault::Unavailable(format!(
                 "{origin} did not answer as a model does ({start}); check `kind` and `url`"

@@ -1,4 +1,6 @@
 //! One call to a model, whatever carries it, with short retries for what may pass.
+//!
+//! Replies are walked in place, because a tree of values can take a hundred times the memory of its text.
 
 mod anthropic;
 mod claude;
@@ -21,6 +23,7 @@ pub use fault::{Fault, quoted};
 
 use super::Meter;
 use crate::config::engines::{Kind, ModelSettings};
+use crate::transcript::Json;
 
 pub const RETRIES: usize = 3;
 const FIRST_DELAY: Duration = Duration::from_millis(400);
@@ -159,6 +162,6 @@ impl Drop for Backend<'_> {
 }
 
 /// The sum of the counts that a usage object has.
-fn tokens(usage: &serde_json::Value, fields: &[&str]) -> u64 {
-    fields.iter().filter_map(|&field| usage[field].as_u64()).fold(0, u64::saturating_add).min(u32::MAX.into())
+fn tokens(usage: Json, fields: &[&str]) -> u64 {
+    fields.iter().filter_map(|&field| usage.get(field).as_u64()).fold(0, u64::saturating_add).min(u32::MAX.into())
 }

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::http::Format;
 use super::{Ending, Fault, Reply, Request, tokens};
 use crate::config::engines::ModelSettings;
+use crate::transcript::Json;
 
 pub struct Ollama;
 
@@ -26,9 +27,9 @@ impl Format for Ollama {
         })
     }
 
-    fn reply(&self, body: &Value) -> Option<Result<Reply, Fault>> {
-        let text = body["message"]["content"].as_str()?.to_owned();
-        let ending = match body["done_reason"].as_str() {
+    fn reply(&self, body: Json) -> Option<Result<Reply, Fault>> {
+        let text = body.get("message").get("content").as_text()?.into_owned();
+        let ending = match body.get("done_reason").as_text().as_deref() {
             Some("stop") => Ending::Normal,
             Some("length") => Ending::CutOff,
             other => Ending::Other(other.unwrap_or("none").to_owned()),

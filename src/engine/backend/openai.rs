@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::http::Format;
 use super::{Ending, Fault, Reply, Request, tokens};
 use crate::config::engines::ModelSettings;
+use crate::transcript::Json;
 
 const OLD_LIMIT: &str = "max_tokens";
 const NEW_LIMIT: &str = "max_completion_tokens";
@@ -36,21 +37,18 @@ impl Format for OpenAi {
         })
     }
 
-    fn reply(&self, body: &Value) -> Option<Result<Reply, Fault>> {
-        let choice = body["choices"].as_array()?.first().unwrap_or(&Value::Null);
-        let message = &choice["message"];
-        let ending = match choice["finish_reason"].as_str() {
-            _ if message["refusal"].as_str().is_some_and(|refusal| !refusal.is_empty()) => Ending::Refused,
+    fn reply(&self, body: Json) -> Option<Result<Reply, Fault>> {
+        let [choices, usage] = body.pick(["choices", "usage"]);
+        let [message, finish_reason] = choices.is_array().then(|| choices.first())?.pick(["message", "finish_reason"]);
+        let [content, refusal] = message.pick(["content", "refusal"]);
+        let ending = match finish_reason.as_text().as_deref() {
+            _ if !refusal.escaped().is_empty() => Ending::Refused,
             Some("stop") => Ending::Normal,
             Some("length") => Ending::CutOff,
             Some("content_filter") => Ending::Refused,
             other => Ending::Other(other.unwrap_or("none").to_owned()),
         };
-        let text = match &message["content"] {
-            Value::Array(parts) => super::anthropic::text_of(parts),
-            content => content.as_str().unwrap_or_default().to_owned(),
-        };
-        let usage = &body["usage"];
+        let text = if content.is_array() { super::anthropic::text_of(content) } else { content.text().into_owned() };
         let (input_tokens, output_tokens) = (tokens(usage, &["prompt_tokens"]), tokens(usage, &["completion_tokens"]));
         Some(Ok(Reply { text, ending, input_tokens, output_tokens }))
     }

@@ -3,6 +3,7 @@
 mod commands;
 mod failures;
 mod large_input;
+mod large_replies;
 mod replies;
 mod secrets;
 mod services;
