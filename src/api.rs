@@ -41,7 +41,7 @@ pub struct Options {
 ///
 /// # Errors
 ///
-/// The configuration is bad, or has no such profile or engine.
+/// The budget is zero or absurdly large, or the configuration is bad or has no such profile or engine.
 pub fn condense(file: impl AsRef<Path>, options: &Options) -> Result<Report, ConfigError> {
     let mode = Mode { if_needed: options.if_needed, dry_run: false };
     run(file.as_ref(), options, |passes, rules| passes.condense(rules, mode))
@@ -75,6 +75,9 @@ fn load(options: &Options) -> Result<Config, ConfigError> {
 
 fn run(file: &Path, options: &Options, work: impl Fn(&Passes, &Rules) -> Finished) -> Result<Report, ConfigError> {
     let Options { budget, max_lines, keep, profile, engine, .. } = options.clone();
+    // Its fields are public, so it is held to what could have been parsed.
+    let checked = budget.map(|size| size.to_string().parse::<Size>()).transpose();
+    let budget = checked.map_err(|error| ConfigError(format!("the budget {error}")))?;
     let config = load(options)?;
     let rules = config.rules_for(file, &Overrides { budget, max_lines, keep, profile, engine })?;
     let state = State::in_folder(&config.state_folder);

@@ -10,6 +10,7 @@ mod formats;
 mod hosts;
 mod init;
 mod inputs;
+mod library;
 mod mcp;
 mod models;
 mod properties;
