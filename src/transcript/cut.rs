@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::document::Record;
-use super::entry::{Kind, Role};
+use super::reading::{Author, PartKind};
 use super::soundness::Pairing;
 
 /// The record that starts the longest tail within `keep_tokens`, or else the last exchange.
@@ -11,16 +11,17 @@ use super::soundness::Pairing;
 pub fn find(records: &[Record], keep_tokens: usize) -> Option<usize> {
     let allowed = between_exchanges(records);
     // Nothing may come between the host's last compaction and what that reaches back for.
-    let settled =
-        |record: &Record| record.entry.link.boundary || record.entry.link.looks_back || record.entry.has(Kind::Summary);
+    let settled = |record: &Record| {
+        record.reading.link.boundary || record.reading.link.looks_back || record.reading.has(PartKind::Summary)
+    };
     let floor = records.iter().rposition(|record| record.live && settled(record)).map_or(0, |index| index + 1);
     let (mut cut, mut kept) = (None, 0);
     for (index, record) in records.iter().enumerate().skip(floor).rev().filter(|(_, record)| record.live) {
         kept += record
-            .entry
+            .reading
             .parts
             .iter()
-            .filter(|part| part.kind != Kind::Instructions)
+            .filter(|part| part.kind != PartKind::Instructions)
             .map(|part| part.tokens())
             .sum::<usize>();
         if kept > keep_tokens && cut.is_some() {
@@ -31,8 +32,10 @@ pub fn find(records: &[Record], keep_tokens: usize) -> Option<usize> {
         }
     }
     let is_new = |record: &Record| {
-        let standing = |kind| matches!(kind, Kind::System | Kind::Instructions | Kind::Summary);
-        record.live && record.entry.role != Role::System && !record.entry.parts.iter().all(|part| standing(part.kind))
+        let standing = |kind| matches!(kind, PartKind::System | PartKind::Instructions | PartKind::Summary);
+        record.live
+            && record.reading.author != Author::System
+            && !record.reading.parts.iter().all(|part| standing(part.kind))
     };
     cut.filter(|&cut| records[..cut].iter().any(is_new))
 }
@@ -44,16 +47,17 @@ fn between_exchanges(records: &[Record]) -> Vec<bool> {
     let mut tie = |first: usize, last: usize| reach[first] = reach[first].max(last);
     Pairing::of(records, &mut tie);
     let (mut replies, mut reasoning) = (FxHashMap::default(), None);
-    let messages = records.iter().enumerate().filter(|(_, record)| record.live && record.entry.role != Role::None);
-    for (index, entry) in messages.map(|(index, record)| (index, &record.entry)) {
-        if let Some(previous) = entry.link.reply.and_then(|reply| replies.insert(reply, index)) {
+    let messages =
+        records.iter().enumerate().filter(|(_, record)| record.live && record.reading.author != Author::None);
+    for (index, reading) in messages.map(|(index, record)| (index, &record.reading)) {
+        if let Some(previous) = reading.link.reply.and_then(|reply| replies.insert(reply, index)) {
             tie(previous, index);
         }
-        if entry.role != Role::Assistant {
+        if reading.author != Author::Assistant {
             reasoning = None;
         } else if let Some(start) = reasoning {
             tie(start, index);
-        } else if entry.parts.iter().any(|part| matches!(part.kind, Kind::Thinking { .. })) {
+        } else if reading.parts.iter().any(|part| matches!(part.kind, PartKind::Thinking { .. })) {
             reasoning = Some(index);
         }
     }
@@ -61,10 +65,10 @@ fn between_exchanges(records: &[Record]) -> Vec<bool> {
     let allowed = |(index, record): (usize, &Record)| {
         let free = index >= first_free;
         first_free = first_free.max(reach[index] + 1);
-        free && match record.entry.role {
-            Role::Assistant => true,
-            Role::User => !record.entry.parts.iter().any(|part| part.is_result()),
-            Role::System | Role::None => false,
+        free && match record.reading.author {
+            Author::Assistant => true,
+            Author::User => !record.reading.parts.iter().any(|part| part.is_result()),
+            Author::System | Author::None => false,
         }
     };
     records.iter().enumerate().map(allowed).collect()

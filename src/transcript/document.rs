@@ -3,9 +3,9 @@
 use std::num::NonZeroUsize;
 
 use super::bytes::Bytes;
-use super::entry::{Entry, Kind};
+use super::framing::Framing;
 use super::json::Json;
-use super::layout::Layout;
+use super::reading::{PartKind, Reading};
 use super::{Error, Format};
 use crate::text::size::Unit;
 use crate::text::tokens;
@@ -25,12 +25,12 @@ pub struct Record<'a> {
     pub parses: bool,
     /// The host would send it to the model: no compaction has replaced it, and it is on the current branch.
     pub live: bool,
-    pub entry: Entry,
+    pub reading: Reading,
 }
 
 impl<'a> Record<'a> {
     pub fn unread(gap: &'a [u8], bytes: &'a [u8], index: u32) -> Self {
-        Self { gap, bytes: Bytes::Original(bytes), index, parses: false, live: true, entry: Entry::default() }
+        Self { gap, bytes: Bytes::Original(bytes), index, parses: false, live: true, reading: Reading::default() }
     }
 
     /// A new record, to stand before this one.
@@ -54,13 +54,13 @@ impl<'a> Record<'a> {
 
     /// The new bytes are read afresh, so that every later check is of what will be written.
     pub fn rewrite(&mut self, format: Format, bytes: &[u8]) {
-        (self.parses, self.entry) = read(format, bytes);
+        (self.parses, self.reading) = read(format, bytes);
         self.bytes.change_to(bytes);
     }
 }
 
 /// Whether the bytes parse, and what they mean.
-fn read(format: Format, bytes: &[u8]) -> (bool, Entry) {
+fn read(format: Format, bytes: &[u8]) -> (bool, Reading) {
     Json::parse(bytes).map(|json| (true, format.read(json))).unwrap_or_default()
 }
 
@@ -76,10 +76,10 @@ pub struct Document<'a> {
 
 impl<'a> Document<'a> {
     pub fn read(input: &'a [u8], named: Option<Format>) -> Result<Self, Error> {
-        let layout = Layout::of(input)?;
-        let format = layout.format(named)?;
-        let Layout { mut records, ends, body, .. } = layout;
-        in_parallel(&mut records, |record| (record.parses, record.entry) = read(format, record.bytes()));
+        let framing = Framing::of(input)?;
+        let format = framing.format(named)?;
+        let Framing { mut records, ends, body, .. } = framing;
+        in_parallel(&mut records, |record| (record.parses, record.reading) = read(format, record.bytes()));
         let preamble = body.pick(["system", "instructions", "tools"]);
         let preamble_tokens = preamble.iter().map(|value| tokens::count(&value.shown())).sum();
         format.mark_live(&mut records);
@@ -99,9 +99,9 @@ impl<'a> Document<'a> {
         match unit {
             Unit::Tokens => {
                 let (mut said, mut instructions) = (0, 0);
-                for part in records.flat_map(|record| &record.entry.parts) {
+                for part in records.flat_map(|record| &record.reading.parts) {
                     match part.kind {
-                        Kind::Instructions => instructions = part.tokens(),
+                        PartKind::Instructions => instructions = part.tokens(),
                         _ => said += part.tokens(),
                     }
                 }

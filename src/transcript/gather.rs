@@ -8,9 +8,9 @@ use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use super::digest::Digest;
-use super::entry::{Kind, texts};
 use super::formats::Compaction;
 use super::json::Json;
+use super::reading::{PartKind, texts};
 use crate::text::secrets;
 use crate::text::words::{list, sentence_spans};
 
@@ -44,13 +44,13 @@ impl Material {
         let mut material = Self::default();
         let (mut changed, mut read) = (Vec::new(), Vec::new());
         for record in compaction.older() {
-            for part in record.entry.parts.iter().filter(|part| !part.is_result()) {
+            for part in record.reading.parts.iter().filter(|part| !part.is_result()) {
                 let value = part.value(record.json());
                 match part.kind {
-                    Kind::Summary => material.absorb(Digest::parse(&joined(value))),
-                    Kind::Request => material.digest.requests.extend(request(value)),
-                    Kind::Reply => material.replies.push(without_narration(&joined(value))),
-                    Kind::Call { changes_files } => {
+                    PartKind::Summary => material.absorb(Digest::parse(&joined(value))),
+                    PartKind::Request => material.digest.requests.extend(request(value)),
+                    PartKind::Reply => material.replies.push(without_narration(&joined(value))),
+                    PartKind::Call { changes_files } => {
                         changed.extend(patched_files(value));
                         if changes_files { &mut changed } else { &mut read }.extend(named_files(value));
                     }
@@ -99,9 +99,9 @@ impl Material {
 /// A log still holds it after the host has compacted it away.
 fn first_request(compaction: Compaction) -> Option<String> {
     let older = compaction.records[..compaction.cut].iter();
-    let compacted = compaction.older().any(|record| record.entry.link.boundary);
-    older.filter(|record| record.live || (compacted && !record.entry.link.aside)).find_map(|record| {
-        let mut parts = record.entry.parts.iter().filter(|part| part.kind == Kind::Request);
+    let compacted = compaction.older().any(|record| record.reading.link.boundary);
+    older.filter(|record| record.live || (compacted && !record.reading.link.aside)).find_map(|record| {
+        let mut parts = record.reading.parts.iter().filter(|part| part.kind == PartKind::Request);
         parts.find_map(|part| request(part.value(record.json())))
     })
 }

@@ -3,9 +3,9 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::document::{self, Document, Record};
-use super::entry::{Body, Kind, Part, texts};
 use super::formats::claude_code::{self, Copied};
 use super::json::{self, Json, Splice};
+use super::reading::{Body, Part, PartKind, texts};
 use super::{Format, Trim, marks};
 use crate::text::tokens;
 
@@ -21,14 +21,14 @@ impl Unprotected {
     /// Walking back, a result is protected while fewer than `protect_tokens` have been.
     pub fn find(document: &Document, protect_tokens: usize) -> Self {
         let mut protected = 0;
-        for (record, entry) in document.records.iter().map(|record| &record.entry).enumerate().rev() {
-            for (index, part) in entry.parts.iter().enumerate().rev().filter(|(_, part)| part.is_result()) {
+        for (record, reading) in document.records.iter().map(|record| &record.reading).enumerate().rev() {
+            for (index, part) in reading.parts.iter().enumerate().rev().filter(|(_, part)| part.is_result()) {
                 if protected >= protect_tokens {
                     return Self { record, parts: index + 1 };
                 }
                 // A subagent's results must not crowd out those of the conversation that started it.
-                let in_the_way = entry.link.aside && !document.records[record].live;
-                if matches!(part.kind, Kind::Result(Body::Plain | Body::Trimmed)) && !in_the_way {
+                let in_the_way = reading.link.aside && !document.records[record].live;
+                if matches!(part.kind, PartKind::Result(Body::Plain | Body::Trimmed)) && !in_the_way {
                     protected += part.tokens();
                 }
             }
@@ -41,7 +41,7 @@ impl Unprotected {
         self.edit(
             document,
             |record, part, splice| {
-                part.kind != Kind::Result(Body::Fixed) && trim.cut(part.value(record.json()), splice)
+                part.kind != PartKind::Result(Body::Fixed) && trim.cut(part.value(record.json()), splice)
             },
             |copied, splice| _ = trim.cut(copied.string, splice),
         )
@@ -59,11 +59,11 @@ impl Unprotected {
                     > marks::EMPTIED.len()
             };
             let gain = part.tokens().saturating_sub(placeholder_tokens);
-            if part.kind == Kind::Result(Body::Plain) && gain > 0 && longer() { gain } else { 0 }
+            if part.kind == PartKind::Result(Body::Plain) && gain > 0 && longer() { gain } else { 0 }
         };
         let (mut recovered, mut recovered_live) = (0, 0);
         for (index, record) in document.records.iter().enumerate().take(self.record + 1) {
-            let parts = record.entry.parts.iter().take(if index == self.record { self.parts } else { usize::MAX });
+            let parts = record.reading.parts.iter().take(if index == self.record { self.parts } else { usize::MAX });
             let gained: usize = parts.map(|part| gain(record, part)).sum();
             recovered += gained;
             recovered_live += if record.live { gained } else { 0 };
@@ -100,9 +100,10 @@ impl Unprotected {
         let (format, total) = (document.format, AtomicUsize::new(0));
         let edit_record = |record: &mut Record, parts: usize| {
             let mut splice = Splice::new(record.json());
-            let results = record.entry.parts.iter().take(parts).filter(|part| part.is_result());
+            let results = record.reading.parts.iter().take(parts).filter(|part| part.is_result());
             let edited = results.filter(|part| edit_result(record, part, &mut splice)).count();
-            let all_edited = edited > 0 && edited == record.entry.parts.iter().filter(|part| part.is_result()).count();
+            let all_edited =
+                edited > 0 && edited == record.reading.parts.iter().filter(|part| part.is_result()).count();
             if format == Format::ClaudeCode && all_edited {
                 claude_code::copied_strings(record.json()).for_each(|copied| edit_copy(copied, &mut splice));
             }

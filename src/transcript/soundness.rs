@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Refusal;
 use super::document::{Document, Record};
-use super::entry::Id;
+use super::reading::Id;
 
 /// Calls and results, matched oldest first, since ids can repeat.
 #[derive(Default)]
@@ -22,7 +22,7 @@ impl Pairing {
     pub fn of(records: &[Record], mut paired: impl FnMut(usize, usize)) -> Self {
         let mut pairing = Self::default();
         for (index, record) in records.iter().enumerate().filter(|(_, record)| record.live) {
-            for (part, id) in record.entry.parts.iter().filter_map(|part| Some((part, part.call?))) {
+            for (part, id) in record.reading.parts.iter().filter_map(|part| Some((part, part.call?))) {
                 let waiting = pairing.unanswered.entry(id).or_default();
                 if !part.is_result() {
                     waiting.push_back(index);
@@ -50,14 +50,14 @@ pub struct Soundness {
 impl Soundness {
     pub fn of(document: &Document) -> Self {
         let records = &document.records;
-        let links = || records.iter().map(|record| record.entry.link);
+        let links = || records.iter().map(|record| record.reading.link);
         // Nearly every parent is the record before, which keeps this set small.
         let previous_ids = std::iter::once(None).chain(links().map(|link| link.id));
         let distant = links().zip(previous_ids).filter(|(link, previous)| link.parent != *previous);
         let mut missing_parents: FxHashSet<Id> = distant.filter_map(|(link, _)| link.parent).collect();
         links().filter_map(|link| link.id).for_each(|id| _ = missing_parents.remove(&id));
         let signed = records.iter().flat_map(|record| {
-            let parts = record.entry.parts.iter().filter(|part| part.is_signed());
+            let parts = record.reading.parts.iter().filter(|part| part.is_signed());
             parts.map(|part| Id::of_bytes(part.block(record.json()).bytes()))
         });
         Self {

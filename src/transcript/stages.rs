@@ -1,9 +1,9 @@
 //! The stages in order, and the checks around them.
 
 use super::document::Document;
-use super::entry::Role;
-use super::layout::Layout;
+use super::framing::Framing;
 use super::prune::Unprotected;
+use super::reading::Author;
 use super::soundness::Soundness;
 use super::summarise::{self, Skip, Summariser};
 use super::{Error, Format, Options, Refusal, Report, Shrunk, cut, thinking};
@@ -36,7 +36,7 @@ pub fn shrink_with<'a>(
 
 /// Reads no more records than it must.
 pub fn format_of(input: &[u8], options: &Options) -> Result<Format, Error> {
-    Layout::of(input)?.format(options.format)
+    Framing::of(input)?.format(options.format)
 }
 
 /// The report on a transcript that is left as it is.
@@ -80,8 +80,9 @@ fn input_warnings(document: &Document, soundness: &Soundness) -> Vec<String> {
         });
     }
     // The last reply's calls may simply not have run yet.
-    let last_reply = document.live().rev().map(|record| &record.entry).take_while(|entry| entry.role != Role::User);
-    let pending = last_reply.flat_map(|entry| &entry.parts).filter(|part| part.call.is_some()).count();
+    let last_reply =
+        document.live().rev().map(|record| &record.reading).take_while(|reading| reading.author != Author::User);
+    let pending = last_reply.flat_map(|reading| &reading.parts).filter(|part| part.call.is_some()).count();
     let (calls, results) = soundness.unpaired();
     if calls > pending || results > 0 {
         warnings.push(format!(

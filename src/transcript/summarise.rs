@@ -2,10 +2,10 @@
 
 use super::digest::Digest;
 use super::document::{Document, Record};
-use super::entry::{Kind, Role, texts};
 use super::formats::Compaction;
 use super::gather::Material;
 use super::json::{self, Json};
+use super::reading::{Author, PartKind, texts};
 use super::{Refusal, requests};
 use crate::memory::room::{self, Ratios, Sizes};
 use crate::summary::{self, Brief, Bullet, Passage, Room};
@@ -101,7 +101,7 @@ fn records<'a>(document: &Document<'a>, compaction: Compaction<'_, 'a>, digest: 
 
 fn said<'r, 'a: 'r>(records: impl Iterator<Item = &'r Record<'a>>) -> Vec<String> {
     let contents = records.flat_map(|record| {
-        let parts = record.entry.parts.iter().filter(|part| matches!(part.kind, Kind::Request | Kind::Reply));
+        let parts = record.reading.parts.iter().filter(|part| matches!(part.kind, PartKind::Request | PartKind::Reply));
         parts.map(|part| part.value(record.json()))
     });
     contents.flat_map(texts).map(|text| Json::text(text).into_owned()).collect()
@@ -110,8 +110,9 @@ fn said<'r, 'a: 'r>(records: impl Iterator<Item = &'r Record<'a>>) -> Vec<String
 /// Puts the summary's records before record `cut`, and lets go of what they replace.
 pub fn insert<'a>(document: &mut Document<'a>, cut: usize, summary: Vec<Record<'a>>) -> Result<(), Refusal> {
     let (format, records) = (document.format, &mut document.records);
-    let live_messages =
-        |records: &[Record]| records.iter().filter(|record| record.live && record.entry.role != Role::None).count();
+    let live_messages = |records: &[Record]| {
+        records.iter().filter(|record| record.live && record.reading.author != Author::None).count()
+    };
     let (tail_len, tail_messages) = (records.len() - cut, live_messages(&records[cut..]));
     let mut indices = 0..;
     records.retain(|record| indices.next() >= Some(cut) || format.is_log() || format.outlasts_summary(record));

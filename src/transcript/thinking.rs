@@ -1,9 +1,9 @@
 //! Signed thinking. On newer models a signature covers everything before it, so an edit makes all later ones stale.
 
 use super::document::{Document, Record};
-use super::entry::{Kind, Role};
 use super::formats::claude_code;
 use super::json::Splice;
+use super::reading::{Author, PartKind};
 use super::{Format, Refusal};
 
 /// Refuses an edit before record `from` if it would leave the provider no request that it accepts: a reply that is
@@ -11,18 +11,19 @@ use super::{Format, Refusal};
 pub fn check_no_open_turn(document: &Document, from: usize) -> Result<(), Refusal> {
     let mut messages = document.records[from..]
         .iter()
-        .map(|record| &record.entry)
-        .filter(|entry| entry.role != Role::None)
+        .map(|record| &record.reading)
+        .filter(|reading| reading.author != Author::None)
         .rev()
         .peekable();
     let mut waiting = None;
-    while let Some(entry) = messages.next_if(|entry| entry.role != Role::Assistant) {
-        waiting = Some(waiting == Some(true) || entry.parts.iter().any(|part| part.is_result()));
+    while let Some(reading) = messages.next_if(|reading| reading.author != Author::Assistant) {
+        waiting = Some(waiting == Some(true) || reading.parts.iter().any(|part| part.is_result()));
     }
     let reply: Vec<_> =
-        messages.take_while(|entry| entry.role == Role::Assistant).flat_map(|entry| &entry.parts).collect();
-    let count = |wanted: fn(Kind) -> bool| reply.iter().filter(|part| wanted(part.kind)).count();
-    let unanswered = count(|kind| matches!(kind, Kind::Call { .. })) > count(|kind| matches!(kind, Kind::Result(_)));
+        messages.take_while(|reading| reading.author == Author::Assistant).flat_map(|reading| &reading.parts).collect();
+    let count = |wanted: fn(PartKind) -> bool| reply.iter().filter(|part| wanted(part.kind)).count();
+    let unanswered =
+        count(|kind| matches!(kind, PartKind::Call { .. })) > count(|kind| matches!(kind, PartKind::Result(_)));
     if waiting.unwrap_or(unanswered) && reply.iter().any(|part| part.is_signed()) {
         return Err(Refusal::OpenTurn);
     }
@@ -36,7 +37,7 @@ pub fn stale_from(document: &Document) -> usize {
 }
 
 pub fn count_signed(records: &[Record]) -> usize {
-    let parts = records.iter().filter(|record| record.live).flat_map(|record| &record.entry.parts);
+    let parts = records.iter().filter(|record| record.live).flat_map(|record| &record.reading.parts);
     parts.filter(|part| part.is_signed()).count()
 }
 
@@ -45,12 +46,12 @@ pub fn strip(document: &mut Document, from: usize) {
     let format = document.format;
     let mut going = Vec::new();
     for (index, record) in document.records.iter_mut().enumerate().skip(from) {
-        if !record.live || !record.entry.parts.iter().any(|part| part.is_signed()) {
+        if !record.live || !record.reading.parts.iter().any(|part| part.is_signed()) {
             continue;
         }
         let json = record.json();
         let mut signed =
-            record.entry.parts.iter().filter(|part| part.is_signed()).map(|part| part.block(json).bytes()).peekable();
+            record.reading.parts.iter().filter(|part| part.is_signed()).map(|part| part.block(json).bytes()).peekable();
         let mut splice = Splice::new(json);
         let left = splice.remove_items(format.blocks(json), |_, block| signed.next_if_eq(&block.bytes()).is_some());
         if left == 0 {

@@ -1,8 +1,8 @@
 //! Stage 1: cutting the middle out of an oversized tool result.
 
-use super::entry::{block_text, texts};
 use super::json::{self, Json, Splice};
 use super::marks;
+use super::reading::{block_text, texts};
 
 /// Which results are cut, and what is left of them. All are in code points.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! Anthropic's messages, which Claude Code stores too.
 
-use crate::transcript::entry::{Entry, Kind, Link, Reader, Role};
 use crate::transcript::json::Json;
+use crate::transcript::reading::{Author, Link, PartKind, Reader, Reading};
 
 pub fn recognises(record: Json) -> bool {
     let [role, content] = record.pick(["role", "content"]);
@@ -9,20 +9,20 @@ pub fn recognises(record: Json) -> bool {
     role.is_set() && content.items().any(|block| telling(block.get("type").tag()))
 }
 
-pub fn read(record: Json) -> Entry {
+pub fn read(record: Json) -> Reading {
     let mut reader = Reader::new(record);
     let [role, content] = record.pick(["role", "content"]);
-    let role = read_content(&mut reader, role.tag(), content, Kind::Request);
-    reader.finish(role, Link::default())
+    let author = read_content(&mut reader, role.tag(), content, PartKind::Request);
+    reader.finish(author, Link::default())
 }
 
 /// `user_kind` says what the text is, if this is a user message.
-pub fn read_content<'a>(reader: &mut Reader<'a>, role: &str, content: Json<'a>, user_kind: Kind) -> Role {
-    let (role, text_kind) = match role {
-        "system" | "developer" => (Role::System, Kind::System),
-        "user" => (Role::User, user_kind),
-        "assistant" => (Role::Assistant, Kind::Reply),
-        _ => return Role::None,
+pub fn read_content<'a>(reader: &mut Reader<'a>, role: &str, content: Json<'a>, user_kind: PartKind) -> Author {
+    let (author, text_kind) = match role {
+        "system" | "developer" => (Author::System, PartKind::System),
+        "user" => (Author::User, user_kind),
+        "assistant" => (Author::Assistant, PartKind::Reply),
+        _ => return Author::None,
     };
     let mut has_text = content.is_string();
     for block in content.items() {
@@ -32,7 +32,7 @@ pub fn read_content<'a>(reader: &mut Reader<'a>, role: &str, content: Json<'a>, 
             "text" => has_text = true,
             "thinking" => reader.thinking(block, thinking, !signature.escaped().is_empty()),
             "redacted_thinking" => reader.thinking(block, Json::default(), true),
-            "compaction" => reader.text(Kind::Summary, block, body),
+            "compaction" => reader.text(PartKind::Summary, block, body),
             "tool_result" => reader.result(block, answers, body),
             // The provider ran this tool, and most of its result is encrypted.
             _ if answers.is_set() => reader.fixed_result(block, answers, Json::default()),
@@ -43,5 +43,5 @@ pub fn read_content<'a>(reader: &mut Reader<'a>, role: &str, content: Json<'a>, 
     if has_text {
         reader.text(text_kind, content, content);
     }
-    role
+    author
 }

@@ -5,9 +5,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Compaction, Format, anthropic, user_message};
 use crate::transcript::document::Record;
-use crate::transcript::entry::{Entry, Id, Kind, Link, Reader, Role};
 use crate::transcript::json::{self, Json, Splice};
 use crate::transcript::marks;
+use crate::transcript::reading::{Author, Id, Link, PartKind, Reader, Reading};
 
 /// What a new record takes from its neighbour.
 const SESSION_FIELDS: [&str; 9] =
@@ -24,7 +24,7 @@ pub fn recognises(record: Json) -> bool {
     }
 }
 
-pub fn read(record: Json) -> Entry {
+pub fn read(record: Json) -> Reading {
     let [kind, subtype, message, uuid, parent, aside, meta, summary] =
         record.pick(["type", "subtype", "message", "uuid", "parentUuid", "isSidechain", "isMeta", "isCompactSummary"]);
     let [reply, content] = message.pick(["id", "content"]);
@@ -37,35 +37,35 @@ pub fn read(record: Json) -> Entry {
         looks_back: false,
     };
     let user_kind = match (summary.is_true(), meta.is_true()) {
-        (true, _) => Kind::Summary,
-        (_, true) => Kind::Context,
-        _ => Kind::Request,
+        (true, _) => PartKind::Summary,
+        (_, true) => PartKind::Context,
+        _ => PartKind::Request,
     };
     let mut reader = Reader::new(record);
-    let role = match kind.tag() {
+    let author = match kind.tag() {
         role @ ("user" | "assistant") => anthropic::read_content(&mut reader, role, content, user_kind),
-        _ => Role::None,
+        _ => Author::None,
     };
-    reader.finish(role, link)
+    reader.finish(author, link)
 }
 
 pub fn mark_live(records: &mut [Record]) {
     // A subagent's own file holds nothing but its side of things.
-    let aside = !records.iter().any(|record| record.entry.role != Role::None && !record.entry.link.aside);
+    let aside = !records.iter().any(|record| record.reading.author != Author::None && !record.reading.link.aside);
     let ours = |record: &Record| {
-        let Entry { role, link, .. } = &record.entry;
-        link.aside == aside && (*role != Role::None || link.id.is_some() || link.boundary)
+        let Reading { author, link, .. } = &record.reading;
+        link.aside == aside && (*author != Author::None || link.id.is_some() || link.boundary)
     };
     records.iter_mut().for_each(|record| record.live = false);
-    let boundary = records.iter().rposition(|record| ours(record) && record.entry.link.boundary);
+    let boundary = records.iter().rposition(|record| ours(record) && record.reading.link.boundary);
     let start = boundary.unwrap_or(0);
-    let leaf = records.iter().rposition(|record| ours(record) && record.entry.role != Role::None);
+    let leaf = records.iter().rposition(|record| ours(record) && record.reading.author != Author::None);
     mark_chain(&mut records[start..leaf.map_or(0, |leaf| leaf + 1).max(start)], ours);
     if let Some(boundary) = boundary {
         let (before, after) = records.split_at_mut(boundary);
         mark_preserved(before, after[0].json().get("compactMetadata"), ours);
         for record in after.iter_mut().filter(|record| ours(record)) {
-            record.live |= record.entry.link.boundary || record.entry.has(Kind::Summary);
+            record.live |= record.reading.link.boundary || record.reading.has(PartKind::Summary);
         }
     }
     mark_parallel_calls(records, ours);
@@ -74,19 +74,19 @@ pub fn mark_live(records: &mut [Record]) {
 /// Marks the last record and its ancestors. Where a link is broken the record before is taken for the parent, so
 /// that a damaged session is over-counted rather than ignored.
 fn mark_chain(records: &mut [Record], ours: impl Fn(&Record) -> bool) {
-    let links = || records.iter().filter(|record| ours(record)).map(|record| record.entry.link);
+    let links = || records.iter().filter(|record| ours(record)).map(|record| record.reading.link);
     // Nearly every parent is the record before, so only the others are looked up.
     let distant = links().skip(1).zip(links()).filter(|(link, previous)| link.parent != previous.id);
     let mut first_seen: FxHashMap<Id, usize> =
         distant.filter_map(|(link, _)| Some((link.parent?, usize::MAX))).collect();
     for (index, record) in records.iter().enumerate().rev().filter(|(_, record)| ours(record)) {
-        if let Some(seen) = record.entry.link.id.and_then(|id| first_seen.get_mut(&id)) {
+        if let Some(seen) = record.reading.link.id.and_then(|id| first_seen.get_mut(&id)) {
             *seen = index;
         }
     }
     let mut wanted = None;
     for (index, record) in records.iter_mut().enumerate().rev() {
-        let link = record.entry.link;
+        let link = record.reading.link;
         if ours(record) && (wanted.is_none() || wanted == link.id) {
             record.live = true;
             wanted = link.parent.filter(|parent| first_seen.get(parent).is_some_and(|&seen| seen < index));
@@ -100,11 +100,11 @@ fn mark_preserved(before: &mut [Record], metadata: Json, ours: impl Fn(&Record) 
     let mut listed: FxHashSet<Id> = messages.get("uuids").items().filter_map(Id::of).collect();
     if !listed.is_empty() {
         for record in before.iter_mut().rev() {
-            record.live = record.entry.link.id.is_some_and(|id| listed.remove(&id));
+            record.live = record.reading.link.id.is_some_and(|id| listed.remove(&id));
         }
         return;
     }
-    let find = |uuid| Id::of(uuid).and_then(|id| before.iter().rposition(|record| record.entry.link.id == Some(id)));
+    let find = |uuid| Id::of(uuid).and_then(|id| before.iter().rposition(|record| record.reading.link.id == Some(id)));
     if let [Some(head), Some(tail)] = segment.pick(["headUuid", "tailUuid"]).map(find) {
         mark_chain(before.get_mut(head..=tail).unwrap_or_default(), ours);
     }
@@ -116,14 +116,17 @@ fn mark_parallel_calls(records: &mut [Record], ours: impl Fn(&Record) -> bool) {
     if records[first_live..].iter().all(|record| record.live || !ours(record)) {
         return;
     }
-    let live = || records.iter().filter(|record| record.live).map(|record| &record.entry);
-    let replies: FxHashSet<Id> = live().filter_map(|entry| entry.link.reply).collect();
-    let mut seen: FxHashSet<Id> = live().filter_map(|entry| entry.link.id).collect();
-    let answered: FxHashSet<Id> =
-        live().flat_map(|entry| &entry.parts).filter(|part| part.is_result()).filter_map(|part| part.call).collect();
+    let live = || records.iter().filter(|record| record.live).map(|record| &record.reading);
+    let replies: FxHashSet<Id> = live().filter_map(|reading| reading.link.reply).collect();
+    let mut seen: FxHashSet<Id> = live().filter_map(|reading| reading.link.id).collect();
+    let answered: FxHashSet<Id> = live()
+        .flat_map(|reading| &reading.parts)
+        .filter(|part| part.is_result())
+        .filter_map(|part| part.call)
+        .collect();
     let mut waiting = FxHashSet::default();
     for record in records[first_live..].iter_mut().filter(|record| ours(record)) {
-        let Entry { link, parts, .. } = &record.entry;
+        let Reading { link, parts, .. } = &record.reading;
         let answers = parts.iter().any(|part| part.is_result() && part.call.is_some_and(|call| waiting.remove(&call)));
         let belongs = answers || link.reply.is_some_and(|reply| replies.contains(&reply));
         record.live |= belongs && link.id.is_none_or(|id| seen.insert(id));
@@ -193,12 +196,12 @@ fn set_parent(record: &mut Record, quoted_uuid: Vec<u8>) {
 pub fn unlink(records: &mut [Record], going: &mut Vec<usize>) {
     let naming = records
         .iter()
-        .filter(|record| record.entry.role == Role::None)
+        .filter(|record| record.reading.author == Author::None)
         .flat_map(|record| record.json().pick(["leafUuid", "logicalParentUuid", "messageId", "compactMetadata"]));
     let named: FxHashSet<Id> = naming.flat_map(Json::strings).filter_map(Id::of).collect();
     going.retain(|&index| {
         let record = &mut records[index];
-        let stays = record.entry.link.id.is_some_and(|id| named.contains(&id));
+        let stays = record.reading.link.id.is_some_and(|id| named.contains(&id));
         let mut splice = Splice::new(record.json());
         if stays {
             let note = format!(r#"[{{"type":"text","text":"{}"}}]"#, marks::THINKING_REMOVED);
@@ -211,10 +214,10 @@ pub fn unlink(records: &mut [Record], going: &mut Vec<usize>) {
     });
     let mut heirs: FxHashMap<Id, Vec<u8>> = FxHashMap::default();
     for (index, record) in records.iter_mut().enumerate() {
-        if let Some(heir) = record.entry.link.parent.and_then(|parent| heirs.get(&parent)) {
+        if let Some(heir) = record.reading.link.parent.and_then(|parent| heirs.get(&parent)) {
             set_parent(record, heir.clone());
         }
-        if let Some(id) = record.entry.link.id.filter(|_| going.binary_search(&index).is_ok()) {
+        if let Some(id) = record.reading.link.id.filter(|_| going.binary_search(&index).is_ok()) {
             let parent = record.json().get("parentUuid");
             heirs.insert(id, if parent.is_set() { parent.bytes() } else { b"null" }.to_vec());
         }

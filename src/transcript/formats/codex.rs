@@ -4,8 +4,8 @@ use rustc_hash::FxHashSet;
 
 use super::{Compaction, Format, openai};
 use crate::transcript::document::Record;
-use crate::transcript::entry::{Entry, Kind, Link, Reader, Role, texts};
 use crate::transcript::json::{self, Json, Splice};
+use crate::transcript::reading::{Author, Link, PartKind, Reader, Reading, texts};
 
 /// How the user messages begin in which Codex passes on its instructions and surroundings.
 const STANDING_OPENINGS: [&str; 3] = ["<user_instructions>", "<environment_context>", "# AGENTS.md instructions"];
@@ -16,60 +16,64 @@ pub fn recognises(record: Json) -> bool {
     (known && payload.is_object()) || early_kind.tag() == "state"
 }
 
-pub fn read(record: Json) -> Entry {
+pub fn read(record: Json) -> Reading {
     let (mut reader, mut link) = (Reader::new(record), Link::default());
     let [kind, payload] = record.pick(["type", "payload"]);
-    let role = match kind.tag() {
+    let author = match kind.tag() {
         "response_item" => openai::read_item(&mut reader, payload, user_kind),
         "session_meta" => {
             let instructions = payload.get("base_instructions");
-            reader.text(Kind::Instructions, instructions, instructions.get("text"));
-            Role::None
+            reader.text(PartKind::Instructions, instructions, instructions.get("text"));
+            Author::None
         }
         "compacted" => {
             link.boundary = true;
             read_compacted(&mut reader, payload);
-            Role::User
+            Author::User
         }
         "event_msg" => {
             link.looks_back = payload.get("type").tag() == "thread_rolled_back";
-            Role::None
+            Author::None
         }
         // The earliest rollouts have no envelopes.
         _ if !payload.is_set() => openai::read_item(&mut reader, record, user_kind),
-        _ => Role::None,
+        _ => Author::None,
     };
-    reader.finish(role, link)
+    reader.finish(author, link)
 }
 
-fn user_kind(content: Json) -> Kind {
+fn user_kind(content: Json) -> PartKind {
     let opens = |text: Json| STANDING_OPENINGS.iter().any(|opening| text.text().trim_start().starts_with(opening));
-    if texts(content).next().is_some_and(opens) { Kind::System } else { Kind::Request }
+    if texts(content).next().is_some_and(opens) { PartKind::System } else { PartKind::Request }
 }
 
 fn read_compacted<'a>(reader: &mut Reader<'a>, payload: Json<'a>) {
     let [message, history] = payload.pick(["message", "replacement_history"]);
     if !history.is_array() {
-        return reader.text(Kind::Summary, message, message);
+        return reader.text(PartKind::Summary, message, message);
     }
     let summary = message.text();
     let is_summary = |content: Json| !summary.is_empty() && texts(content).any(|text| text.text().ends_with(&*summary));
     for item in history.items() {
-        openai::read_item(reader, item, |content| if is_summary(content) { Kind::Summary } else { user_kind(content) });
+        openai::read_item(
+            reader,
+            item,
+            |content| if is_summary(content) { PartKind::Summary } else { user_kind(content) },
+        );
     }
 }
 
 pub fn mark_live(records: &mut [Record]) {
-    let boundary = records.iter().rposition(|record| record.entry.link.boundary).unwrap_or(0);
+    let boundary = records.iter().rposition(|record| record.reading.link.boundary).unwrap_or(0);
     for record in &mut records[..boundary] {
-        record.live = record.entry.has(Kind::Instructions);
+        record.live = record.reading.has(PartKind::Instructions);
     }
 }
 
 /// Codex starts again from a `compacted` record's history, and adds the items that follow it.
 pub fn summary_record(compaction: Compaction, quoted_text: &str) -> Vec<u8> {
     let standing = compaction.older().flat_map(|record| {
-        let parts = record.entry.parts.iter().filter(|part| part.kind == Kind::System);
+        let parts = record.reading.parts.iter().filter(|part| part.kind == PartKind::System);
         parts.map(|part| part.block(record.json()).bytes())
     });
     // Codex restates these as it goes. The last of each is the one in force.

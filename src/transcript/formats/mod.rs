@@ -10,8 +10,8 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::document::Record;
-use super::entry::{Entry, Kind, Role};
 use super::json::{self, Json};
+use super::reading::{Author, PartKind, Reading};
 
 /// A way of storing a conversation. It parses from, and displays as, the name that `--format` takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,7 +109,7 @@ impl Format {
         }
     }
 
-    pub(super) fn read(self, record: Json) -> Entry {
+    pub(super) fn read(self, record: Json) -> Reading {
         match self {
             Self::OpenAi => openai::read(record),
             Self::Anthropic => anthropic::read(record),
@@ -140,8 +140,8 @@ impl Format {
     pub(super) fn outlasts_summary(self, record: &Record) -> bool {
         match self {
             Self::ClaudeCode => false,
-            Self::Codex => record.entry.has(Kind::Instructions),
-            _ => matches!(record.entry.role, Role::System | Role::None),
+            Self::Codex => record.reading.has(PartKind::Instructions),
+            _ => matches!(record.reading.author, Author::System | Author::None),
         }
     }
 

@@ -1,7 +1,7 @@
 //! OpenAI's chat messages, and the items of its Responses API, which Codex stores too.
 
-use crate::transcript::entry::{Entry, Kind, Link, Reader, Role};
 use crate::transcript::json::Json;
+use crate::transcript::reading::{Author, Link, PartKind, Reader, Reading};
 
 pub fn recognises(record: Json) -> bool {
     let [role, calls, call, call_id] = record.pick(["role", "tool_calls", "function_call", "call_id"]);
@@ -10,14 +10,14 @@ pub fn recognises(record: Json) -> bool {
         || call_id.is_set()
 }
 
-pub fn read(record: Json) -> Entry {
+pub fn read(record: Json) -> Reading {
     let mut reader = Reader::new(record);
-    let role = read_item(&mut reader, record, |_| Kind::Request);
-    reader.finish(role, Link::default())
+    let author = read_item(&mut reader, record, |_| PartKind::Request);
+    reader.finish(author, Link::default())
 }
 
 /// `user_kind` says what the content of a user message is.
-pub fn read_item<'a>(reader: &mut Reader<'a>, item: Json<'a>, user_kind: impl Fn(Json) -> Kind) -> Role {
+pub fn read_item<'a>(reader: &mut Reader<'a>, item: Json<'a>, user_kind: impl Fn(Json) -> PartKind) -> Author {
     let [role, content, name, calls, function, answers, answers_all, reasoning] = item.pick([
         "role",
         "content",
@@ -30,17 +30,17 @@ pub fn read_item<'a>(reader: &mut Reader<'a>, item: Json<'a>, user_kind: impl Fn
     ]);
     match role.tag() {
         "system" | "developer" => {
-            reader.text(Kind::System, item, content);
-            Role::System
+            reader.text(PartKind::System, item, content);
+            Author::System
         }
         "user" => {
             let kind = user_kind(content);
             reader.text(kind, item, content);
-            if kind == Kind::System { Role::System } else { Role::User }
+            if kind == PartKind::System { Author::System } else { Author::User }
         }
         "assistant" => {
-            reader.text(Kind::Context, item, reasoning);
-            reader.text(Kind::Reply, item, content);
+            reader.text(PartKind::Context, item, reasoning);
+            reader.text(PartKind::Reply, item, content);
             for call in calls.items() {
                 let [id, function, custom] = call.pick(["id", "function", "custom"]);
                 let [name, arguments, input] = first_set([function, custom]).pick(["name", "arguments", "input"]);
@@ -51,38 +51,38 @@ pub fn read_item<'a>(reader: &mut Reader<'a>, item: Json<'a>, user_kind: impl Fn
                 let [name, arguments] = function.pick(["name", "arguments"]);
                 reader.call(function, name, name, arguments);
             }
-            Role::Assistant
+            Author::Assistant
         }
         "tool" | "function" => {
             reader.result(item, first_set([answers, answers_all.items().next().unwrap_or_default(), name]), content);
-            Role::User
+            Author::User
         }
         _ => read_roleless_item(reader, item),
     }
 }
 
-fn read_roleless_item<'a>(reader: &mut Reader<'a>, item: Json<'a>) -> Role {
+fn read_roleless_item<'a>(reader: &mut Reader<'a>, item: Json<'a>) -> Author {
     let [kind, id, name, arguments, input, action, output, summary] =
         item.pick(["type", "call_id", "name", "arguments", "input", "action", "output", "summary"]);
     match kind.tag() {
         "reasoning" => reader.thinking(item, summary, false),
         // The provider's own summary, encrypted: it can be neither read nor done without.
         "compaction" | "compaction_summary" => {
-            reader.add(Kind::System, None, item, Json::default(), 0);
-            return Role::System;
+            reader.add(PartKind::System, None, item, Json::default(), 0);
+            return Author::System;
         }
         "function_call_output" | "custom_tool_call_output" | "local_shell_call_output" => {
             reader.result(item, id, output);
-            return Role::User;
+            return Author::User;
         }
         kind if kind.ends_with("_output") && id.is_set() => {
             reader.fixed_result(item, id, Json::default());
-            return Role::User;
+            return Author::User;
         }
         kind if kind.ends_with("_call") => reader.call(item, id, name, first_set([arguments, input, action])),
-        _ => return Role::None,
+        _ => return Author::None,
     }
-    Role::Assistant
+    Author::Assistant
 }
 
 fn first_set<const N: usize>(values: [Json<'_>; N]) -> Json<'_> {

@@ -1,29 +1,29 @@
 //! pydantic-ai's requests and responses.
 
 use super::Compaction;
-use crate::transcript::entry::{Entry, Kind, Link, Reader, Role};
 use crate::transcript::json::{self, Json};
+use crate::transcript::reading::{Author, Link, PartKind, Reader, Reading};
 
 pub fn recognises(record: Json) -> bool {
     let [kind, parts] = record.pick(["kind", "parts"]);
     matches!(kind.tag(), "request" | "response") && parts.is_array()
 }
 
-pub fn read(record: Json) -> Entry {
+pub fn read(record: Json) -> Reading {
     let [kind, parts, instructions] = record.pick(["kind", "parts", "instructions"]);
-    let mut role = match kind.tag() {
-        "request" => Role::User,
-        "response" => Role::Assistant,
-        _ => return Entry::default(),
+    let mut author = match kind.tag() {
+        "request" => Author::User,
+        "response" => Author::Assistant,
+        _ => return Reading::default(),
     };
     let mut reader = Reader::new(record);
-    reader.text(Kind::Instructions, instructions, instructions);
+    reader.text(PartKind::Instructions, instructions, instructions);
     for part in parts.items() {
         let [kind, content, id, name, arguments, tool_kind, signature, scope] =
             part.pick(["part_kind", "content", "tool_call_id", "tool_name", "args", "tool_kind", "signature", "scope"]);
         match kind.tag() {
-            "user-prompt" => reader.text(Kind::Request, part, content),
-            "text" => reader.text(Kind::Reply, part, content),
+            "user-prompt" => reader.text(PartKind::Request, part, content),
+            "text" => reader.text(PartKind::Reply, part, content),
             "thinking" => reader.thinking(part, content, !signature.escaped().is_empty()),
             "tool-call" | "builtin-tool-call" => reader.call(part, id, name, arguments),
             // A list is a tool's own data here, not blocks, and a typed result is validated when it is loaded.
@@ -31,16 +31,16 @@ pub fn read(record: Json) -> Entry {
             "tool-return" if holds_binary(content) => reader.fixed_result(part, id, Json::default()),
             "tool-return" | "builtin-tool-return" => reader.fixed_result(part, id, content),
             "retry-prompt" if name.is_set() => reader.fixed_result(part, id, content),
-            "retry-prompt" | "retry-feedback" | "speech" => reader.text(Kind::Context, part, content),
-            "compaction" if content.is_string() => reader.text(Kind::Summary, part, content),
+            "retry-prompt" | "retry-feedback" | "speech" => reader.text(PartKind::Context, part, content),
+            "compaction" if content.is_string() => reader.text(PartKind::Summary, part, content),
             // Encrypted: it can be neither read nor done without.
-            "compaction" => role = Role::System,
-            _ if role != Role::User || scope.tag() == "request" => reader.text(Kind::Context, part, content),
+            "compaction" => author = Author::System,
+            _ if author != Author::User || scope.tag() == "request" => reader.text(PartKind::Context, part, content),
             // System prompts, and the parts that hold the run's state: loaded tools, changed instructions and the like.
-            _ => reader.add(Kind::System, None, part, content, crate::text::tokens::count(&content.text())),
+            _ => reader.add(PartKind::System, None, part, content, crate::text::tokens::count(&content.text())),
         }
     }
-    reader.finish(role, Link::default())
+    reader.finish(author, Link::default())
 }
 
 fn holds_binary(content: Json) -> bool {
@@ -50,9 +50,9 @@ fn holds_binary(content: Json) -> bool {
 /// One request: pydantic-ai adds no system prompt to a history that it is given, so the old ones come along.
 pub fn summary_record(compaction: Compaction, quoted_text: &str) -> Vec<u8> {
     let blocks = |kind| {
-        let requests = compaction.older().filter(|record| record.entry.role == Role::User);
+        let requests = compaction.older().filter(|record| record.reading.author == Author::User);
         requests.flat_map(move |record| {
-            let parts = record.entry.parts.iter().filter(move |part| part.kind == kind);
+            let parts = record.reading.parts.iter().filter(move |part| part.kind == kind);
             parts.map(|part| part.block(record.json()).bytes())
         })
     };
@@ -63,7 +63,7 @@ pub fn summary_record(compaction: Compaction, quoted_text: &str) -> Vec<u8> {
         ("timestamp", timestamp),
         ("part_kind", br#""user-prompt""#),
     ]);
-    let parts = json::array(&Vec::from_iter(blocks(Kind::System).chain([prompt.as_slice()])));
-    let instructions = blocks(Kind::Instructions).next_back().unwrap_or_default();
+    let parts = json::array(&Vec::from_iter(blocks(PartKind::System).chain([prompt.as_slice()])));
+    let instructions = blocks(PartKind::Instructions).next_back().unwrap_or_default();
     json::object([("parts", parts.as_slice()), ("instructions", instructions), ("kind", br#""request""#)])
 }

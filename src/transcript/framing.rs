@@ -5,7 +5,7 @@ use super::json::Json;
 use super::{Error, Format, LARGEST_BYTES, MOST_RECORDS};
 use crate::text::decode::{self, NotText};
 
-pub struct Layout<'a> {
+pub struct Framing<'a> {
     pub records: Vec<Record<'a>>,
     /// What stands before the first record and after the last.
     pub ends: [&'a [u8]; 2],
@@ -16,7 +16,7 @@ pub struct Layout<'a> {
     syntax: Option<serde_json::Error>,
 }
 
-impl<'a> Layout<'a> {
+impl<'a> Framing<'a> {
     pub fn of(input: &'a [u8]) -> Result<Self, Error> {
         if input.len() > LARGEST_BYTES {
             return Err(Error::TooLarge);

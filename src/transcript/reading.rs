@@ -22,7 +22,7 @@ impl Id {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Role {
+pub enum Author {
     /// Not a message: the host's bookkeeping, an unknown kind, or a line that does not parse.
     #[default]
     None,
@@ -33,7 +33,7 @@ pub enum Role {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum PartKind {
     /// Outlasts a summary.
     System,
     /// A system prompt that each request restates, so that only the last one counts.
@@ -68,7 +68,7 @@ pub enum Body {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Part {
-    pub kind: Kind,
+    pub kind: PartKind,
     /// Pairs a call with its result.
     pub call: Option<Id>,
     tokens: u32,
@@ -92,11 +92,11 @@ impl Part {
     }
 
     pub fn is_result(&self) -> bool {
-        matches!(self.kind, Kind::Result(_))
+        matches!(self.kind, PartKind::Result(_))
     }
 
     pub fn is_signed(&self) -> bool {
-        self.kind == Kind::Thinking { signed: true }
+        self.kind == PartKind::Thinking { signed: true }
     }
 }
 
@@ -120,14 +120,14 @@ pub struct Link {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Entry {
-    pub role: Role,
+pub struct Reading {
+    pub author: Author,
     pub link: Link,
     pub parts: Box<[Part]>,
 }
 
-impl Entry {
-    pub fn has(&self, kind: Kind) -> bool {
+impl Reading {
+    pub fn has(&self, kind: PartKind) -> bool {
         self.parts.iter().any(|part| part.kind == kind)
     }
 }
@@ -143,7 +143,7 @@ impl<'a> Reader<'a> {
         Self { record, parts: Vec::new() }
     }
 
-    pub fn add(&mut self, kind: Kind, call: Option<Id>, block: Json<'a>, value: Json<'a>, tokens: usize) {
+    pub fn add(&mut self, kind: PartKind, call: Option<Id>, block: Json<'a>, value: Json<'a>, tokens: usize) {
         // The limit on a transcript's size keeps all of these within 32 bits.
         let [block, value] =
             [block, value].map(|json| json.span_in(self.record.bytes())).map(|at| [at.start as u32, at.end as u32]);
@@ -151,18 +151,18 @@ impl<'a> Reader<'a> {
     }
 
     /// `content` is a string, or a list of blocks of which only the text is read.
-    pub fn text(&mut self, kind: Kind, block: Json<'a>, content: Json<'a>) {
+    pub fn text(&mut self, kind: PartKind, block: Json<'a>, content: Json<'a>) {
         let texts: Vec<Cow<str>> = texts(content).map(Json::text).collect();
         if !texts.is_empty() {
-            let ours = kind == Kind::Request && texts.iter().any(|text| digest::is_ours(text));
+            let ours = kind == PartKind::Request && texts.iter().any(|text| digest::is_ours(text));
             let tokens = texts.iter().map(|text| tokens::count(text)).sum();
-            self.add(if ours { Kind::Summary } else { kind }, None, block, content, tokens);
+            self.add(if ours { PartKind::Summary } else { kind }, None, block, content, tokens);
         }
     }
 
     pub fn thinking(&mut self, block: Json<'a>, content: Json<'a>, signed: bool) {
         let tokens = texts(content).map(|text| tokens::count(&text.text())).sum();
-        self.add(Kind::Thinking { signed }, None, block, content, tokens);
+        self.add(PartKind::Thinking { signed }, None, block, content, tokens);
     }
 
     pub fn call(&mut self, block: Json<'a>, id: Json, name: Json, arguments: Json<'a>) {
@@ -171,7 +171,7 @@ impl<'a> Reader<'a> {
         let changes_files =
             ["edit", "write", "create", "patch", "replace", "insert"].iter().any(|verb| lower.contains(verb));
         let tokens = tokens::count(&name) + tokens::count(&arguments.shown());
-        self.add(Kind::Call { changes_files }, Id::of(id), block, arguments, tokens);
+        self.add(PartKind::Call { changes_files }, Id::of(id), block, arguments, tokens);
     }
 
     /// A result whose body may be a string or a list of blocks.
@@ -194,16 +194,16 @@ impl<'a> Reader<'a> {
         } else {
             Body::Plain
         };
-        self.add(Kind::Result(state), Id::of(id), block, body, tokens);
+        self.add(PartKind::Result(state), Id::of(id), block, body, tokens);
     }
 
     /// A result that is never edited.
     pub fn fixed_result(&mut self, block: Json<'a>, id: Json, body: Json<'a>) {
-        self.add(Kind::Result(Body::Fixed), Id::of(id), block, body, tokens::count(&body.shown()));
+        self.add(PartKind::Result(Body::Fixed), Id::of(id), block, body, tokens::count(&body.shown()));
     }
 
-    pub fn finish(self, role: Role, link: Link) -> Entry {
-        Entry { role, link, parts: self.parts.into() }
+    pub fn finish(self, author: Author, link: Link) -> Reading {
+        Reading { author, link, parts: self.parts.into() }
     }
 }
 
