@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::document::Record;
 use super::reading::{Author, PartKind};
+use super::record::Record;
 use super::soundness::Pairing;
 
 /// The record that starts the longest tail within `keep_tokens`, or else the last exchange.

@@ -1,68 +1,18 @@
-//! A transcript as a row of records, each still the input's own bytes until it is edited.
+//! A transcript as a row of records.
 
 use std::num::NonZeroUsize;
 
-use super::bytes::Bytes;
+use super::error::Error;
+use super::formats::Format;
 use super::framing::Framing;
-use super::json::Json;
-use super::reading::{PartKind, Reading};
-use super::{Error, Format};
+use super::reading::PartKind;
+use super::record::Record;
 use crate::text::size::Unit;
 use crate::text::tokens;
 
 /// Less than this is read faster than a thread starts.
 const BYTES_PER_THREAD: usize = 256 * 1024;
 const MOST_THREADS: usize = 8;
-
-/// A line of a log, or an item of a list of messages.
-#[derive(Debug)]
-pub struct Record<'a> {
-    /// What parts it from the record before.
-    pub gap: &'a [u8],
-    bytes: Bytes<'a>,
-    /// Its line or position in the input, from zero.
-    pub index: u32,
-    pub parses: bool,
-    /// The host would send it to the model: no compaction has replaced it, and it is on the current branch.
-    pub live: bool,
-    pub reading: Reading,
-}
-
-impl<'a> Record<'a> {
-    pub fn unread(gap: &'a [u8], bytes: &'a [u8], index: u32) -> Self {
-        Self { gap, bytes: Bytes::Original(bytes), index, parses: false, live: true, reading: Reading::default() }
-    }
-
-    /// A new record, to stand before this one.
-    pub fn preceded_by(&self, format: Format, bytes: &[u8]) -> Self {
-        let mut record = Self::unread(self.gap, b"", self.index);
-        record.rewrite(format, bytes);
-        record
-    }
-
-    pub fn bytes(&self) -> &[u8] {
-        self.bytes.whole()
-    }
-
-    pub fn json(&self) -> Json<'_> {
-        Json::parsed_before(if self.parses { self.bytes() } else { b"" })
-    }
-
-    pub fn is_edited(&self) -> bool {
-        matches!(self.bytes, Bytes::Edited(_))
-    }
-
-    /// The new bytes are read afresh, so that every later check is of what will be written.
-    pub fn rewrite(&mut self, format: Format, bytes: &[u8]) {
-        (self.parses, self.reading) = read(format, bytes);
-        self.bytes.change_to(bytes);
-    }
-}
-
-/// Whether the bytes parse, and what they mean.
-fn read(format: Format, bytes: &[u8]) -> (bool, Reading) {
-    Json::parse(bytes).map(|json| (true, format.read(json))).unwrap_or_default()
-}
 
 #[derive(Debug)]
 pub struct Document<'a> {
@@ -79,7 +29,7 @@ impl<'a> Document<'a> {
         let framing = Framing::of(input)?;
         let format = framing.format(named)?;
         let Framing { mut records, ends, body, .. } = framing;
-        in_parallel(&mut records, |record| (record.parses, record.reading) = read(format, record.bytes()));
+        in_parallel(&mut records, |record| record.read_with(format.reader()));
         let preamble = body.pick(["system", "instructions", "tools"]);
         let preamble_tokens = preamble.iter().map(|value| tokens::count(&value.shown())).sum();
         format.mark_live(&mut records);

@@ -1,8 +1,9 @@
 //! Finding the records in the input: the items of a list, bare or in a request body, or lines.
 
-use super::document::Record;
+use super::error::{Error, LARGEST_BYTES, MOST_RECORDS};
+use super::formats::Format;
 use super::json::Json;
-use super::{Error, Format, LARGEST_BYTES, MOST_RECORDS};
+use super::record::Record;
 use crate::text::decode::{self, NotText};
 
 pub struct Framing<'a> {

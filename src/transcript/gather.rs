@@ -8,9 +8,9 @@ use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use super::digest::Digest;
-use super::formats::Compaction;
 use super::json::Json;
 use super::reading::{PartKind, texts};
+use super::record::Compaction;
 use crate::text::secrets;
 use crate::text::words::{list, sentence_spans};
 

@@ -2,11 +2,14 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::document::{self, Document, Record};
+use super::document::{self, Document};
+use super::formats::Format;
 use super::formats::claude_code::{self, Copied};
 use super::json::{self, Json, Splice};
+use super::marks;
 use super::reading::{Body, Part, PartKind, texts};
-use super::{Format, Trim, marks};
+use super::record::Record;
+use super::trim::Trim;
 use crate::text::tokens;
 
 /// The tool results older than the protected window.
@@ -109,7 +112,7 @@ impl Unprotected {
             }
             total.fetch_add(edited, Ordering::Relaxed);
             if let Some(bytes) = splice.finish() {
-                record.rewrite(format, &bytes);
+                record.rewrite(format.reader(), &bytes);
             }
         };
         let (before, rest) = document.records.split_at_mut(self.record);

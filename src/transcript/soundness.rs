@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Refusal;
-use super::document::{Document, Record};
+use super::document::Document;
+use super::error::Refusal;
 use super::reading::Id;
+use super::record::Record;
 
 /// Calls and results, matched oldest first, since ids can repeat.
 #[derive(Default)]

@@ -1,12 +1,16 @@
 //! The stages in order, and the checks around them.
 
 use super::document::Document;
+use super::error::{Error, Refusal};
+use super::formats::Format;
 use super::framing::Framing;
+use super::options::Options;
 use super::prune::Unprotected;
 use super::reading::Author;
+use super::shrunk::{Report, Shrunk};
 use super::soundness::Soundness;
 use super::summarise::{self, Skip, Summariser};
-use super::{Error, Format, Options, Refusal, Report, Shrunk, cut, thinking};
+use super::{cut, thinking};
 use crate::memory::room::Ratios;
 use crate::text::display::grouped;
 use crate::text::size::{Size, Unit};

@@ -1,12 +1,13 @@
 //! Stage 3: one message in place of the older conversation.
 
 use super::digest::Digest;
-use super::document::{Document, Record};
-use super::formats::Compaction;
+use super::document::Document;
+use super::error::Refusal;
 use super::gather::Material;
 use super::json::{self, Json};
 use super::reading::{Author, PartKind, texts};
-use super::{Refusal, requests};
+use super::record::{Compaction, Record};
+use super::requests;
 use crate::memory::room::{self, Ratios, Sizes};
 use crate::summary::{self, Brief, Bullet, Passage, Room};
 use crate::text::size::{Size, Unit};
@@ -96,7 +97,7 @@ pub fn write<'a>(
 fn records<'a>(document: &Document<'a>, compaction: Compaction<'_, 'a>, digest: &Digest) -> Vec<Record<'a>> {
     let next = &document.records[compaction.cut];
     let new = document.format.summary_records(compaction, &digest.render());
-    new.iter().map(|bytes| next.preceded_by(document.format, bytes)).collect()
+    new.iter().map(|bytes| next.preceded_by(document.format.reader(), bytes)).collect()
 }
 
 fn said<'r, 'a: 'r>(records: impl Iterator<Item = &'r Record<'a>>) -> Vec<String> {

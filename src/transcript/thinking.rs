@@ -1,10 +1,11 @@
 //! Signed thinking. On newer models a signature covers everything before it, so an edit makes all later ones stale.
 
-use super::document::{Document, Record};
-use super::formats::claude_code;
+use super::document::Document;
+use super::error::Refusal;
+use super::formats::{Format, claude_code};
 use super::json::Splice;
 use super::reading::{Author, PartKind};
-use super::{Format, Refusal};
+use super::record::Record;
 
 /// Refuses an edit before record `from` if it would leave the provider no request that it accepts: a reply that is
 /// waiting on its tools must go back with its thinking as it was received.
@@ -57,7 +58,7 @@ pub fn strip(document: &mut Document, from: usize) {
         if left == 0 {
             going.push(index);
         } else if let Some(bytes) = splice.finish() {
-            record.rewrite(format, &bytes);
+            record.rewrite(format.reader(), &bytes);
         }
     }
     if format == Format::ClaudeCode {

@@ -1,6 +1,6 @@
 //! Anthropic's messages, which Claude Code stores too.
 
-use crate::transcript::json::Json;
+use crate::transcript::json::{self, Json};
 use crate::transcript::reading::{Author, Link, PartKind, Reader, Reading};
 
 pub fn recognises(record: Json) -> bool {
@@ -44,4 +44,8 @@ pub fn read_content<'a>(reader: &mut Reader<'a>, role: &str, content: Json<'a>, 
         reader.text(text_kind, content, content);
     }
     author
+}
+
+pub fn user_message(quoted_text: &str) -> Vec<u8> {
+    json::object([("role", br#""user""#.as_slice()), ("content", quoted_text.as_bytes())])
 }

@@ -3,11 +3,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Compaction, Format, anthropic, user_message};
-use crate::transcript::document::Record;
+use super::anthropic;
 use crate::transcript::json::{self, Json, Splice};
 use crate::transcript::marks;
 use crate::transcript::reading::{Author, Id, Link, PartKind, Reader, Reading};
+use crate::transcript::record::{Compaction, Record};
 
 /// What a new record takes from its neighbour.
 const SESSION_FIELDS: [&str; 9] =
@@ -157,7 +157,7 @@ pub fn summary_records(compaction: Compaction, quoted_text: &str) -> Vec<Vec<u8>
         ("compactMetadata", metadata.as_bytes()),
         ("uuid", boundary_uuid.as_bytes()),
     ];
-    let message = user_message(quoted_text);
+    let message = anthropic::user_message(quoted_text);
     let summary = [
         ("parentUuid", boundary_uuid.as_bytes()),
         ("type", br#""user""#),
@@ -187,8 +187,12 @@ fn set_parent(record: &mut Record, quoted_uuid: Vec<u8>) {
         splice.replace(parent, quoted_uuid);
     }
     if let Some(bytes) = splice.finish() {
-        record.rewrite(Format::ClaudeCode, &bytes);
+        record.rewrite(read, &bytes);
     }
+}
+
+pub fn blocks(record: Json<'_>) -> Json<'_> {
+    record.get("message").get("content")
 }
 
 /// Prepares for the removal of the records at the indices in `going`: their children pass to their parents.
@@ -205,10 +209,10 @@ pub fn unlink(records: &mut [Record], going: &mut Vec<usize>) {
         let mut splice = Splice::new(record.json());
         if stays {
             let note = format!(r#"[{{"type":"text","text":"{}"}}]"#, marks::THINKING_REMOVED);
-            splice.replace(Format::ClaudeCode.blocks(record.json()), note);
+            splice.replace(blocks(record.json()), note);
         }
         if let Some(bytes) = splice.finish() {
-            record.rewrite(Format::ClaudeCode, &bytes);
+            record.rewrite(read, &bytes);
         }
         !stays
     });

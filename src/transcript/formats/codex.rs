@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Compaction, Format, openai};
-use crate::transcript::document::Record;
+use super::openai;
 use crate::transcript::json::{self, Json, Splice};
 use crate::transcript::reading::{Author, Link, PartKind, Reader, Reading, texts};
+use crate::transcript::record::{Compaction, Record};
 
 /// How the user messages begin in which Codex passes on its instructions and surroundings.
 const STANDING_OPENINGS: [&str; 3] = ["<user_instructions>", "<environment_context>", "# AGENTS.md instructions"];
@@ -98,7 +98,7 @@ pub fn renumber(tail: &mut [Record]) {
             splice.replace(ordinal, number.saturating_add(1).to_string());
         }
         if let Some(bytes) = splice.finish() {
-            record.rewrite(Format::Codex, &bytes);
+            record.rewrite(read, &bytes);
         }
     }
 }

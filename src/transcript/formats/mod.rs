@@ -9,9 +9,9 @@ mod pydantic_ai;
 use std::fmt;
 use std::str::FromStr;
 
-use super::document::Record;
 use super::json::{self, Json};
-use super::reading::{Author, PartKind, Reading};
+use super::reading::{Author, PartKind};
+use super::record::{Compaction, Read, Record};
 
 /// A way of storing a conversation. It parses from, and displays as, the name that `--format` takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,24 +46,6 @@ pub(super) struct Detected {
 impl Detected {
     pub fn rules_out(self, named: Format) -> bool {
         named != self.format && (self.certain || named != Format::Anthropic)
-    }
-}
-
-/// A summary about to take the place of the records before `cut`.
-#[derive(Clone, Copy)]
-pub(super) struct Compaction<'r, 'a> {
-    pub records: &'r [Record<'a>],
-    pub cut: usize,
-    pub old_tokens: usize,
-}
-
-impl<'r, 'a> Compaction<'r, 'a> {
-    pub fn older(self) -> impl DoubleEndedIterator<Item = &'r Record<'a>> + Clone {
-        self.records[..self.cut].iter().filter(|record| record.live)
-    }
-
-    pub fn tail(self) -> impl Iterator<Item = &'r Record<'a>> {
-        self.records[self.cut..].iter().filter(|record| record.live)
     }
 }
 
@@ -109,13 +91,13 @@ impl Format {
         }
     }
 
-    pub(super) fn read(self, record: Json) -> Reading {
+    pub(super) fn reader(self) -> Read {
         match self {
-            Self::OpenAi => openai::read(record),
-            Self::Anthropic => anthropic::read(record),
-            Self::PydanticAi => pydantic_ai::read(record),
-            Self::ClaudeCode => claude_code::read(record),
-            Self::Codex => codex::read(record),
+            Self::OpenAi => openai::read,
+            Self::Anthropic => anthropic::read,
+            Self::PydanticAi => pydantic_ai::read,
+            Self::ClaudeCode => claude_code::read,
+            Self::Codex => codex::read,
         }
     }
 
@@ -130,7 +112,7 @@ impl Format {
     /// The list in a record that holds its thinking blocks.
     pub(super) fn blocks(self, record: Json<'_>) -> Json<'_> {
         match self {
-            Self::ClaudeCode => record.get("message").get("content"),
+            Self::ClaudeCode => claude_code::blocks(record),
             Self::PydanticAi => record.get("parts"),
             _ => record.get("content"),
         }
@@ -149,7 +131,7 @@ impl Format {
     pub(super) fn summary_records(self, compaction: Compaction, text: &str) -> Vec<Vec<u8>> {
         let text = json::quoted(text);
         match self {
-            Self::OpenAi | Self::Anthropic => vec![user_message(&text)],
+            Self::OpenAi | Self::Anthropic => vec![anthropic::user_message(&text)],
             Self::PydanticAi => vec![pydantic_ai::summary_record(compaction, &text)],
             Self::ClaudeCode => claude_code::summary_records(compaction, &text),
             Self::Codex => vec![codex::summary_record(compaction, &text)],
@@ -164,10 +146,6 @@ impl Format {
             _ => {}
         }
     }
-}
-
-fn user_message(quoted_text: &str) -> Vec<u8> {
-    json::object([("role", br#""user""#.as_slice()), ("content", quoted_text.as_bytes())])
 }
 
 impl fmt::Display for Format {

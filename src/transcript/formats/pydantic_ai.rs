@@ -1,8 +1,8 @@
 //! pydantic-ai's requests and responses.
 
-use super::Compaction;
 use crate::transcript::json::{self, Json};
 use crate::transcript::reading::{Author, Link, PartKind, Reader, Reading};
+use crate::transcript::record::Compaction;
 
 pub fn recognises(record: Json) -> bool {
     let [kind, parts] = record.pick(["kind", "parts"]);
