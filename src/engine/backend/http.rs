@@ -140,9 +140,6 @@ pub fn sensitive(key: &str) -> Option<HeaderValue> {
 }
 
 fn client(url: &Url) -> reqwest::Result<Client> {
-    // It fails only if a provider is installed already.
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds far faster than aws-lc")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
     // A redirect would carry the key and the memory text to an address that the user never named.
     let mut builder = Client::builder()
         .redirect(reqwest::redirect::Policy::none())

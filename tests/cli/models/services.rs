@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::*;
-use crate::support::detail;
 use crate::support::journals::entries;
+use crate::support::{Ran, detail};
 
 #[test]
 fn every_wire_format_gets_the_ceiling_and_reports_its_tokens() {
@@ -154,4 +154,20 @@ fn engine_test_explains_a_failure_and_its_success_ends_the_backoff() {
     setup.condense("backing-off", &NEARLY_FULL);
     setup.home.expect("ok", &["engine", "test"]);
     setup.condense("condensed", &NEARLY_FULL);
+}
+
+#[test]
+fn https_reaches_only_a_service_that_is_trusted() {
+    let (home, (model, certificate)) = (Home::new(), MockModel::start_secure(Wire::OpenAi, Call::faithful));
+    let (_, other_certificate) = MockModel::start_secure(Wire::OpenAi, Call::faithful);
+    home.configure(&format!("engine = 'mock'\n{}fallback = 'none'\n", model.table()));
+    home.write(FILE, journal(100));
+    let trusting = |certificate: &str| {
+        let mut command = home.command(&["condense", FILE]);
+        Ran::from(command.env("SSL_CERT_FILE", home.write("authority.pem", certificate)).output().unwrap())
+    };
+    let refused = trusting(&other_certificate);
+    assert!(refused.out.contains("is not trusted") && model.calls().is_empty(), "{refused:?}");
+    let accepted = trusting(&certificate);
+    assert!(accepted.exit == 0 && home.read(FILE).contains("Noted: "), "{accepted:?}");
 }

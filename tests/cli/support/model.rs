@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Instant;
 
+use rustls::{ServerConfig, ServerConnection, StreamOwned};
 use serde_json::{Value, json};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -120,13 +121,40 @@ pub struct MockModel {
 
 impl MockModel {
     pub fn start(wire: Wire, answer: impl Fn(&Call) -> Answer + Send + Sync + 'static) -> Self {
+        Self::start_with(wire, None, answer)
+    }
+
+    /// Over HTTPS. Also returns its certificate, which is its own authority.
+    pub fn start_secure(wire: Wire, answer: impl Fn(&Call) -> Answer + Send + Sync + 'static) -> (Self, String) {
+        let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+        let (chain, key) = (vec![made.cert.der().clone()], made.signing_key.serialize_der().try_into().unwrap());
+        let tls = ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into());
+        let tls = tls
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_no_client_auth()
+            .with_single_cert(chain, key)
+            .unwrap();
+        (Self::start_with(wire, Some(Arc::new(tls)), answer), made.cert.pem())
+    }
+
+    fn start_with(
+        wire: Wire,
+        tls: Option<Arc<ServerConfig>>,
+        answer: impl Fn(&Call) -> Answer + Send + Sync + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let model = Self { wire, url: format!("http://{}", listener.local_addr().unwrap()), calls: Arc::default() };
+        let scheme = if tls.is_some() { "https" } else { "http" };
+        let model = Self { wire, url: format!("{scheme}://{}", listener.local_addr().unwrap()), calls: Arc::default() };
         let (calls, answer) = (model.calls.clone(), Arc::new(answer));
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
                 let (calls, answer) = (calls.clone(), answer.clone());
-                thread::spawn(move || serve(stream, wire, &calls, &*answer));
+                let session = tls.clone().map(|tls| ServerConnection::new(tls).unwrap());
+                thread::spawn(move || match session {
+                    Some(session) => serve(StreamOwned::new(session, stream), wire, &calls, &*answer),
+                    None => serve(stream, wire, &calls, &*answer),
+                });
             }
         });
         model
@@ -142,9 +170,14 @@ impl MockModel {
     }
 }
 
-fn serve(stream: TcpStream, wire: Wire, calls: &Mutex<Vec<Call>>, answer: &dyn Fn(&Call) -> Answer) -> io::Result<()> {
+fn serve(
+    stream: impl Read + Write,
+    wire: Wire,
+    calls: &Mutex<Vec<Call>>,
+    answer: &dyn Fn(&Call) -> Answer,
+) -> io::Result<()> {
     let [_, path, normal, cut_off] = wire.names();
-    let mut reader = BufReader::new(&stream);
+    let mut reader = BufReader::new(stream);
     let head: Vec<String> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let fields = head.iter().filter_map(|line| line.split_once(": "));
     let headers: HashMap<_, _> = fields.map(|(name, value)| (name.to_lowercase(), value.to_owned())).collect();
@@ -167,7 +200,7 @@ fn serve(stream: TcpStream, wire: Wire, calls: &Mutex<Vec<Call>>, answer: &dyn F
     };
     let lines: String = lines.iter().map(|line| format!("{line}\r\n")).collect();
     let length = body.len();
-    (&stream).write_all(
+    reader.get_mut().write_all(
         format!("HTTP/1.1 {status} Mock\r\nConnection: close\r\nContent-Length: {length}\r\n{lines}\r\n{body}")
             .as_bytes(),
     )
