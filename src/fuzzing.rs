@@ -114,7 +114,9 @@ pub fn journal(data: &[u8]) {
     }
     let [old, new, current] = data.splitn(3, |&byte| byte == 0).collect::<Vec<_>>()[..] else { return };
     if let Left::Torn { later } = recovery::judge(old, new, current) {
-        assert!(current.ends_with(later));
+        assert!(
+            later.len() <= current.len() && later.ends_with(current.get(old.len().max(new.len())..).unwrap_or(&[]))
+        );
     }
     let merged = merge::take_back(old, new, current);
     let has = |text: &[u8], line: &[u8]| memchr::memmem::find(text, line).is_some();

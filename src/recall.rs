@@ -1,17 +1,16 @@
 //! Searching memory files and their archives. It reads, and never writes or prints.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use crate::config::rules::{Overrides, Rules, is_archive};
+use crate::config::rules::{Overrides, is_archive};
 use crate::config::{Config, ConfigError};
 use crate::report::lossy;
 use crate::search::Search;
+use crate::store::archive::{self, Archive};
 use crate::store::read::read;
 use crate::text::decode::{STRAY, decode};
 
@@ -60,6 +59,8 @@ pub struct Recalled {
     pub hits: Vec<Hit>,
     /// One bad file does not hide what the others hold.
     pub unread: Vec<RecallError>,
+    /// A sentence for each file whose archive is gone.
+    pub missing: Vec<String>,
 }
 
 pub fn recall(
@@ -71,19 +72,29 @@ pub fn recall(
 ) -> Result<Recalled, RecallError> {
     let mut search = Search::new(query, limit).ok_or(RecallError::NoWords)?;
     let (mut sources, mut seen, mut unread) = (Vec::new(), FxHashSet::default(), Vec::new());
+    let mut missing = Vec::new();
     for file in files {
         let rules = config.rules_for(file, overrides)?;
-        // The file comes first: a pass between the two reads then repeats text, and cannot hide any.
-        let archive = (!is_archive(&rules.path)).then_some(&rules.archive);
-        for path in [&rules.path].into_iter().chain(archive).filter(|&path| seen.insert(path.clone())) {
+        let bytes = read_file(&rules.path, config);
+        let content = bytes.as_deref().unwrap_or_default();
+        let archive = (!is_archive(&rules.path)).then(|| Archive::of(&rules, content));
+        missing.extend(
+            archive.iter().filter_map(Archive::missing_in_words).map(|why| format!("{}: {why}", rules.path.display())),
+        );
+        // The file was read first: a pass between the two reads then repeats text, and cannot hide any.
+        let archives = archive.iter().flat_map(Archive::all).filter(|path| path.symlink_metadata().is_ok());
+        for path in [&rules.path].into_iter().chain(archives).filter(|&path| seen.insert(path.clone())) {
             let source = sources.len();
             sources.push(path.clone());
-            let searched = if *path == rules.path {
-                search_file(&mut search, source, path, config)
-            } else {
-                search_archive(&mut search, source, &rules).map_err(|error| error.to_string())
+            let searched = match &bytes {
+                _ if *path != rules.path || archive.is_none() => archive::open_to_read(path, &rules)
+                    .and_then(|file| search.read(source, BufReader::with_capacity(1 << 16, file))),
+                Ok(bytes) => search.read(source, bytes.as_slice()),
+                Err(why) => Err(io::Error::other(why.as_str())),
             };
-            unread.extend(searched.err().map(|reason| RecallError::Unreadable { path: path.clone(), reason }));
+            let unreadable =
+                |error: io::Error| RecallError::Unreadable { path: path.clone(), reason: error.to_string() };
+            unread.extend(searched.err().map(unreadable));
         }
     }
     let readable = |text: String| text.replace(STRAY, "\u{fffd}");
@@ -95,36 +106,12 @@ pub fn recall(
         line: found.line,
         score: (f64::from(found.score) * 1000.0).round() / 1000.0,
     });
-    Ok(Recalled { hits: hits.collect(), unread })
+    Ok(Recalled { hits: hits.collect(), unread, missing })
 }
 
-fn search_file(search: &mut Search, source: usize, path: &Path, config: &Config) -> Result<(), String> {
-    let searched = if is_archive(path) {
-        open_plain(path).and_then(|archive| search.read(source, archive))
-    } else {
-        let bytes = read(path, config.max_file_size.amount).map_err(|error| error.to_string())?;
-        decode(&bytes).map_err(|error| error.to_string())?;
-        search.read(source, bytes.as_slice())
-    };
-    searched.map_err(|error| error.to_string())
-}
-
-fn search_archive(search: &mut Search, source: usize, rules: &Rules) -> io::Result<()> {
-    let is_absence = |error: io::Error| matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory);
-    if rules.archive.symlink_metadata().is_err_and(is_absence) {
-        return Ok(());
-    }
-    if !rules.archive_is_configured && rules.archive.parent().is_some_and(Path::is_symlink) {
-        return Err(io::Error::other("its folder is a link, and no archive is read through one; set `archive`"));
-    }
-    search.read(source, open_plain(&rules.archive)?)
-}
-
-/// Whoever can write beside a memory file must not be able to pass another file off as its archive.
-fn open_plain(path: &Path) -> io::Result<impl BufRead> {
-    let refusal = || io::Error::other("it is a link or a special file, not an archive; put the archive itself there");
-    let opened = File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path);
-    let file = opened.map_err(|error| if path.is_symlink() { refusal() } else { error })?;
-    let found = file.metadata()?;
-    if found.is_file() && found.nlink() <= 1 { Ok(BufReader::with_capacity(1 << 16, file)) } else { Err(refusal()) }
+/// An archive that is named as the file is not read here, since it may be of any size.
+fn read_file(path: &Path, config: &Config) -> Result<Vec<u8>, String> {
+    let bytes = read(path, if is_archive(path) { 0 } else { config.max_file_size.amount })
+        .map_err(|error| error.to_string())?;
+    decode(&bytes).map(drop).map_err(|error| error.to_string()).map(|()| bytes)
 }

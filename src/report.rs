@@ -39,6 +39,8 @@ pub enum Outcome {
     Undone,
     /// No pass is on record to take back.
     NothingToUndo,
+    /// Git is in the middle of an operation, put this content there, or left a conflict in the archive.
+    WaitingForGit,
 }
 
 impl Outcome {
@@ -60,6 +62,7 @@ impl Outcome {
             Self::WriteFailed => "write-failed",
             Self::Undone => "undone",
             Self::NothingToUndo => "nothing-to-undo",
+            Self::WaitingForGit => "waiting-for-git",
         }
     }
 

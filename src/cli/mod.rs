@@ -3,6 +3,7 @@
 mod condense;
 mod daemon;
 mod engine;
+mod git;
 mod init;
 mod log;
 mod manual;
@@ -59,6 +60,11 @@ enum Command {
     Mcp(mcp::Arguments),
     /// Show past passes, newest last
     Log(log::Arguments),
+    /// Set a git repository up so that condensed branches merge
+    GitSetup(git::Setup),
+    /// The merge driver that `git-setup` installs
+    #[command(hide = true)]
+    GitMerge(git::Merge),
     /// Check a model
     #[command(subcommand)]
     Engine(engine::Action),
@@ -119,6 +125,8 @@ impl From<Outcome> for Exit {
 enum Error {
     #[error("{0}")]
     Usage(String),
+    #[error("{0}")]
+    Failed(String),
     #[error(transparent)]
     Config(#[from] ConfigError),
     #[error(transparent)]
@@ -182,6 +190,8 @@ fn dispatch(cli: Cli) -> Result<Exit, Error> {
         Command::Recall(arguments) => recall::run(&arguments, &config()?),
         Command::Mcp(arguments) => mcp::run(&arguments, &config()?),
         Command::Log(arguments) => log::run(&arguments, &config()?),
+        Command::GitSetup(arguments) => git::set_up(&arguments, &config()?),
+        Command::GitMerge(arguments) => git::merge(&arguments, &config()?),
         Command::Completions(arguments) => manual::completions(&arguments),
         Command::Man(arguments) => manual::man(&arguments),
     }

@@ -16,6 +16,7 @@ use crate::memory::plan::{Fate, Plan};
 use crate::memory::room::Basis;
 use crate::pass::protection;
 use crate::report::{Outcome, Report, lossy};
+use crate::store::archive::Archive;
 use crate::store::read;
 use crate::text::decode::decode;
 use crate::text::display::{clipped, grouped, inert};
@@ -52,7 +53,7 @@ pub fn run(arguments: Arguments, config: &Config) -> Result<Exit, Error> {
     };
     let (protected, mut hints) = (protection(&text, &rules), rules.hints());
     hints.only_marked |= protected.is_some();
-    let plan = Plan::new(Layout::of(&text, &hints), &rules.terms(false));
+    let plan = Plan::new(Layout::of(&text, &hints), &rules.terms(&Archive::of(&rules, &bytes).path, false));
     if arguments.json {
         output::say_json(&as_json(&plan, &rules, protected.is_some()))?;
     } else {

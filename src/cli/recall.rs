@@ -57,6 +57,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> Result<Exit, Error> {
     let found = recall(config, &overrides, &files, &query.to_string_lossy(), arguments.limit.get())
         .map_err(|error| Error::Usage(error.to_string()))?;
     found.unread.iter().for_each(|error| output::complain(&error.to_string()));
+    found.missing.iter().for_each(|warning| output::warn(warning));
     for (index, hit) in found.hits.iter().enumerate() {
         if arguments.json { output::say_json(hit) } else { say_hit(hit, index == 0, config) }?;
     }

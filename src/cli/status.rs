@@ -121,11 +121,12 @@ fn until(wait: &Wait) -> String {
 fn say_notes(file: &FileStatus, config: &Config, most_listed: usize) -> io::Result<()> {
     let protected = file.protected.as_ref().filter(|_| file.over_budget == Some(true) || file.host_cut.is_some());
     let cause = file.unreadable.as_ref().or(protected).or(file.last_detail.as_ref());
-    if cause.is_none() && file.host_cut.is_none() && file.dead_links.is_empty() && file.unlinked.is_empty() {
+    let sentences: Vec<&String> = cause.into_iter().chain(&file.archive_warnings).collect();
+    if sentences.is_empty() && file.host_cut.is_none() && file.dead_links.is_empty() && file.unlinked.is_empty() {
         return Ok(());
     }
     say(format_args!("\n{}", painted(output::STRONG, short_path(&file.path, config))))?;
-    cause.map_or(Ok(()), |cause| say_indented(cause))?;
+    sentences.iter().try_for_each(|sentence| say_indented(sentence))?;
     if let Some(cut) = &file.host_cut {
         say_indented(&cut.detail)?;
         let lines: Vec<_> = cut.unseen.iter().map(|entry| format!("line {}: {}", entry.line, entry.title)).collect();

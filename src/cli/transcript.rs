@@ -124,7 +124,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> Result<Exit, Error> {
     let passes = Passes { config, state: &state, progress: &output::show_progress };
     let name = if arguments.reads_stream() { "standard input".to_owned() } else { short_path(&arguments.file, config) };
     let result = if arguments.in_place {
-        passes.shrink_transcript_in_place(&rules.path, &arguments.options(), &rules.engine)
+        passes.shrink_transcript_in_place(&rules, &arguments.options())
     } else {
         write_copy(arguments, &passes, &rules.engine)
     };

@@ -42,8 +42,12 @@ pub struct Profile {
     pub cut: Cut,
     /// What the file is, if that is a reason never to rewrite it. Empty lifts a bundled profile's protection.
     pub protected: String,
+    /// Its files give the agent orders, so even `--profile` does not lift their protection.
+    pub instructions: bool,
     pub standing: Vec<String>,
     pub notes: bool,
+    /// The file is an index of the topic files in its folder.
+    pub index: bool,
     pub often_newest_first: bool,
     pub archive: Option<String>,
     /// A file beside this one that the host holds an `flock` on while it writes.
@@ -62,8 +66,10 @@ impl Default for Profile {
             max_sections: None,
             cut: Cut::None,
             protected: String::new(),
+            instructions: false,
             standing: Vec::new(),
             notes: false,
+            index: false,
             often_newest_first: false,
             archive: None,
             flock: None,

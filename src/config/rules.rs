@@ -16,7 +16,7 @@ use crate::memory::room::Ratios;
 use crate::text::size::{Budget, Size};
 
 const KEEP: usize = 12;
-const ARCHIVE_SUFFIX: &str = ".archive.md";
+pub const ARCHIVE_SUFFIX: &str = ".archive.md";
 /// Where archives go when the file's own folder is loaded whole.
 const ARCHIVE_FOLDER: &str = "memory-archive";
 
@@ -40,6 +40,7 @@ pub struct Rules {
     pub keep: usize,
     pub ratios: Ratios,
     pub engine: String,
+    /// Its archive, unless the file points to another or this one is another file's.
     pub archive: PathBuf,
     /// The owner chose the archive's folder, so it may be a link.
     pub archive_is_configured: bool,
@@ -79,8 +80,10 @@ impl Config {
             (name, _) => self.profiles.named(name.map_or("generic", String::as_str)).map_err(ConfigError)?,
         }
         .clone();
-        // A profile named for a whole pattern of files must not expose an instruction file among them.
-        if let Some(protecting) = by_path.filter(|found| found.name.ends_with("instructions")) {
+        // A profile named for a whole pattern of files must not expose a protected file among them.
+        let still_protects =
+            |found: &&Profile| !found.protected.is_empty() && (overrides.profile.is_none() || found.instructions);
+        if let Some(protecting) = by_path.filter(still_protects) {
             profile.protected.clone_from(&protecting.protected);
         }
 
@@ -124,21 +127,16 @@ impl Rules {
         hints
     }
 
-    pub fn terms(&self, triggered: bool) -> Terms {
+    pub fn terms(&self, archive: &Path, triggered: bool) -> Terms {
         let link = ArchiveLink {
-            path: relative(&self.archive, folder_of(&self.named)).to_string_lossy().into_owned(),
+            path: relative(archive, folder_of(&self.named)).to_string_lossy().into_owned(),
             file_name: self.named.file_name().unwrap_or_default().to_string_lossy().into_owned(),
         };
         Terms { budget: self.budget, keep: self.keep, ratios: self.ratios, link, triggered }
     }
-
-    /// The file as seen from its archive, whose links start from the file's folder.
-    pub fn file_from_archive(&self) -> PathBuf {
-        relative(&self.path, folder_of(&self.archive))
-    }
 }
 
-fn folder_of(path: &Path) -> &Path {
+pub fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
 
@@ -172,7 +170,7 @@ fn archive_path(file: &Path, template: Option<&str>, loaded_folders: &[String]) 
     place.join(name)
 }
 
-fn without_dots(path: &Path) -> PathBuf {
+pub fn without_dots(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for part in path.components() {
         if part == Component::ParentDir {
@@ -184,7 +182,7 @@ fn without_dots(path: &Path) -> PathBuf {
     plain
 }
 
-fn relative(path: &Path, from: &Path) -> PathBuf {
+pub fn relative(path: &Path, from: &Path) -> PathBuf {
     let shared = path.components().zip(from.components()).take_while(|(a, b)| a == b).count();
     from.components().skip(shared).map(|_| Component::ParentDir).chain(path.components().skip(shared)).collect()
 }

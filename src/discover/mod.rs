@@ -4,8 +4,8 @@ mod steps;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, File, FileType};
-use std::io::{self, Read};
+use std::fs::{self, FileType};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::config::Config;
@@ -197,7 +197,7 @@ impl Walk<'_> {
     }
 
     fn take(&mut self, named: PathBuf, real: PathBuf) {
-        if is_archive(&real) || self.has_renamed_archives && opens_as_an_archive(&real) {
+        if is_archive(&real) || self.has_renamed_archives && archive::introduction(&real).is_some() {
             return;
         }
         if named != real {
@@ -218,11 +218,4 @@ impl Walk<'_> {
 
 fn is_absence(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
-}
-
-fn opens_as_an_archive(path: &Path) -> bool {
-    let mut start = [0; archive::HEADER.len()];
-    path.is_file()
-        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && start == archive::HEADER.as_bytes()
 }

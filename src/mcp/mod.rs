@@ -133,6 +133,9 @@ impl Memory {
         if !unread.is_empty() {
             reply["unread"] = unread.into();
         }
+        if !found.missing.is_empty() {
+            reply["missing"] = with_short_lists(found.missing.into());
+        }
         Ok(reply)
     }
 

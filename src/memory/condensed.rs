@@ -1,6 +1,10 @@
 //! Our section of a memory file: a heading, the summary, and a line that points to the archive. Format 1.
 
+use std::path::PathBuf;
+
 use super::form::Form;
+use super::link;
+use crate::summary;
 use crate::text::date::{self, Date, DayOrder};
 use crate::text::decode::without_mark;
 use crate::text::display::inert;
@@ -18,6 +22,22 @@ pub fn is_title(title: &str) -> bool {
 
 pub fn is_pointer(line: &str) -> bool {
     line.starts_with(['>', '-']) && line.trim_end().ends_with(MARK) && !line.contains('\n')
+}
+
+/// Whether a block is a pointer, or the pointers of two merged branches.
+pub fn closes_a_section(block: &str) -> bool {
+    block.trim_end().ends_with(MARK) && block.trim().lines().all(is_pointer)
+}
+
+/// Whether a list item has the date or the subject that a summary gives it.
+pub fn is_marked_bullet(item: &str) -> bool {
+    summary::parse(item).first().is_some_and(|bullet| bullet.date.is_some() || !bullet.subject.is_empty())
+}
+
+/// Where each pointer in a file leads, from the file's folder.
+pub fn archive_links(content: &[u8]) -> impl Iterator<Item = PathBuf> {
+    let marked = content.split(|&byte| byte == b'\n').filter(|line| line.trim_ascii_end().ends_with(MARK.as_bytes()));
+    marked.map(String::from_utf8_lossy).filter(|line| is_pointer(line)).filter_map(|line| link::first_path(&line))
 }
 
 /// How the file's reader finds the archive.
@@ -68,10 +88,17 @@ impl Contents {
 
 /// The summary and the pointer's description, from a region that the layout found to be ours.
 pub fn read(region: &str) -> (&str, Contents) {
-    let end = region.rfind(MARK).unwrap_or(region.len());
+    let end = region.match_indices(MARK).map(|(at, _)| at).find(|&at| is_pointer(line_around(region, at)));
+    let end = end.unwrap_or(region.len());
     let pointer_start = region[..end].rfind('\n').map_or(0, |at| at + 1);
-    let after_title = without_mark(&region[..pointer_start]).trim_start().split_once('\n');
-    (after_title.unwrap_or_default().1, Contents::read(&region[pointer_start..end]))
+    let above = &region[..pointer_start];
+    let titled = without_mark(above).trim_start().split_once('\n');
+    let after_title = titled.filter(|(first, _)| is_title(first.trim_start_matches('#').trim_start()));
+    (after_title.map_or(above, |(_, body)| body), Contents::read(&region[pointer_start..end]))
+}
+
+fn line_around(text: &str, at: usize) -> &str {
+    text[text[..at].rfind('\n').map_or(0, |end| end + 1)..].lines().next().unwrap_or_default().trim_start()
 }
 
 /// The text before and after the summary.
@@ -83,7 +110,7 @@ pub struct Frame {
 
 /// `terse` is for budgets so small that a full pointer would crowd out the summary.
 pub fn frame(form: Form, link: &ArchiveLink, contents: &Contents, terse: bool, line_end: &str) -> Frame {
-    let (target, described) = (link_target(&link.path), contents.described());
+    let (target, described) = (link::target(&link.path), contents.described());
     let search = format!("grep it, or run `memcondense recall {} QUERY`", shell_word(&link.file_name));
     let pointer = match form {
         Form::Index => format!("- [Older entries]({target}) — moved out of this index{described}; {search} {MARK}"),
@@ -96,14 +123,6 @@ pub fn frame(form: Form, link: &ArchiveLink, contents: &Contents, terse: bool, l
         Form::Markdown => (format!("## {TITLE}\n\n"), format!("\n{pointer}\n\n")),
     };
     Frame { before: before.replace('\n', line_end), after: after.replace('\n', line_end) }
-}
-
-fn link_target(path: &str) -> String {
-    let encode = |c: char| {
-        if c.is_ascii_control() || "<>\\%#?".contains(c) { format!("%{:02X}", c as u32) } else { c.to_string() }
-    };
-    let encoded: String = path.chars().map(encode).collect();
-    if encoded.contains([' ', '(', ')']) { format!("<{encoded}>") } else { encoded }
 }
 
 /// An agent may run the command as it stands, so a name must stay one word in it.

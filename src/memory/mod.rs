@@ -1,13 +1,17 @@
 //! Memory files, with no I/O: how one is laid out, what a pass would do to it, and whether the result is sound.
 
 pub mod archive;
+pub mod branches;
 mod condensed;
+pub mod conflict;
 mod form;
 pub mod layout;
+mod link;
 pub mod merge;
 pub mod plan;
 pub mod rebuild;
 pub mod room;
 pub mod splice;
+pub mod undo;
 
-pub use condensed::{ArchiveLink, is_pointer, is_title as is_summary_title};
+pub use condensed::{ArchiveLink, archive_links, is_pointer, is_title as is_summary_title};

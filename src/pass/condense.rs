@@ -1,18 +1,24 @@
 //! The steps of a pass, in order.
 
 use super::gate::{self, Gate};
+use super::git::{self, GitWait};
+use super::save::Saving;
 use super::{Finished, Mode, Passes, Stop, seen};
 use crate::config::BUILTIN;
 use crate::config::rules::{Rules, is_archive};
+use crate::memory::archive::{self, Batch, Piece};
 use crate::memory::layout::{self, Layout};
-use crate::memory::plan::Plan;
-use crate::memory::rebuild::{self, Unsound};
-use crate::memory::splice;
+use crate::memory::plan::{Fate, Moved, Plan};
+use crate::memory::rebuild::{self, Rewrite, Unsound};
+use crate::memory::{conflict, splice};
 use crate::report::{Outcome, Report};
 use crate::schedule::backoff::{Backoff, Seen};
 use crate::schedule::trigger;
-use crate::store::commit::{Records, Way};
-use crate::store::{archive, host_lock, read};
+use crate::store::archive::Archive;
+use crate::store::commit::{Locked, Way};
+use crate::store::journal::Operation;
+use crate::store::records::Records;
+use crate::store::{host_lock, read};
 use crate::summary::Draft;
 use crate::text::decode;
 use crate::text::display::{counted, grouped};
@@ -29,13 +35,15 @@ pub fn protection(text: &str, rules: &Rules) -> Option<String> {
             "it is {what}, so it is never rewritten; put <!-- memcondense:entries --> under a heading to have that section condensed"
         ))
     } else {
-        None
+        conflict_in(text.as_bytes())
     }
 }
 
-fn has_merge_conflict(text: &str) -> bool {
-    let mut lines = text.lines();
-    ["<<<<<<< ", "=======", ">>>>>>> "].iter().all(|marker| lines.any(|line| line.starts_with(marker)))
+pub(super) fn conflict_in(content: &[u8]) -> Option<String> {
+    let line = grouped(conflict::first_line(content)?);
+    Some(format!(
+        "it holds the markers of a merge conflict from line {line}, which a pass could hide; resolve it first"
+    ))
 }
 
 /// One pass under way, with what it has learnt so far.
@@ -68,15 +76,19 @@ impl Passes<'_> {
 impl Pass<'_> {
     fn run(&mut self) -> Result<String, Stop> {
         let Self { passes, rules, mode, .. } = *self;
-        let must_recover = !mode.dry_run && Records::of(&passes.config.state_folder, &rules.path).has_journal();
-        let locked = must_recover.then(|| passes.lock(&rules.path)).transpose()?;
+        let records = Records::of(&passes.config.state_folder, &rules.path);
+        let mut locked = (!mode.dry_run && records.has_journal()).then(|| passes.lock(rules, None)).transpose()?;
 
         let size = rules.path.metadata().ok().filter(|found| found.is_file()).map(|found| found.len());
         if let Some(bytes) = size.filter(|&bytes| mode.if_needed && trigger::is_surely_under(bytes, rules)) {
             (self.report.old_bytes, self.report.over_budget) = (Some(bytes as usize), Some(false));
             return Err(gate::within_budget(bytes as usize, rules));
         }
-        let bytes = read::read(&rules.path, passes.config.max_file_size.amount)?;
+        let mut bytes = read::read(&rules.path, passes.config.max_file_size.amount)?;
+        if let Some(journal) = records.set_aside_for(&bytes).filter(|_| locked.is_none() && !mode.dry_run) {
+            locked = Some(passes.lock(rules, Some(&journal))?);
+            bytes = read::read(&rules.path, passes.config.max_file_size.amount)?;
+        }
         let text = decode::decode(&bytes)?;
         self.file = seen(&text, self.file.version, rules);
         (self.report.old_bytes, self.report.over_budget) = (Some(bytes.len()), Some(self.file.over_budget));
@@ -95,21 +107,17 @@ impl Pass<'_> {
             return Err(Stop(Outcome::Protected, why));
         }
 
-        if mode.if_needed && has_merge_conflict(&text) {
-            let why =
-                "it holds the markers of a merge conflict, which a pass could hide; resolve it, or condense by hand";
-            return Err(Stop(Outcome::Protected, why.to_owned()));
-        }
-
+        let archive = Archive::of(rules, &bytes);
         let hints = rules.hints();
-        let plan = Plan::new(Layout::of(&text, &hints), &rules.terms(mode.if_needed));
+        let plan = Plan::new(Layout::of(&text, &hints), &rules.terms(&archive.path, mode.if_needed));
         self.check_room(&plan).map_err(|stop| quiet_no_room.unwrap_or(stop))?;
-        let locked = if locked.is_some() || mode.dry_run { locked } else { Some(passes.lock(&rules.path)?) };
+        self.check_git(&archive, &bytes)?;
+        let locked = if locked.is_some() || mode.dry_run { locked } else { Some(passes.lock(rules, None)?) };
         if let Some(locked) = &locked {
             // No engine is paid for a pass that could not be committed.
             host_lock::take(&rules.named, &rules.profile)?;
             locked.check_writable()?;
-            archive::check_writable(rules)?;
+            archive.check_writable()?;
         }
 
         let draft = self.draft(&plan, &mut stepped_in)?;
@@ -124,15 +132,59 @@ impl Pass<'_> {
             ),
         })?;
         let (old_bytes, new, way) = match &locked {
-            Some(locked) => passes.save(locked, rules, &bytes, &rewrite)?,
+            Some(locked) => self.save(locked, &archive, &plan, &bytes, &rewrite)?,
             None => (bytes.len(), splice::apply(&bytes, &rewrite.splices), Way::Leased),
         };
         self.file = seen(&decode::with_stand_ins(&new), read::version(&rules.path), rules);
         (self.report.old_bytes, self.report.new_bytes) = (Some(old_bytes), Some(new.len()));
-        (self.report.over_budget, self.report.archive) = (Some(self.file.over_budget), Some(rules.archive.clone()));
-        let detail = self.describe(&plan, rewrite.bullets, stepped_in, way);
+        (self.report.over_budget, self.report.archive) = (Some(self.file.over_budget), Some(archive.path.clone()));
+        let mut detail = self.describe(&plan, rewrite.bullets, stepped_in, way);
+        let unsafe_in_git = locked.and_then(|_| git::archive_warning(&rules.path, &archive.path));
+        detail
+            .extend(archive.missing_in_words().into_iter().chain(unsafe_in_git).map(|warning| format!("; {warning}")));
         self.preview = mode.dry_run.then(|| (bytes.clone(), new));
         Ok(detail)
+    }
+
+    fn check_git(&mut self, archive: &Archive, content: &[u8]) -> Result<(), Stop> {
+        let for_file = || self.mode.if_needed.then(|| GitWait::for_file(&self.rules.path, content)).flatten();
+        let Some(wait) = GitWait::for_archive(archive, content.len()).or_else(for_file) else { return Ok(()) };
+        self.file.is_checked_out = wait.ends_with_a_write;
+        Err(wait.into())
+    }
+
+    /// `planned_on` is the content that the rewrite was made for.
+    fn save(
+        &mut self,
+        locked: &Locked,
+        archive: &Archive,
+        plan: &Plan,
+        planned_on: &[u8],
+        rewrite: &Rewrite,
+    ) -> Result<(usize, Vec<u8>, Way), Stop> {
+        let piece = |moved: &Moved| Piece {
+            under: moved.under.iter().map(|line| &planned_on[line.clone()]).collect(),
+            is_heading: moved.is_heading,
+            text: &planned_on[moved.text.clone()],
+        };
+        let regions = plan.layout.regions.iter().zip(&plan.fates);
+        let kept =
+            regions.filter(|(_, fate)| **fate == Fate::Kept).map(|(region, _)| &planned_on[region.range.clone()]);
+        let batch = Batch {
+            staying: kept.collect(),
+            pieces: rewrite.moved.iter().map(piece).collect(),
+            dropped: &rewrite.dropped,
+        };
+        let saving =
+            Saving { locked, rules: self.rules, operation: Operation::Condense, leaving: Some((archive, batch)) };
+        saving.run(|current| {
+            // A model can take minutes, and git may have been used meanwhile.
+            conflict_in(current).map_or(Ok(()), |why| Err(Stop(Outcome::Protected, why)))?;
+            self.check_git(archive, current)?;
+            let edited = "the text to be moved was edited during the pass, so it was left alone";
+            splice::apply_to_current(planned_on, &rewrite.splices, current)
+                .ok_or(Stop(Outcome::Changed, edited.to_owned()))
+        })
     }
 
     fn check_room(&mut self, plan: &Plan) -> Result<(), Stop> {

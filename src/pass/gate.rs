@@ -35,7 +35,7 @@ fn last_time(wait: &Backoff) -> String {
 impl Passes<'_> {
     /// The file's own wait, if it still holds.
     pub(super) fn own_wait(&self, rules: &Rules, file: Seen) -> Option<(Backoff, String)> {
-        let wait = self.state.file(&rules.path).backoff.filter(|wait| wait.reason != Outcome::EngineFailed);
+        let wait = self.state.file(&rules.path).backoff.filter(|wait| !wait.is_a_reminder());
         wait.filter(|wait| wait.holds(file, Timestamp::now())).map(|wait| (wait, last_time(&wait)))
     }
 

@@ -4,6 +4,7 @@
 mod condense;
 pub mod engines;
 mod gate;
+pub mod git;
 mod save;
 pub mod transcript;
 mod undo;
@@ -15,10 +16,14 @@ use jiff::Timestamp;
 use crate::config::Config;
 use crate::config::profiles::Cut;
 use crate::config::rules::Rules;
+use crate::memory::archive;
+use crate::memory::layout::{Layout, RegionKind};
 use crate::report::{Outcome, Report};
 use crate::schedule::backoff::{Backoff, Seen};
 use crate::schedule::trigger;
-use crate::store::commit::{Locked, Records, Recovered};
+use crate::store::archive::Archive;
+use crate::store::commit::{Locked, Recovered};
+use crate::store::records::Records;
 use crate::store::state::State;
 use crate::store::{WriteError, read};
 use crate::text::decode;
@@ -72,6 +77,12 @@ impl From<read::Unreadable> for Stop {
     }
 }
 
+impl From<git::GitWait> for Stop {
+    fn from(wait: git::GitWait) -> Self {
+        Self(Outcome::WaitingForGit, wait.in_words())
+    }
+}
+
 impl From<decode::NotText> for Stop {
     fn from(error: decode::NotText) -> Self {
         Self(Outcome::Unreadable, error.to_string())
@@ -87,18 +98,29 @@ pub fn seen(text: &str, version: u64, rules: &Rules) -> Seen {
         over_budget: past_trigger && !rules.budget.holds(text),
         past_trigger,
         is_full: past_trigger && rules.profile.cut == Cut::Refuses,
+        is_checked_out: false,
         settings: rules.fingerprint,
     }
 }
 
 impl Passes<'_> {
-    /// Takes the file's lock, and first finishes any commit that a crash cut short.
-    fn lock(&self, path: &Path) -> Result<Locked, Stop> {
-        let locked = Records::of(&self.config.state_folder, path).lock(self.config.leases)?;
-        match locked.recover()? {
+    /// Takes the file's lock, and first deals with any commit that a crash cut short. `set_aside` is a journal to try again.
+    fn lock(&self, rules: &Rules, set_aside: Option<&Path>) -> Result<Locked, Stop> {
+        let locked = Locked::take(Records::of(&self.config.state_folder, &rules.path), self.config.leases)?;
+        set_aside.map_or(Ok(()), |journal| locked.reopen(journal))?;
+        let is_archived = |before: &[u8], after: &[u8]| {
+            let text = decode::with_stand_ins(before);
+            let regions = Layout::of(&text, &rules.hints()).regions.into_iter();
+            let theirs =
+                regions.filter(|region| region.kind != RegionKind::Condensed).map(|region| &before[region.range]);
+            archive::holds_all([after, &Archive::of(rules, after).recent(before.len())], theirs)
+        };
+        let path = rules.path.display();
+        match locked.recover(&is_archived)? {
             Recovered::NothingToDo => {}
-            Recovered::RolledForward => {
-                tracing::warn!("finished a write to {} that a crash had cut short", path.display())
+            Recovered::RolledForward => tracing::warn!("finished a write to {path} that a crash had cut short"),
+            Recovered::RolledBack => {
+                tracing::warn!("took back a write to {path} that a crash had cut short, since its archive has changed")
             }
             Recovered::SetAside(journal) => {
                 let detail = format!(
@@ -124,7 +146,8 @@ impl Passes<'_> {
             backoff =
                 if is_same_wait { previous } else { Some(Backoff { settings: file.settings, logged: false, ..wait }) };
         }
-        if let Some(wait) = backoff.filter(|_| !mode.dry_run && report.outcome != Outcome::NothingToUndo) {
+        let names_no_wait = mode.dry_run || matches!(report.outcome, Outcome::NothingToUndo | Outcome::WaitingForGit);
+        if let Some(wait) = backoff.filter(|_| !names_no_wait) {
             report.detail += &format!("; automatic passes wait until {}", wait.end_in_words());
         }
         report.detail = as_sentence(&report.detail);
@@ -132,7 +155,7 @@ impl Passes<'_> {
         // A protected file that is edited all day would otherwise fill the log with one message.
         let repeats_itself = |wait: Backoff| {
             wait.failures > 1
-                && wait.ends_at().is_none()
+                && (wait.ends_at().is_none() || wait.reason == Outcome::WaitingForGit)
                 && !report.outcome.is_success()
                 && !wait.blames_the_model()
                 && wait.reason != Outcome::NoRoom

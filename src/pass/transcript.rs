@@ -8,6 +8,7 @@ use super::engines::fingerprint;
 use super::{Passes, Stop, as_sentence};
 use crate::config::BUILTIN;
 use crate::config::engines::Fallback;
+use crate::config::rules::Rules;
 use crate::report::{Outcome, Report};
 use crate::schedule::backoff::{Backoff, Seen};
 use crate::store::journal::Operation;
@@ -109,15 +110,11 @@ impl Passes<'_> {
         result
     }
 
-    /// Replaces the file, or on any setback leaves it as it was. `path` has had its links followed.
-    pub fn shrink_transcript_in_place(
-        &self,
-        path: &Path,
-        options: &Options,
-        engine: &str,
-    ) -> Result<Shrinking, Setback> {
+    /// Replaces the file, or on any setback leaves it as it was.
+    pub fn shrink_transcript_in_place(&self, rules: &Rules, options: &Options) -> Result<Shrinking, Setback> {
+        let (path, engine) = (&rules.path, &rules.engine);
         check_size(path)?;
-        let locked = self.lock(path)?;
+        let locked = self.lock(rules, None)?;
         let input = read::read(path, transcript::LARGEST_BYTES).map_err(Stop::from)?;
         // Both refusals come before an engine is paid.
         let refusal = match transcript::format_of(&input, options).map_err(Stop::from)? {
@@ -140,7 +137,7 @@ impl Passes<'_> {
         }
         let output = shrunk.to_vec();
         drop(shrunk);
-        if let Err(error) = locked.replace(Operation::Transcript, &input, &output) {
+        if let Err(error) = locked.replace(Operation::Transcript, &input, &output, &|| true) {
             return Ok(shrinking.left_alone(write_failure(error).into()));
         }
         let [old, new] = [shrinking.report.old_tokens, shrinking.report.new_tokens].map(grouped);

@@ -1,41 +1,44 @@
 //! Taking back the last rewrite of a file, which may itself have been an undo.
 
-use jiff::Timestamp;
-
+use super::condense::conflict_in;
+use super::save::Saving;
 use super::{Finished, Mode, Passes, Stop, seen};
+use crate::config::profiles::Cut;
 use crate::config::rules::Rules;
+use crate::memory::archive::{Batch, Piece};
 use crate::memory::merge;
+use crate::memory::undo::{self, Hindrance};
 use crate::report::{Outcome, Report};
 use crate::schedule::backoff::Seen;
-use crate::store::archive::{self, Piece};
+use crate::store::archive::Archive;
+use crate::store::git::Repository;
 use crate::store::journal::{Entry, Operation};
 use crate::store::read::{self, Unreadable};
 use crate::text::decode;
+use crate::text::size::Budget;
 
 impl Passes<'_> {
     pub fn undo(&self, rules: &Rules) -> Finished {
         let mut report = Report::new(&rules.path, Outcome::Undone, "");
         let mut file = Seen { version: read::version(&rules.path), settings: rules.fingerprint, ..Seen::default() };
         match self.take_back(rules) {
-            Ok((operation, old_bytes, new)) => {
-                if matches!(operation, Operation::Condense | Operation::UndoCondense) {
-                    file = seen(&decode::with_stand_ins(&new), read::version(&rules.path), rules);
+            Ok(TakenBack { operation, old_bytes, new, detail }) => {
+                (report.old_bytes, report.new_bytes, report.detail) = (Some(old_bytes), Some(new.len()), detail);
+                if !operation.is_of_a_transcript() {
+                    let text = decode::with_stand_ins(&new);
+                    file = seen(&text, read::version(&rules.path), rules);
                     report.over_budget = Some(file.over_budget);
+                    report.detail.extend(excess(&text, rules).map(|warning| format!("; {warning}")));
                 }
-                let what =
-                    if matches!(operation, Operation::Condense | Operation::Transcript) { "pass" } else { "undo" };
-                report.detail =
-                    format!("took back the last {what} and kept what was written since; undo again to reverse this");
-                (report.old_bytes, report.new_bytes) = (Some(old_bytes), Some(new.len()));
             }
             Err(Stop(outcome, detail)) => (report.outcome, report.detail) = (outcome, detail),
         }
         self.finish(report, file, Mode::default(), None)
     }
 
-    fn take_back(&self, rules: &Rules) -> Result<(Operation, usize, Vec<u8>), Stop> {
+    fn take_back(&self, rules: &Rules) -> Result<TakenBack, Stop> {
         rules.path.metadata().map_err(Unreadable::from)?;
-        let locked = self.lock(&rules.path)?;
+        let locked = self.lock(rules, None)?;
         let path = locked.records.snapshot();
         let nothing = |why: String| {
             Stop(Outcome::NothingToUndo, format!("{why}; text that a pass moved is in the file's archive"))
@@ -45,26 +48,83 @@ impl Passes<'_> {
             error => nothing(format!("its snapshot {} is of no use: {error}", path.display())),
         })?;
         let last = Entry::parse(&bytes).map_err(|why| nothing(format!("its snapshot {} {why}", path.display())))?;
+        let operation = last.operation;
+        let what = if matches!(operation, Operation::Condense | Operation::Transcript) { "pass" } else { "undo" };
 
-        let (old_bytes, new, _) = self.rewrite(&locked, rules, last.operation.opposite(), |current| {
-            let is_transcript = matches!(last.operation, Operation::Transcript | Operation::UndoTranscript);
-            if is_transcript && !current.starts_with(last.after) {
-                let detail = format!(
-                    "it was rewritten since, and merging could break its JSON; the original is in {}",
-                    path.display()
-                );
-                return Err(Stop(Outcome::Changed, detail));
+        // The archive may have been deleted since the pass that this repeats.
+        let archive = (operation == Operation::UndoCondense).then(|| Archive::of(rules, last.before));
+        let leaving = archive.as_ref().map(|archive| {
+            let piece = |range| Piece { text: &last.after[range], ..Piece::default() };
+            let pieces = merge::removed(last.after, last.before).into_iter().map(piece).collect();
+            (archive, Batch { staying: vec![last.after], pieces, dropped: "" })
+        });
+        let mut already_back = None;
+        let saved = Saving { locked: &locked, rules, operation: operation.opposite(), leaving }.run(|current| {
+            let why = if operation.is_of_a_transcript() {
+                match current.starts_with(last.after) {
+                    true => return Ok(merge::take_back(last.before, last.after, current)),
+                    false => "it was rewritten since, and merging could break its JSON",
+                }
+            } else {
+                conflict_in(current).map_or(Ok(()), |why| Err(Stop(Outcome::Protected, why)))?;
+                let hindrance = match undone(&last, current, rules) {
+                    Ok(new) => return Ok(new),
+                    Err(hindrance) => hindrance,
+                };
+                already_back = (hindrance == Hindrance::AlreadyBack).then(|| current.to_vec());
+                match hindrance {
+                    Hindrance::AlreadyBack | Hindrance::Earlier => "a version from before then has taken its place",
+                    Hindrance::Another => "another version has taken its place, as on another branch",
+                }
+            };
+            let remedy = format!("go back to that version first, or take the earlier text from {}", path.display());
+            Err(Stop(Outcome::Changed, format!("it is no longer the file that the last {what} left: {why}; {remedy}")))
+        });
+        Ok(match already_back {
+            Some(new) => {
+                let detail =
+                    format!("what the last {what} took out has been written back already, so nothing was changed");
+                TakenBack { operation, old_bytes: new.len(), new, detail }
             }
-            let new = merge::take_back(last.before, last.after, current);
-            if last.operation == Operation::UndoCondense {
-                // The archive may have been deleted since the pass that this repeats.
-                let leaving = merge::removed(current, &new)
-                    .into_iter()
-                    .map(|range| Piece { text: &current[range], ..Piece::default() });
-                archive::append(rules, &leaving.collect::<Vec<_>>(), "", Timestamp::now())?;
+            None => {
+                let (old_bytes, new, _) = saved?;
+                let detail =
+                    format!("took back the last {what} and kept what was written since; undo again to reverse this");
+                TakenBack { operation, old_bytes, new, detail }
             }
-            Ok(new)
-        })?;
-        Ok((last.operation, old_bytes, new))
+        })
+    }
+}
+
+struct TakenBack {
+    operation: Operation,
+    old_bytes: usize,
+    new: Vec<u8>,
+    detail: String,
+}
+
+fn undone(last: &Entry, current: &[u8], rules: &Rules) -> Result<Vec<u8>, Hindrance> {
+    let merged = undo::take_back(last.before, last.after, current, &rules.hints());
+    // Two branches can be too much alike for their text to tell them apart.
+    let is_checked_out = || Repository::around(&rules.path).is_some_and(|git| git.wrote(&rules.path, current));
+    if merged.is_ok() && !current.starts_with(last.after) && is_checked_out() {
+        Err(Hindrance::Another)
+    } else {
+        merged
+    }
+}
+
+/// What the owner should know of a file that is large again.
+fn excess(text: &str, rules: &Rules) -> Option<String> {
+    let profile = &rules.profile;
+    let limit = Budget { size: profile.budget, max_lines: profile.max_lines.map(|lines| lines.get() as usize) };
+    match profile.cut {
+        Cut::End | Cut::Middle if !limit.holds(text) => {
+            Some(format!("it is now over its host's limit of {limit}, so the agent does not see all of it"))
+        }
+        Cut::Refuses if !limit.holds(text) => {
+            Some(format!("it is now over its host's limit of {limit}, so the agent cannot add to it"))
+        }
+        _ => (!rules.budget.holds(text)).then(|| format!("it is now over its budget of {}", rules.budget)),
     }
 }

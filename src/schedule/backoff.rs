@@ -23,6 +23,8 @@ pub struct Seen {
     pub past_trigger: bool,
     /// It is past the trigger, and its host refuses writes at the budget, so waiting for it to grow could be for ever.
     pub is_full: bool,
+    /// Git put this content there.
+    pub is_checked_out: bool,
     /// The fingerprint of its settings.
     pub settings: u64,
 }
@@ -103,7 +105,10 @@ impl Backoff {
                 Until::Change { version: file.version }
             }
             Outcome::Rejected | Outcome::EngineFailed => after_waiting(doubled(MODEL_WAITS, failures), now),
-            Outcome::Busy | Outcome::Changed => after_waiting(doubled(WRITER_WAITS, failures), now),
+            Outcome::WaitingForGit if file.is_checked_out => Until::Change { version: file.version },
+            Outcome::Busy | Outcome::Changed | Outcome::WaitingForGit => {
+                after_waiting(doubled(WRITER_WAITS, failures), now)
+            }
             Outcome::WriteFailed => after_waiting(doubled(DISK_WAITS, failures), now),
         };
         let waits_for_growth = matches!(until, Until::Size { .. } | Until::OverBudget);
@@ -146,6 +151,11 @@ impl Backoff {
         Some(Duration::from_millis(left.unwrap_or(0)))
     }
 
+    /// It only tells the daemon when to look again: the engine's own wait, or git, decides.
+    pub fn is_a_reminder(&self) -> bool {
+        matches!(self.reason, Outcome::EngineFailed | Outcome::WaitingForGit)
+    }
+
     /// The model is to blame, so the built-in engine could do the pass.
     pub fn blames_the_model(&self) -> bool {
         matches!(self.reason, Outcome::NotSmaller | Outcome::Rejected | Outcome::EngineFailed)
@@ -180,8 +190,15 @@ mod tests {
     use super::*;
     use crate::memory::room::Ratios;
 
-    const FILE: Seen =
-        Seen { bytes: 1000, version: 7, over_budget: true, past_trigger: true, is_full: false, settings: 1 };
+    const FILE: Seen = Seen {
+        bytes: 1000,
+        version: 7,
+        over_budget: true,
+        past_trigger: true,
+        is_full: false,
+        is_checked_out: false,
+        settings: 1,
+    };
 
     fn at(second: i64) -> Timestamp {
         Timestamp::from_second(second).unwrap()

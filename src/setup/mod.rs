@@ -1,5 +1,6 @@
 //! What `init` proposes: the memory files on this machine, the patterns that watch them, and the user unit.
 
+pub mod git;
 pub mod search;
 pub mod unit;
 

@@ -10,7 +10,7 @@ use crate::config::{Config, ConfigError};
 use crate::discover;
 
 /// Journals that no host's profile claims.
-const UNCLAIMED: [&str; 4] = [".jules/*.md", "LEARNINGS.md", "DECISIONS.md", "MEMORY.md"];
+pub(super) const UNCLAIMED: [&str; 4] = [".jules/*.md", "LEARNINGS.md", "DECISIONS.md", "MEMORY.md"];
 /// Hosts that keep files in the home folder, and not only in projects.
 const HOME_FOLDERS: [&str; 6] = [".claude", ".codex", ".gemini", ".hermes", ".openclaw", ".qwen"];
 /// They hold other people's projects.
@@ -53,7 +53,7 @@ pub fn patterns(config: &Config, folders: &[PathBuf]) -> Result<BTreeSet<String>
     Ok(patterns)
 }
 
-fn glob(text: &str) -> Option<Glob> {
+pub(super) fn glob(text: &str) -> Option<Glob> {
     text.to_owned().try_into().ok()
 }
 

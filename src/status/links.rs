@@ -9,6 +9,7 @@ use regex::Regex;
 
 use crate::config::rules::{Rules, is_archive};
 use crate::memory::layout::{Form, Layout};
+use crate::store::archive::Archive;
 use crate::store::read;
 
 const LARGEST_TOPIC_BYTES: usize = 1 << 20;
@@ -19,15 +20,15 @@ static SPACED_LINK: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\]\(([^()<>\n]* [^()<>\n]*\.md)\)").expect("the pattern is constant"));
 
 /// The links that point nowhere, and the topic files that nothing leads to. Both are empty for any file but an index.
-pub fn check(layout: &Layout, rules: &Rules) -> (Vec<String>, Vec<String>) {
+pub fn check(layout: &Layout, rules: &Rules, archive: &Archive) -> (Vec<String>, Vec<String>) {
     // This host's file is an index however few links it has yet, and its folder holds nothing but topics.
-    let owns_its_folder = rules.profile.name == "claude-code";
+    let owns_its_folder = rules.profile.index;
     let folder = rules.named.parent().filter(|_| layout.form == Form::Index || owns_its_folder);
     let Some(folder) = folder else { return Default::default() };
 
     let own = targets(layout.text);
     let dead = own.iter().filter(|target| resolve(folder, target).is_none()).cloned().collect();
-    let archived = targets_in(&rules.archive, LARGEST_ARCHIVE_BYTES);
+    let archived: Vec<String> = archive.all().flat_map(|path| targets_in(path, LARGEST_ARCHIVE_BYTES)).collect();
     let mut linked: BTreeSet<PathBuf> = own.iter().chain(&archived).filter_map(|to| resolve(folder, to)).collect();
 
     let topic_folders = linked.iter().filter(|path| is_topic(path, rules)).filter_map(|path| path.parent());

@@ -11,9 +11,11 @@ use serde::Serialize;
 use crate::config::rules::{Overrides, Rules};
 use crate::config::{Config, ConfigError};
 use crate::memory::layout::Layout;
+use crate::pass::git::{self, GitWait};
 use crate::pass::{self, Passes};
 use crate::report::{Outcome, lossy};
 use crate::schedule::backoff::{Backoff, Seen};
+use crate::store::archive::Archive;
 use crate::store::state::State;
 use crate::store::{daemon_lock, read};
 use crate::text::decode::decode;
@@ -28,7 +30,7 @@ pub struct FileStatus {
     pub bytes: Option<usize>,
     pub over_budget: Option<bool>,
     pub last_outcome: Option<Outcome>,
-    /// What the last pass said, if it left the file as it was.
+    /// What the last pass said, if it left the file as it was, or why the next one waits for git.
     pub last_detail: Option<String>,
     pub backoff: Option<Wait>,
     pub profile: String,
@@ -44,6 +46,10 @@ pub struct FileStatus {
     pub dead_links: Vec<String>,
     /// Topic files that neither an index nor its archive leads to.
     pub unlinked: Vec<String>,
+    /// Archives that its pointer promises, and that are gone.
+    pub missing_archives: Vec<String>,
+    /// What its owner should put right about its archive.
+    pub archive_warnings: Vec<String>,
     pub daemon_running: bool,
 }
 
@@ -100,14 +106,23 @@ fn of_file(passes: &Passes, file: &Path, daemon_running: bool) -> Result<FileSta
         host_cut: None,
         dead_links: Vec::new(),
         unlinked: Vec::new(),
+        missing_archives: Vec::new(),
+        archive_warnings: Vec::new(),
         daemon_running,
     };
+    let mut git_wait = None;
     let mut seen = Seen { version: read::version(&rules.path), settings: rules.fingerprint, ..Seen::default() };
     let bytes = read::read(&rules.path, passes.config.max_file_size.amount).map_err(|error| error.to_string());
     match bytes.as_ref().map_err(String::clone).and_then(|bytes| decode(bytes).map_err(|error| error.to_string())) {
         Ok(text) => {
             seen = pass::seen(&text, seen.version, &rules);
-            status.read_from(&text, &rules);
+            let content = bytes.as_deref().unwrap_or_default();
+            let archive = Archive::of(&rules, content);
+            status.read_from(&text, &rules, &archive);
+            if seen.past_trigger && status.protected.is_none() {
+                git_wait =
+                    GitWait::for_archive(&archive, content.len()).or_else(|| GitWait::for_file(&rules.path, content));
+            }
         }
         Err(why) => status.unreadable = Some(pass::as_sentence(&why)),
     }
@@ -117,28 +132,37 @@ fn of_file(passes: &Passes, file: &Path, daemon_running: bool) -> Result<FileSta
             let mut reports = passes.state.passes(0, Some(&rules.path)).into_iter().map(|pass| pass.report);
             let last = reports.rfind(|report| report.outcome != Outcome::BackingOff);
             let explains = |report: &crate::report::Report| {
-                !report.outcome.is_success() || report.outcome == Outcome::Condensed && report.over_budget == Some(true)
+                !report.outcome.is_success() && report.outcome != Outcome::WaitingForGit
+                    || report.outcome == Outcome::Condensed && report.over_budget == Some(true)
             };
             status.last_detail = last.filter(explains).map(|report| report.detail);
         }
+    }
+    if let Some(wait) = git_wait.filter(|_| status.backoff.is_none()) {
+        status.last_detail = Some(pass::as_sentence(&wait.in_words()));
+        status.backoff = Some(Wait { reason: Outcome::WaitingForGit, until: wait.until, ends_at: None });
     }
     Ok(status)
 }
 
 impl FileStatus {
-    fn read_from(&mut self, text: &str, rules: &Rules) {
+    fn read_from(&mut self, text: &str, rules: &Rules, archive: &Archive) {
         (self.bytes, self.over_budget) = (Some(text.len()), Some(!rules.budget.holds(text)));
         self.fill = Fill::of(text, rules);
         self.protected = pass::protection(text, rules).map(|why| pass::as_sentence(&why));
         let layout = Layout::of(text, &rules.hints());
         self.host_cut = cut::of(&layout, &rules.profile, cut::taken_by_outer_files(rules));
-        (self.dead_links, self.unlinked) = links::check(&layout, rules);
+        (self.dead_links, self.unlinked) = links::check(&layout, rules, archive);
+        self.missing_archives = archive.missing.iter().map(|path| path.to_string_lossy().into_owned()).collect();
+        let unsafe_in_git = archive.path.exists().then(|| git::archive_warning(&rules.path, &archive.path)).flatten();
+        let warnings = archive.missing_in_words().into_iter().chain(unsafe_in_git);
+        self.archive_warnings = warnings.map(|warning| pass::as_sentence(&warning)).collect();
     }
 }
 
 /// The file's own wait, or else its engine's.
 fn wait_of(passes: &Passes, rules: &Rules, stored: Option<Backoff>, seen: Seen) -> Option<Wait> {
-    let own = stored.filter(|wait| wait.reason != Outcome::EngineFailed && wait.holds(seen, Timestamp::now()));
+    let own = stored.filter(|wait| !wait.is_a_reminder() && wait.holds(seen, Timestamp::now()));
     let wait = own.or_else(|| passes.engine_wait(&rules.engine).filter(|_| seen.past_trigger).map(|(wait, _)| wait))?;
     Some(Wait { reason: wait.reason, until: wait.end_in_words(), ends_at: wait.ends_at() })
 }

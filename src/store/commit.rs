@@ -2,22 +2,20 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
+use super::disk::{make_private_folder, open_lock, reached, sync};
 use super::journal::{Entry, Operation, Unusable};
 use super::read::{self, open_without_blocking};
+use super::records::Records;
 use super::recovery::{self, Left};
 use super::sys::{Lease, Refusal};
-use super::{Doing, WriteError, holders, in_place, make_private_folder, reached, renamed};
+use super::{Doing, WriteError, holders, in_place, renamed};
 
 /// An agent's write keeps the file open for well under these pauses added up.
 const LEASE_TRIES: u32 = 25;
 const LEASE_PAUSE: Duration = Duration::from_millis(4);
-/// Past this, the oldest snapshots of other files go.
-const SNAPSHOTS_BYTES: u64 = 256 << 20;
 
 /// Which promise a commit could keep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,47 +28,10 @@ pub enum Way {
 pub enum Recovered {
     NothingToDo,
     RolledForward,
+    /// The archive no longer holds what was leaving, so the file is as it was before.
+    RolledBack,
     /// The file was left as it is, and the journal kept under this name.
     SetAside(PathBuf),
-}
-
-/// Where one file's journal, snapshot and lock are.
-pub struct Records {
-    file: PathBuf,
-    stem: PathBuf,
-}
-
-impl Records {
-    /// `file` has had its links followed.
-    pub fn of(state_folder: &Path, file: &Path) -> Self {
-        let name = format!("{:032x}", xxhash_rust::xxh3::xxh3_128(file.as_os_str().as_bytes()));
-        Self { file: file.to_owned(), stem: state_folder.join("files").join(name) }
-    }
-
-    fn journal(&self) -> PathBuf {
-        self.stem.with_extension("journal")
-    }
-
-    pub fn snapshot(&self) -> PathBuf {
-        self.stem.with_extension("snapshot")
-    }
-
-    /// A commit is under way, or a crash cut one short.
-    pub fn has_journal(&self) -> bool {
-        self.journal().exists()
-    }
-
-    /// Keeps other passes away from the file. `leases` is false to force the weaker way.
-    pub fn lock(self, leases: bool) -> Result<Locked, WriteError> {
-        let (path, folder) = (self.stem.with_extension("lock"), self.stem.parent().unwrap_or(&self.stem));
-        make_private_folder(folder).doing("make the state folder", folder)?;
-        let lock = File::options().append(true).create(true).mode(0o600).open(&path).doing("write", &path)?;
-        match lock.try_lock() {
-            Ok(()) => Ok(Locked { records: self, leases, lock }),
-            Err(TryLockError::WouldBlock) => Err(WriteError::Busy("being condensed by another pass".to_owned())),
-            Err(TryLockError::Error(error)) => Err(error).doing("lock", &path),
-        }
-    }
 }
 
 /// The right to rewrite one file.
@@ -88,6 +49,18 @@ impl Drop for Locked {
 }
 
 impl Locked {
+    /// Keeps other passes away from the file. `leases` is false to force the weaker way.
+    pub fn take(records: Records, leases: bool) -> Result<Self, WriteError> {
+        let (path, folder) = (records.stem.with_extension("lock"), records.stem.parent().unwrap_or(&records.stem));
+        make_private_folder(folder).doing("make the state folder", folder)?;
+        let lock = open_lock(&path).doing("write", &path)?;
+        match lock.try_lock() {
+            Ok(()) => Ok(Self { records, leases, lock }),
+            Err(TryLockError::WouldBlock) => Err(WriteError::Busy("being condensed by another pass".to_owned())),
+            Err(TryLockError::Error(error)) => Err(error).doing("lock", &path),
+        }
+    }
+
     fn open(&self, write: bool) -> Result<File, WriteError> {
         let path = &self.records.file;
         match open_without_blocking(File::options().read(true).write(write), libc::O_NOFOLLOW, path) {
@@ -115,22 +88,31 @@ impl Locked {
         self.lease(&self.open(false)?).map(drop)
     }
 
-    /// Makes the file `after`, if it still holds exactly `before`, and keeps both for `undo`.
-    pub fn replace(&self, operation: Operation, before: &[u8], after: &[u8]) -> Result<Way, WriteError> {
-        self.commit(&Entry { operation, before, found: None, after })
+    /// Makes the file `after`, and keeps both versions for `undo`. At the last moment the file must still hold exactly
+    /// `before`, and `is_safe` must agree.
+    pub fn replace(
+        &self,
+        operation: Operation,
+        before: &[u8],
+        after: &[u8],
+        is_safe: &dyn Fn() -> bool,
+    ) -> Result<Way, WriteError> {
+        self.commit(&Entry { operation, before, found: None, after }, is_safe)
     }
 
-    fn commit(&self, entry: &Entry) -> Result<Way, WriteError> {
+    fn commit(&self, entry: &Entry, is_safe: &dyn Fn() -> bool) -> Result<Way, WriteError> {
         let (path, journal) = (&self.records.file, self.records.journal());
+        // Agents do not sync, and a journal can explain only a file that the disk once held.
+        sync(&self.open(false)?, path).doing("sync", path)?;
         entry.write(&journal, path).doing("write the journal", &journal)?;
         reached("journalled");
-        let result = self.write(entry);
+        let result = self.write(entry, is_safe);
         if result.is_ok() {
-            reached("synced");
+            reached("released");
             // The file is written. A journal that stays is retired by the next pass.
-            self.retire().unwrap_or_else(|error| tracing::warn!("{error}"));
+            self.records.retire().unwrap_or_else(|error| tracing::warn!("{error}"));
         } else if entry.found.is_none() && self.is_untouched(entry, &result) {
-            let _ = fs::remove_file(&journal);
+            let _ = self.records.forget();
         }
         result
     }
@@ -143,112 +125,64 @@ impl Locked {
         !matches!(result, Err(WriteError::Io { .. })) || holds_old()
     }
 
-    fn write(&self, entry: &Entry) -> Result<Way, WriteError> {
+    fn write(&self, entry: &Entry, is_safe: &dyn Fn() -> bool) -> Result<Way, WriteError> {
         let (path, file) = (&self.records.file, self.open(true)?);
         let Some(lease) = self.lease(&file)? else {
-            return renamed::replace(&file, path, entry, &self.records.stem.with_extension("late"))
+            return renamed::replace(&file, path, entry, is_safe, &self.records.stem.with_extension("late"))
                 .map(|()| Way::Renamed);
         };
         reached("leased");
-        if !in_place::is_unchanged(&file, path, entry.expected()).doing("read", path)? || !lease.is_undisturbed() {
+        let is_unchanged = in_place::is_unchanged(&file, path, entry.expected()).doing("read", path)?;
+        if !(is_unchanged && is_safe() && lease.is_undisturbed()) {
             return Err(WriteError::Changed);
         }
-        in_place::overwrite(&file, entry.expected(), entry.after).doing("write", path)?;
-        drop(lease);
-        file.sync_data().doing("sync", path).map(|()| Way::Leased)
+        // The lease lasts through the last sync: an append before it would land in a block whose size is still in doubt.
+        in_place::overwrite(&file, path, entry.expected(), entry.after).doing("write", path).map(|()| Way::Leased)
     }
 
-    fn retire(&self) -> Result<(), WriteError> {
-        let snapshot = self.records.snapshot();
-        fs::rename(self.records.journal(), &snapshot).doing("keep the snapshot", &snapshot)?;
-        if snapshot.metadata().is_ok_and(|found| is_worth_pruning_after(found.len())) {
-            prune_snapshots(&snapshot, SNAPSHOTS_BYTES);
-        }
-        Ok(())
+    /// Makes a journal that was set aside the file's journal again.
+    pub fn reopen(&self, set_aside: &Path) -> Result<(), WriteError> {
+        fs::rename(set_aside, self.records.journal()).doing("use the journal", set_aside)
     }
 
-    /// Finishes or forgets a commit that a crash cut short.
-    pub fn recover(&self) -> Result<Recovered, WriteError> {
+    /// Finishes, reverses or forgets a commit that a crash cut short. `is_archived` says whether the archive holds what
+    /// leaves between two versions of the file.
+    pub fn recover(&self, is_archived: &dyn Fn(&[u8], &[u8]) -> bool) -> Result<Recovered, WriteError> {
         let (path, journal) = (&self.records.file, self.records.journal());
+        let set_aside = || self.records.set_aside().map(Recovered::SetAside);
         let bytes = match fs::read(&journal) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Recovered::NothingToDo),
             read => read.doing("read the journal", &journal)?,
         };
         let entry = match Entry::parse(&bytes) {
             Ok(entry) => entry,
-            Err(Unusable::Damaged) => return self.set_aside(),
+            Err(Unusable::Damaged) => return set_aside(),
             Err(later) => return Err(io::Error::other(format!("it {later}"))).doing("use the journal", &journal),
         };
-        // Without this, a writer caught between truncating and writing would make the file unrecognisable.
         if path.exists() {
-            self.lease(&self.open(false)?)?;
+            let file = self.open(false)?;
+            // Without this, a writer caught between truncating and writing would make the file unrecognisable.
+            self.lease(&file)?;
+            // A process that was killed may have finished its write without syncing it.
+            sync(&file, path).doing("sync", path)?;
         }
-        let Ok(current) = read::read(path, usize::MAX) else { return self.set_aside() };
+        let Ok(current) = read::read(path, usize::MAX) else { return set_aside() };
         let later = match recovery::judge(entry.expected(), entry.after, &current) {
             Left::Untouched if entry.found.is_none() => {
-                return fs::remove_file(&journal)
-                    .doing("remove the journal", &journal)
-                    .map(|()| Recovered::NothingToDo);
+                return self.records.forget().doing("remove the journal", &journal).map(|()| Recovered::NothingToDo);
             }
-            Left::Untouched => &current[entry.expected().len()..],
+            Left::Untouched => current[entry.expected().len()..].to_vec(),
             Left::Torn { later } => later,
-            Left::Finished => return self.retire().map(|()| Recovered::NothingToDo),
-            Left::Unrecognisable => return self.set_aside(),
+            Left::Finished => return self.records.retire().map(|()| Recovered::NothingToDo),
+            Left::Unrecognisable => return set_aside(),
         };
-        let (before, after) = ([entry.before, later].concat(), [entry.after, later].concat());
-        self.commit(&Entry { operation: entry.operation, before: &before, found: Some(&current), after: &after })?;
-        Ok(Recovered::RolledForward)
-    }
-
-    fn set_aside(&self) -> Result<Recovered, WriteError> {
-        let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-        let kept = self.records.stem.with_extension(format!("{}.kept", now.as_millis()));
-        fs::rename(self.records.journal(), &kept).doing("keep the journal as", &kept)?;
-        Ok(Recovered::SetAside(kept))
-    }
-}
-
-/// Listing every snapshot costs more than a small pass does, so only about one in sixteen of those does it.
-fn is_worth_pruning_after(snapshot_bytes: u64) -> bool {
-    snapshot_bytes > 1 << 20 || snapshot_bytes.is_multiple_of(16)
-}
-
-/// Removes the oldest snapshots beside `newest` until the rest take at most `limit` bytes.
-fn prune_snapshots(newest: &Path, limit: u64) {
-    let listed = newest.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
-    let others =
-        listed.map(|entry| entry.path()).filter(|path| path != newest && path.extension() == newest.extension());
-    let dated = |path: PathBuf| path.metadata().and_then(|found| Ok((found.modified()?, found.len(), path))).ok();
-    let mut others: Vec<_> = others.filter_map(dated).collect();
-    others.sort();
-    let mut total = 0;
-    for (_, bytes, path) in others.into_iter().rev() {
-        total += bytes;
-        if total > limit {
-            let _ = fs::remove_file(path);
+        let (before, after) = ([entry.before, &later].concat(), [entry.after, &later].concat());
+        let forward = Entry { operation: entry.operation, before: &before, found: Some(&current), after: &after };
+        let is_safe = || entry.operation != Operation::Condense || is_archived(&before, &after);
+        if is_safe() {
+            return self.commit(&forward, &is_safe).map(|_| Recovered::RolledForward);
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_large_snapshot_prunes_and_some_small_ones() {
-        assert_eq!([15, 16, 1_048_575, 1_048_577].map(is_worth_pruning_after), [false, true, false, true]);
-    }
-
-    #[test]
-    fn only_the_oldest_snapshots_are_pruned() {
-        let folder = tempfile::tempdir().unwrap();
-        let names = ["old.journal", "old.snapshot", "middle.snapshot", "late.snapshot", "newest.snapshot"];
-        for (second, name) in names.into_iter().enumerate() {
-            fs::write(folder.path().join(name), [0; 10]).unwrap();
-            let time = SystemTime::UNIX_EPOCH + Duration::from_secs(second as u64);
-            File::open(folder.path().join(name)).unwrap().set_modified(time).unwrap();
-        }
-        prune_snapshots(&folder.path().join("newest.snapshot"), 20);
-        assert_eq!(names.map(|name| folder.path().join(name).exists()), [true, false, true, true, true]);
+        let back = Entry { operation: entry.operation.opposite(), before: &after, after: &before, ..forward };
+        self.commit(&back, &|| true).map(|_| Recovered::RolledBack)
     }
 }

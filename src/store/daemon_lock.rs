@@ -2,10 +2,10 @@
 
 use std::fs::{File, TryLockError};
 use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-use super::{Doing, WriteError, host_lock, make_private_folder};
+use super::disk::{lock_soon, make_private_folder, open_lock};
+use super::{Doing, WriteError};
 
 const FILE_NAME: &str = "daemon.lock";
 
@@ -22,9 +22,9 @@ pub struct Running {
 pub fn take(state_folder: &Path) -> Result<Option<DaemonLock>, WriteError> {
     let path = state_folder.join(FILE_NAME);
     make_private_folder(state_folder).doing("make the state folder", state_folder)?;
-    let mut file = File::options().append(true).create(true).mode(0o600).open(&path).doing("write", &path)?;
+    let mut file = open_lock(&path).doing("write", &path)?;
     // `running` holds the lock for an instant, so one refusal proves nothing.
-    if !host_lock::lock_soon(&file).doing("lock", &path)? {
+    if !lock_soon(&file).doing("lock", &path)? {
         return Ok(None);
     }
     // The number is a courtesy, and a full disk is no reason not to start.

@@ -1,20 +1,18 @@
 //! The locks that hosts take on their own memory files.
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rustix::process::{Pid, test_kill_process};
 
+use super::disk::lock_soon;
 use super::read::{self, open_without_blocking};
 use super::{Doing, WriteError};
 use crate::config::profiles::Profile;
 
 const PID_LOCK_LIFETIME: Duration = Duration::from_secs(3600);
-/// A host holds its `flock` for one save, so a short wait usually gets it.
-const FLOCK_TRIES: u32 = 100;
-const FLOCK_PAUSE: Duration = Duration::from_millis(10);
 
 /// Released when dropped.
 pub struct HostLock(#[expect(dead_code, reason = "held for its lock")] Option<File>);
@@ -39,17 +37,6 @@ pub fn take(file: &Path, profile: &Profile) -> Result<HostLock, WriteError> {
         .doing("lock", &path)?
         .then_some(HostLock(Some(lock)))
         .ok_or_else(|| WriteError::Busy(format!("locked by its host through {}", path.display())))
-}
-
-pub(super) fn lock_soon(file: &File) -> std::io::Result<bool> {
-    for _ in 0..FLOCK_TRIES {
-        match file.try_lock() {
-            Ok(()) => return Ok(true),
-            Err(TryLockError::WouldBlock) => std::thread::sleep(FLOCK_PAUSE),
-            Err(TryLockError::Error(error)) => return Err(error),
-        }
-    }
-    Ok(false)
 }
 
 /// The lock is only ever read: its host uses its modification time as a clock.

@@ -4,13 +4,13 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::sync_folder_of;
+use super::disk::{heir_of, reached, sync, sync_folder_of};
 
 const FORMAT: u32 = 1;
 
@@ -25,6 +25,10 @@ pub enum Operation {
 }
 
 impl Operation {
+    pub fn is_of_a_transcript(self) -> bool {
+        matches!(self, Self::Transcript | Self::UndoTranscript)
+    }
+
     pub fn opposite(self) -> Self {
         match self {
             Self::Condense => Self::UndoCondense,
@@ -95,11 +99,14 @@ impl<'a> Entry<'a> {
         let _ = fs::remove_file(&unfinished);
         let written = (|| {
             let mut out = BufWriter::new(File::options().write(true).create_new(true).mode(0o600).open(&unfinished)?);
+            // The content is for the folder's owner only if the file is theirs.
+            let heir = heir_of(journal).filter(|&heir| file.metadata().is_ok_and(|found| found.uid() == heir));
+            let _ = fchown(out.get_ref(), heir, None);
             serde_json::to_writer(&mut out, &header)?;
             out.write_all(b"\n")?;
             self.parts().iter().try_for_each(|part| out.write_all(part))?;
-            out.into_inner()?.sync_data()?;
-            fs::rename(&unfinished, journal)
+            sync(&out.into_inner()?, &unfinished)?;
+            fs::rename(&unfinished, journal).inspect(|()| reached("named"))
         })();
         if written.is_err() {
             let _ = fs::remove_file(&unfinished);

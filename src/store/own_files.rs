@@ -1,12 +1,15 @@
-//! The small files that memcondense makes for other programs to read: its configuration, its unit and its metrics.
+//! The small files that memcondense makes for other programs to read: its configuration, unit, metrics and
+//! git attributes.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use tempfile::NamedTempFile;
 
+use super::disk::make_folder;
+use super::read::open_without_blocking;
 use super::{Doing, WriteError};
 
 /// Fails if anything has that name already.
@@ -17,6 +20,13 @@ pub fn create(path: &Path, text: &str) -> Result<(), WriteError> {
 /// A reader sees the old content or the new, never a part.
 pub fn replace(path: &Path, text: &str) -> Result<(), WriteError> {
     staged(path, text)?.persist(path).map(drop).map_err(|refused| refused.error).doing("write", path)
+}
+
+/// For a file that has other lines in it, or may have. A link is not followed.
+pub fn append(path: &Path, text: &[u8]) -> Result<(), WriteError> {
+    make_folder(path.parent().unwrap_or(path), 0o777).doing("make the folder of", path)?;
+    let file = open_without_blocking(File::options().append(true).create(true), libc::O_NOFOLLOW, path);
+    file.and_then(|mut file| file.write_all(text)).doing("write", path)
 }
 
 fn staged(path: &Path, text: &str) -> Result<NamedTempFile, WriteError> {

@@ -7,9 +7,10 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 use std::path::Path;
 use std::time::Duration;
 
+use super::disk::{reached, sync, sync_folder_of};
 use super::in_place::is_unchanged;
 use super::journal::Entry;
-use super::{Doing, WriteError, holders, reached, sync_folder_of};
+use super::{Doing, WriteError, holders};
 
 const QUIET: Duration = Duration::from_millis(500);
 /// The displaced file is watched until it has been still for this long, but for no more than `MOST_LOOKS` of them.
@@ -17,7 +18,13 @@ const STILL: Duration = Duration::from_millis(100);
 const MOST_LOOKS: usize = 50;
 
 /// Late bytes that the new file will not take go to `spare`.
-pub fn replace(displaced: &File, path: &Path, entry: &Entry, spare: &Path) -> Result<(), WriteError> {
+pub fn replace(
+    displaced: &File,
+    path: &Path,
+    entry: &Entry,
+    is_safe: &dyn Fn() -> bool,
+    spare: &Path,
+) -> Result<(), WriteError> {
     let (old, new) = (entry.expected(), entry.after);
     let metadata = displaced.metadata().doing("read", path)?;
     if metadata.nlink() > 1 {
@@ -31,26 +38,31 @@ pub fn replace(displaced: &File, path: &Path, entry: &Entry, spare: &Path) -> Re
     let owned = fchown(&replacement, Some(metadata.uid()), Some(metadata.gid()));
     owned.or_else(|_| fchown(&replacement, None, Some(metadata.gid()))).doing("keep the owner and group of", path)?;
     replacement.as_file().set_permissions(metadata.permissions()).doing("keep the permissions of", path)?;
-    replacement.write_all(new).and_then(|()| replacement.as_file().sync_data()).doing("write in", folder)?;
+    replacement
+        .write_all(new)
+        .and_then(|()| sync(replacement.as_file(), replacement.path()))
+        .doing("write in", folder)?;
 
     let since_last_write = metadata.modified().ok().and_then(|time| time.elapsed().ok()).unwrap_or_default();
     std::thread::sleep(QUIET.saturating_sub(since_last_write));
     if !holders::of(path).is_empty() {
         return Err(WriteError::Busy(holders::held_open(path)));
     }
-    if !is_unchanged(displaced, path, old).doing("read", path)? {
+    if !is_safe() || !is_unchanged(displaced, path, old).doing("read", path)? {
         return Err(WriteError::Changed);
     }
     replacement.persist(path).map_err(|failed| failed.error).doing("replace", path)?;
     reached("renamed");
 
-    carry_over(displaced, old.len(), path, spare).and_then(|()| sync_folder_of(path)).doing("finish replacing", path)
+    // The name comes first, since others may already be writing to the new file and syncing it.
+    let named = sync_folder_of(path);
+    carry_over(displaced, old.len(), path, spare).and(named).doing("finish replacing", path)
 }
 
 fn carry_over(mut displaced: &File, from: usize, path: &Path, spare: &Path) -> io::Result<()> {
     let append = |path: &Path, create: bool, late: &[u8]| {
         let mut file = File::options().append(true).create(create).mode(0o600).open(path)?;
-        file.write_all(late).and_then(|()| file.sync_data())
+        file.write_all(late).and_then(|()| sync(&file, path))
     };
     displaced.seek(SeekFrom::Start(from as u64))?;
     for _ in 0..MOST_LOOKS {

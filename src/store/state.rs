@@ -15,7 +15,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
 use serde::de::DeserializeOwned;
 
-use super::make_private_folder;
+use super::disk::{heir_of, make_private_folder};
 use crate::report::{Outcome, Report};
 use crate::schedule::backoff::Backoff;
 
@@ -224,7 +224,9 @@ impl State {
 
     fn open(&self) -> rusqlite::Result<Connection> {
         let _ = make_private_folder(self.path.parent().unwrap_or(&self.path));
-        prepare(Connection::open(&self.path)?)
+        let (heir, db) = (heir_of(&self.path).filter(|_| !self.path.exists()), Connection::open(&self.path)?);
+        let _ = heir.map(|heir| std::os::unix::fs::lchown(&self.path, Some(heir), None));
+        prepare(db)
     }
 
     fn set_aside(&self) {

@@ -3,13 +3,12 @@
 use std::fs::{self, File, Permissions};
 use std::io::Write;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
 use crate::support::journals::{entries, entry, journal};
-use crate::support::{BINARY, Home, Ran, detail, wait_until};
+use crate::support::{BINARY, Home, Ran, detail, is_root, wait_until};
 
 pub const CONDENSE: [&str; 4] = ["condense", "memory.md", "--budget", "4000"];
 pub const UNDO: [&str; 2] = ["undo", "memory.md"];
@@ -174,9 +173,8 @@ fn as_ordinary_user(home: &Home, arguments: &[&str]) -> Ran {
     if home.root.metadata().unwrap().uid() != 0 {
         return home.run(arguments);
     }
-    let copied = home.program("cp").args([BINARY, "./memcondense"]).status().unwrap();
-    assert!(copied.success() && home.program("chown").args(["-R", "65534:65534", "."]).status().unwrap().success());
-    home.program(home.root.join("memcondense")).args(arguments).uid(65534).gid(65534).output().unwrap().into()
+    home.give_to_nobody();
+    home.run_as_nobody(arguments)
 }
 
 #[test]
@@ -195,6 +193,29 @@ fn what_is_read_only_is_named_and_nothing_changes() {
 }
 
 #[test]
+fn root_with_the_users_home_leaves_nothing_in_their_way() {
+    if !is_root("a pass in another user's home") {
+        return;
+    }
+    let home = with_journal(100);
+    home.give_to_nobody();
+    home.write("roots.md", journal(300));
+    home.expect("condensed", &CONDENSE);
+    home.expect("condensed", &["condense", "roots.md"]);
+    let mut owners: Vec<u32> = records(&home, "snapshot").iter().map(|path| path.metadata().unwrap().uid()).collect();
+    owners.sort_unstable();
+    assert_eq!(owners, [0, 65534], "the text of root's own file stays root's");
+    for is_lock_roots in [false, true] {
+        if is_lock_roots {
+            records(&home, "lock").iter().for_each(|lock| std::os::unix::fs::chown(lock, Some(0), Some(0)).unwrap());
+        }
+        let ran = home.run_as_nobody(&UNDO);
+        assert!(ran.exit == 0 && ran.err.is_empty(), "{ran:?}");
+    }
+    assert_eq!(home.rows(&["log"]).len(), 4);
+}
+
+#[test]
 fn a_damaged_state_database_is_set_aside() {
     let home = with_journal(100);
     home.write(home.state_folder().join("state.db"), "not a database, by a long way".repeat(200));
@@ -210,7 +231,8 @@ fn the_archive_is_never_reached_through_a_planted_link() {
     for plant in [symlink::<PathBuf, PathBuf>, fs::hard_link] {
         let home = with_journal(100);
         plant(home.write("elsewhere", "untouched"), home.root.join("memory.archive.md")).unwrap();
-        assert!(detail(&home.expect("write-failed", &CONDENSE)).contains("link"));
+        let report = home.expect("write-failed", &CONDENSE);
+        assert!(detail(&report).contains("link") && !detail(&report).contains("remove"), "{report}");
         assert_eq!((home.read("elsewhere"), home.read("memory.md")), ("untouched".to_owned(), journal(100)));
     }
     let home = with_journal(100);
@@ -238,7 +260,7 @@ fn nothing_that_holds_memory_is_more_readable_than_the_file() {
 #[test]
 fn an_archive_cut_off_mid_line_is_continued_on_a_new_one() {
     let home = with_journal(100);
-    home.write("memory.archive.md", "half a li");
+    home.write("memory.archive.md", "half a li\0\0\0");
     home.expect("condensed", &CONDENSE);
     assert!(home.read("memory.archive.md").starts_with("half a li\n\n<!-- memcondense:moved "));
 }

@@ -5,12 +5,14 @@ use std::fs::{self, File, Permissions};
 use std::io::{ErrorKind, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
 use crate::commit::{CONDENSE, UNDO, records, with_journal};
+use crate::support::git::FILE;
 use crate::support::journals::{entries, entry, journal};
 use crate::support::{Home, detail, wait_until};
 
@@ -24,7 +26,7 @@ const STEPS: [(&str, bool); 7] = [
     ("written", true),
     ("padded", true),
     ("truncated", true),
-    ("synced", true),
+    ("released", true),
 ];
 
 fn condensed_journal(count: usize) -> String {
@@ -49,8 +51,13 @@ fn unseen_writer(home: &Home) -> File {
 }
 
 /// Runs a pass that stops each time it reaches `step`, and calls `meanwhile` with how often it has.
-fn interrupted(home: &Home, step: &str, mut meanwhile: impl FnMut(usize)) -> Value {
-    let mut command = home.command(&CONDENSE);
+fn interrupted(home: &Home, step: &str, meanwhile: impl FnMut(usize)) -> Value {
+    interrupted_as(home, &CONDENSE, step, meanwhile)
+}
+
+fn interrupted_as(home: &Home, arguments: &[&str], step: &str, mut meanwhile: impl FnMut(usize)) -> Value {
+    let mut command = home.command(arguments);
+    command.stderr(Stdio::null());
     let mut pass = command.arg("--json").env("MEMCONDENSE_STOP_AT", step).stdout(Stdio::piped()).spawn().unwrap();
     let mut stops = 0;
     wait_until("the pass ends", || {
@@ -85,7 +92,7 @@ fn a_crash_at_any_step_of_a_pass_leaves_the_old_file_or_the_new() {
 #[test]
 fn a_crash_at_any_step_of_an_undo_leaves_the_old_file_or_the_new() {
     let condensed = condensed_journal(100);
-    for (step, has_begun) in STEPS {
+    for (step, has_begun) in STEPS.into_iter().filter(|(step, _)| *step != "truncated").chain([("lengthened", true)]) {
         let home = with_journal(100);
         home.expect("condensed", &CONDENSE);
         crash(&home, step, &UNDO);
@@ -168,6 +175,79 @@ fn any_write_between_the_journal_and_the_lease_is_kept() {
         assert_eq!(report["outcome"], "condensed");
         assert_eq!(home.read("memory.md"), expected.clone() + &entry(100));
     }
+}
+
+/// Each way in which an archive can lose what a pass has just added, given what it held before.
+const SPOILERS: [fn(&Path, &str); 4] = [
+    |path, _| fs::remove_file(path).unwrap(),
+    |path, before| fs::write(path, before).unwrap(),
+    |path, before| fs::remove_file(path).and_then(|()| fs::write(path, before)).unwrap(),
+    |path, _| fs::write(path, fs::read_to_string(path).unwrap().replace("Change 117", "Chance 117")).unwrap(),
+];
+
+/// Condensed once and grown again, with its archive as it then was.
+fn with_archive() -> (Home, String) {
+    let home = with_journal(100);
+    home.expect("condensed", &CONDENSE);
+    home.append("memory.md", &entries(100..200));
+    let archive = home.read("memory.archive.md");
+    (home, archive)
+}
+
+#[test]
+fn no_text_leaves_unless_the_archive_holds_it_at_that_moment() {
+    for step in ["archived", "journalled", "leased", "released"] {
+        for spoil in SPOILERS {
+            let ((home, archive), mut last_stop) = (with_archive(), 0);
+            let report = interrupted(&home, step, |stops| {
+                if stops == 1 {
+                    spoil(&home.root.join("memory.archive.md"), &archive);
+                }
+                last_stop = stops;
+            });
+            assert_eq!((&report["outcome"], last_stop), (&"condensed".into(), if step == "released" { 1 } else { 2 }));
+            home.assert_nothing_lost(&entries(100..200), "memory.md");
+        }
+    }
+    let (home, archive) = with_archive();
+    let before = home.read("memory.md");
+    let report = interrupted(&home, "archived", |_| drop(home.write("memory.archive.md", &archive)));
+    assert_eq!((&report["outcome"], home.read("memory.md")), (&"changed".into(), before));
+}
+
+#[test]
+fn a_torn_write_is_taken_back_if_its_archive_has_lost_the_text() {
+    for spoil in SPOILERS {
+        let (home, archive) = with_archive();
+        let before = home.read("memory.md");
+        crash(&home, "written", &CONDENSE);
+        spoil(&home.root.join("memory.archive.md"), &archive);
+        home.append("memory.md", &entry(200));
+        home.expect("within-budget", &RECOVER);
+        assert_eq!(home.read("memory.md"), before + &entry(200));
+    }
+}
+
+#[test]
+fn git_that_restores_both_files_during_a_pass_costs_no_line() {
+    let home = Home::with_repository(&journal(100), "");
+    home.expect("condensed", &["condense", FILE]);
+    home.append(FILE, &entries(100..200));
+    home.commit();
+    for step in ["archived", "journalled", "released"] {
+        home.append(FILE, &entry(200));
+        interrupted_as(&home, &["condense", FILE], step, |stops| drop((stops == 1).then(|| home.git("checkout -- ."))));
+        home.assert_nothing_lost(&journal(200), FILE);
+        home.git("reset --hard");
+    }
+}
+
+#[test]
+fn an_operation_that_begins_during_an_automatic_pass_stops_it() {
+    let home = Home::with_repository(&journal(100), "");
+    let report =
+        interrupted_as(&home, &["condense", FILE, "--if-needed"], "journalled", |_| drop(home.git("bisect start")));
+    assert_eq!((&report["outcome"], home.read(FILE)), (&"waiting-for-git".into(), journal(100)));
 }
 
 #[test]

@@ -256,7 +256,7 @@ fn bad_files_hold_up_no_other() {
 fn a_commit_that_a_crash_cut_short_is_settled_on_the_next_start() {
     let home = home_with("", "");
     let file = oversized(&home, "a");
-    home.command(&["condense", "agents/a/memory.md"]).env("MEMCONDENSE_CRASH_AT", "synced").output().unwrap();
+    home.command(&["condense", "agents/a/memory.md"]).env("MEMCONDENSE_CRASH_AT", "released").output().unwrap();
     let has_journal = || {
         let mut records = fs::read_dir(home.state_folder().join("files")).unwrap();
         records.any(|record| record.unwrap().path().extension().unwrap() == "journal")

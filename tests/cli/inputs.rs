@@ -137,14 +137,19 @@ fn instructions_generated_files_and_archives_are_protected() {
 }
 
 #[test]
-fn a_merge_conflict_stops_automatic_passes_only() {
+fn a_watch_lifts_no_protection_and_a_flag_none_of_an_instruction_file() {
     let home = Home::new();
-    home.write(
-        "memory.md",
-        format!("{}<<<<<<< ours\n{}=======\n{}>>>>>>> theirs\n", journal(200), entry(200), entry(201)),
+    home.configure(
+        "[profiles.rules]\npaths = [\"**/RULES.md\"]\nprotected = \"a list of rules\"\n\
+         [[watch]]\npaths = [\"~/**/*.md\"]\nprofile = \"generic\"\n",
     );
-    assert!(detail(&home.expect("protected", &["condense", "memory.md", "--if-needed"])).contains("merge conflict"));
-    home.expect("condensed", &["condense", "memory.md"]);
+    for (name, by_flag) in
+        [("RULES.md", "condensed"), ("memory-bank/brief.md", "condensed"), ("CLAUDE.md", "protected")]
+    {
+        home.write(name, journal(200));
+        home.expect("protected", &["condense", name]);
+        home.expect(by_flag, &["condense", name, "--profile", "generic"]);
+    }
 }
 
 #[test]

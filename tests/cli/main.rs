@@ -1,5 +1,6 @@
 //! The real binary, on real files, in a home folder of its own.
 
+mod archives;
 mod commit;
 mod commit_steps;
 mod condense;
@@ -7,12 +8,15 @@ mod config;
 mod daemon;
 mod daemon_service;
 mod formats;
+mod git_merges;
+mod git_waits;
 mod hosts;
 mod init;
 mod inputs;
 mod library;
 mod mcp;
 mod models;
+mod power_cuts;
 mod properties;
 mod recall;
 mod retention;
@@ -28,4 +32,5 @@ mod transcript_fixtures;
 mod transcript_properties;
 mod transcript_pruning;
 mod transcript_summaries;
+mod undo;
 mod word_lists;

@@ -13,6 +13,7 @@ use super::{Error, Exit};
 use crate::config::folders::Folders;
 use crate::config::{Config, ConfigError};
 use crate::discover;
+use crate::setup::git::GitSetup;
 use crate::setup::{self, search};
 use crate::store::own_files;
 use crate::text::display::{counted, inert};
@@ -99,6 +100,7 @@ pub fn run(arguments: &Arguments, named: Option<&Path>, current: Config) -> Resu
     let service = Service::plan(&file, &config, !arguments.no_service)?;
     service.tell_plan(voice)?;
     if arguments.dry_run {
+        offer_git_setup(&config, voice, false)?;
         voice.tell("\nThis was a dry run: nothing was written.")?;
         return Ok(Exit::Done);
     }
@@ -110,7 +112,28 @@ pub fn run(arguments: &Arguments, named: Option<&Path>, current: Config) -> Resu
         own_files::create(&file, text)?;
         voice.tell(format_args!("\nWrote {shown}."))?;
     }
-    service.install(voice)
+    let exit = service.install(voice)?;
+    Ok(exit.max(offer_git_setup(&config, voice, !arguments.yes)?))
+}
+
+/// A repository is shared with others, so only an answer for that repository changes it.
+fn offer_git_setup(config: &Config, voice: Voice, may_ask: bool) -> Result<Exit, Error> {
+    let mut exit = Exit::Done;
+    for setup in GitSetup::for_watched_files(config) {
+        let root = short_path(&setup.repository.root, config);
+        voice.tell(format_args!(
+            "\nGit tracks memory files in {root}, and branches that were each condensed would conflict."
+        ))?;
+        if !(may_ask && answer("Add to its .gitattributes, so that they merge?")? == Some(true)) {
+            voice.tell("To have them merge, run `memcondense git-setup` there.")?;
+        } else if let Err(error) = setup.apply() {
+            output::complain(&error.to_string());
+            exit = Exit::Failed;
+        } else {
+            voice.tell("Done. Commit .gitattributes.")?;
+        }
+    }
+    Ok(exit)
 }
 
 fn existing_folder(folder: &Path) -> Result<PathBuf, Error> {
@@ -137,13 +160,15 @@ fn tell_unwatched(patterns: &[&str], config: &Config, voice: Voice) -> Result<()
 }
 
 fn is_agreed() -> Result<bool, Error> {
-    write!(io::stderr(), "\nGo ahead? [y/N] ")?;
+    let unanswered = || Error::Usage("there was no answer, so nothing was written; pass --yes to go ahead".to_owned());
+    answer("\nGo ahead?")?.ok_or_else(unanswered)
+}
+
+fn answer(question: &str) -> io::Result<Option<bool>> {
+    write!(io::stderr(), "{question} [y/N] ")?;
     let mut answer = String::new();
     match io::stdin().read_line(&mut answer) {
-        Ok(1..) => Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")),
-        _ => {
-            writeln!(io::stderr())?;
-            Err(Error::Usage("there was no answer, so nothing was written; pass --yes to go ahead".to_owned()))
-        }
+        Ok(1..) => Ok(Some(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))),
+        _ => writeln!(io::stderr()).map(|()| None),
     }
 }

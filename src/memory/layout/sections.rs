@@ -74,9 +74,18 @@ impl Section<'_> {
 pub fn split<'a>(source: &Source<'a>, hints: &Hints) -> Vec<Section<'a>> {
     let mut sections = vec![headless(0)];
     let mut open: Vec<usize> = Vec::new();
+    let mut has_ours = false;
     for (index, block) in source.blocks.iter().enumerate() {
-        let Shape::Heading(level) = block.shape else { continue };
         let floor = sections.last().map_or(0, |last| last.body);
+        let Shape::Heading(level) = block.shape else {
+            if has_ours && index >= floor && condensed::closes_a_section(block.text) {
+                open.retain(|&above| sections[above].level < 2);
+                let (start, parent) = (start_of_second_summary(source, floor..index), open.last().copied());
+                sections
+                    .extend([Section { is_ours: true, ..headless(start) }, Section { parent, ..headless(index + 1) }]);
+            }
+            continue;
+        };
         let mut section = headed(source, index, level, hints);
         while open.last().is_some_and(|&above| sections[above].level >= level) {
             open.pop();
@@ -85,6 +94,7 @@ pub fn split<'a>(source: &Source<'a>, hints: &Hints) -> Vec<Section<'a>> {
         if let Some(pointer) = our_pointer(source, index, section.title) {
             let after = Section { parent: section.parent, ..headless(pointer + 1) };
             sections.extend([Section { is_ours: true, ..section }, after]);
+            has_ours = true;
         } else {
             section.blocks.start = source.with_comment_above(index, floor);
             open.push(sections.len());
@@ -103,6 +113,17 @@ pub fn split<'a>(source: &Source<'a>, hints: &Hints) -> Vec<Section<'a>> {
     count_namesakes(&mut sections);
     take_timestamps_from_above(source, &mut sections);
     sections
+}
+
+/// A union merge keeps one heading for two branches' summaries, and leaves the second's bullets wherever the first branch's
+/// text ends. They are told from that text by their form, or by a list that ends there with nothing above it.
+fn start_of_second_summary(source: &Source, above: Range<usize>) -> usize {
+    let is_item = |&at: &usize| source.blocks[at].shape == Shape::Item;
+    let list = above.end - above.clone().rev().take_while(is_item).count()..above.end;
+    let is_under_a_pointer =
+        list.start.checked_sub(1).is_some_and(|at| condensed::closes_a_section(source.blocks[at].text));
+    let is_ours = |&at: &usize| is_under_a_pointer || condensed::is_marked_bullet(source.blocks[at].text);
+    list.clone().find(is_ours).unwrap_or(list.end)
 }
 
 fn headless<'a>(block: usize) -> Section<'a> {
@@ -145,7 +166,7 @@ fn our_pointer(source: &Source, heading: usize, title: &str) -> Option<usize> {
     }
     let mut body =
         (heading + 1..source.blocks.len()).take_while(|&at| !matches!(source.blocks[at].shape, Shape::Heading(_)));
-    body.find(|&at| condensed::is_pointer(source.blocks[at].text.trim()))
+    body.find(|&at| condensed::closes_a_section(source.blocks[at].text))
 }
 
 /// A date among the first lines under the heading, unless it only opens the first of several log lines.

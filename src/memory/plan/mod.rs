@@ -77,10 +77,12 @@ impl<'a> Plan<'a> {
         plan
     }
 
-    /// With no entry to move, the summary alone gives way, but only if that brings the file within its budget.
+    /// With no entry to move, two merged summaries still become one. One alone gives way only if that brings the file
+    /// within its budget.
     pub fn evicts_anything(&self) -> bool {
         let has_summary = self.needs_engine() && self.fates.contains(&Fate::Rewritten);
         self.fates.contains(&Fate::Evicted)
+            || self.layout.of_kind(RegionKind::Condensed).nth(1).is_some()
             || has_summary && self.ceiling.can_fit && !self.terms.budget.holds(self.layout.text)
     }
 
@@ -139,9 +141,10 @@ impl<'a> Plan<'a> {
     }
 
     fn framed(&self, terse: bool) -> Frame {
-        let earlier =
-            self.layout.of_kind(RegionKind::Condensed).next().map(|at| condensed::read(self.layout.text_of(at)).1);
-        let mut contents: Contents = earlier.unwrap_or_default();
+        let mut earlier =
+            self.layout.of_kind(RegionKind::Condensed).map(|at| condensed::read(self.layout.text_of(at)).1);
+        let mut contents: Contents = earlier.next().unwrap_or_default();
+        earlier.filter_map(|other| other.dates).flat_map(<[_; 2]>::from).for_each(|date| contents.include(date));
         // Which lines leave an index is settled only once its room is known.
         if self.needs_engine() && !terse {
             let passages = self.passages();

@@ -2,6 +2,7 @@
 
 pub mod agent;
 pub mod daemon;
+pub mod git;
 pub mod journals;
 pub mod model;
 
@@ -9,6 +10,7 @@ use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs;
 use std::io::Write;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
@@ -86,6 +88,16 @@ impl Home {
         ran
     }
 
+    /// Everything in the home, and a copy of the binary that they can reach. Only root can.
+    pub fn give_to_nobody(&self) {
+        let copied = self.program("cp").args([BINARY, "./memcondense"]).status().unwrap();
+        assert!(copied.success() && self.program("chown").args(["-R", "65534:65534", "."]).status().unwrap().success());
+    }
+
+    pub fn run_as_nobody(&self, arguments: &[&str]) -> Ran {
+        self.program(self.root.join("memcondense")).args(arguments).uid(65534).gid(65534).output().unwrap().into()
+    }
+
     /// Runs with `--json`. Each object also gets the run's `exit`.
     pub fn rows(&self, arguments: &[&str]) -> Vec<Value> {
         let ran = self.run(&[arguments, &["--json"]].concat());
@@ -127,6 +139,15 @@ impl Home {
         let lost: Vec<&str> = lines(written).filter(|line| !line.trim().is_empty() && !have.contains(line)).collect();
         assert!(lost.is_empty(), "lost {} lines, first {:?}", lost.len(), lost[0]);
     }
+}
+
+/// Says so if a test cannot be run for want of that.
+pub fn is_root(needed_for: &str) -> bool {
+    let is_root = rustix::process::geteuid().is_root();
+    if !is_root {
+        eprintln!("not tested: only root can make {needed_for}");
+    }
+    is_root
 }
 
 pub fn detail(report: &Value) -> &str {

@@ -1,0 +1,12 @@
+//! The archive's format: plain markdown that only ever grows.
+//!
+//! Format 1: an introduction whose first line is `HEADER`, then batches. A batch opens with a `MOVED` comment and holds
+//! text exactly as it stood in the file, or with a `DROPPED` comment and holds bullets that left the summary. A
+//! batch may be empty.
+
+mod marks;
+mod repeats;
+mod write;
+
+pub use marks::{DROPPED, HEADER, Introduction, MOVED, Piece, batches, is_batch_mark};
+pub use write::{Batch, holds_all};

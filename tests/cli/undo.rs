@@ -1,0 +1,54 @@
+//! `undo` gives a file back only what was taken from that very file.
+
+use crate::commit::{CONDENSE, UNDO, with_journal};
+use crate::support::git::FILE;
+use crate::support::journals::{entries, entry, journal};
+use crate::support::{Home, detail};
+
+#[test]
+fn it_refuses_on_another_branch_and_works_on_coming_back() {
+    for (on_main, is_condensed_too) in [(0..0, false), (10..95, false), (200..290, true), (10..99, true)] {
+        let home = Home::with_repository(&journal(10), "");
+        home.git("branch side");
+        home.append(FILE, &entries(on_main.clone()));
+        if is_condensed_too {
+            home.expect("condensed", &["condense", FILE]);
+        }
+        home.git("add -A");
+        home.git("commit --allow-empty -m main");
+        home.git("checkout side");
+        home.append(FILE, &entries(10..100));
+        home.expect("condensed", &["condense", FILE]);
+        home.commit();
+
+        home.git("checkout main");
+        let report = home.one(&["undo", FILE]);
+        let is_refused = report["exit"] == 3 && detail(&report).contains("no longer the file that the last pass left");
+        assert!(is_refused || detail(&report).contains("nothing was changed"), "{on_main:?}: {report}");
+        assert_eq!(home.git("status --short"), "");
+        home.git("checkout side");
+        home.expect("undone", &["undo", FILE]);
+        assert_eq!(home.read(FILE), journal(100));
+    }
+}
+
+#[test]
+fn it_doubles_nothing_after_a_stale_write() {
+    for (edited, outcome) in [("Standing order 00001", "undone"), ("Change 5\n", "changed")] {
+        let home = with_journal(100);
+        home.expect("condensed", &CONDENSE);
+        let stale = journal(100).replace(edited, "Edited\n") + &entry(100);
+        home.write("memory.md", &stale);
+        home.expect(outcome, &UNDO);
+        assert_eq!(home.read("memory.md"), stale);
+    }
+}
+
+#[test]
+fn it_warns_of_a_result_that_the_host_will_cut() {
+    let (home, name) = (Home::new(), ".openclaw/workspace/MEMORY.md");
+    home.write(name, journal(200));
+    home.expect("condensed", &["condense", name]);
+    assert!(detail(&home.expect("undone", &["undo", name])).contains("over its host's limit of 20,000"));
+    assert!(!detail(&home.expect("undone", &["undo", name])).contains("over its"));
+}
