@@ -5,11 +5,13 @@
 
 use std::ops::Range;
 
+use memchr::memmem;
 use rustc_hash::FxHashSet;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::archive;
 use super::layout::{Hints, Layout, RegionKind};
-use super::merge::common_runs;
+use super::merge::{common_runs, distinct_lines};
 use crate::text::decode::with_stand_ins;
 
 /// A version, with the parts of it that must stay in one piece, in order.
@@ -97,6 +99,36 @@ pub fn merge(base: &[u8], ours: &[u8], theirs: &[u8], hints: &Hints) -> Vec<u8> 
         from = starts.map(|start| start + length);
     }
     merged
+}
+
+/// The entries in earlier versions of a file or of its archive that a union merge has torn: `now` has every line of such
+/// an entry, but not the entry.
+pub fn torn_entries(versions: &[Vec<u8>], now: &[u8], hints: &Hints) -> Vec<Vec<u8>> {
+    let plain = |bytes: &[u8]| bytes.iter().copied().filter(|&byte| byte != b'\r').collect::<Vec<u8>>();
+    let now = plain(now);
+    let (held, mut seen, mut torn) = (distinct_lines([&now[..]]), FxHashSet::default(), Vec::new());
+    let mut is_new_and_broken = |text: &[u8]| {
+        let text = plain(text.trim_ascii());
+        seen.insert(xxh3_64(&text)) && memmem::find(&now, &text).is_none()
+    };
+    for version in versions {
+        let is_archive = archive::is_batch_mark(version.trim_ascii_start());
+        for part in archive::batches(version).into_iter().map(|part| &version[part]) {
+            if !is_new_and_broken(part) {
+                continue;
+            }
+            let part = if is_archive {
+                part.trim_ascii_start().splitn(2, |&byte| byte == b'\n').last().unwrap_or(part)
+            } else {
+                part
+            };
+            let text = with_stand_ins(part);
+            let regions = Layout::of(&text, hints).regions.into_iter().filter(|region| is_archive || region.is_entry());
+            let is_torn = |entry: &&[u8]| distinct_lines([*entry]).is_subset(&held) && is_new_and_broken(entry);
+            torn.extend(regions.map(|region| &part[region.range]).filter(is_torn).map(<[u8]>::to_vec));
+        }
+    }
+    torn
 }
 
 #[cfg(test)]

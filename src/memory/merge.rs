@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use rustc_hash::FxHashSet;
 use similar::{Algorithm, DiffOp};
 
 /// Past this the comparison turns coarse, which can repeat text but never drops any.
@@ -17,6 +18,12 @@ pub struct Run {
 
 fn lines(bytes: &[u8]) -> Vec<&[u8]> {
     bytes.split_inclusive(|&byte| byte == b'\n').collect()
+}
+
+/// Without the space around them, and without blank ones.
+pub fn distinct_lines<'a>(texts: impl IntoIterator<Item = &'a [u8]>) -> FxHashSet<&'a [u8]> {
+    let lines = texts.into_iter().flat_map(|text| text.split(|&byte| byte == b'\n'));
+    lines.map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).collect()
 }
 
 fn offsets(lines: &[&[u8]]) -> Vec<usize> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::{Hints, Layout};
-use super::merge;
+use super::merge::{self, distinct_lines};
 use super::splice::{self, Splice};
 use crate::text::decode::with_stand_ins;
 
@@ -22,11 +22,6 @@ pub enum Hindrance {
 
 /// The file must still have this share of the entries' lines: enough to show that it is the same, and to allow for edits.
 const SURVIVING_SHARE: (usize, usize) = (2, 3);
-
-fn distinct_lines<'a>(texts: impl IntoIterator<Item = &'a [u8]>) -> FxHashSet<&'a [u8]> {
-    let lines = texts.into_iter().flat_map(|text| text.split(|&byte| byte == b'\n'));
-    lines.map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).collect()
-}
 
 fn entries(bytes: &[u8], hints: &Hints) -> Vec<Range<usize>> {
     let text = with_stand_ins(bytes);

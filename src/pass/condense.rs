@@ -170,11 +170,10 @@ impl Pass<'_> {
         let regions = plan.layout.regions.iter().zip(&plan.fates);
         let kept =
             regions.filter(|(_, fate)| **fate == Fate::Kept).map(|(region, _)| &planned_on[region.range.clone()]);
-        let batch = Batch {
-            staying: kept.collect(),
-            pieces: rewrite.moved.iter().map(piece).collect(),
-            dropped: &rewrite.dropped,
-        };
+        let torn =
+            if plan.follows_a_merge() { git::torn_by_a_merge(self.rules, archive, planned_on) } else { Vec::new() };
+        let pieces = torn.iter().map(|text| Piece { text, ..Piece::default() }).chain(rewrite.moved.iter().map(piece));
+        let batch = Batch { staying: kept.collect(), pieces: pieces.collect(), dropped: &rewrite.dropped };
         let saving =
             Saving { locked, rules: self.rules, operation: Operation::Condense, leaving: Some((archive, batch)) };
         saving.run(|current| {

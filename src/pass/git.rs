@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use crate::memory::conflict;
+use crate::config::rules::Rules;
+use crate::memory::archive::last_batches;
+use crate::memory::{branches, conflict};
 use crate::store::archive::Archive;
 use crate::store::git::{Repository, Tracking};
 
@@ -45,6 +47,22 @@ impl GitWait {
     pub fn in_words(&self) -> String {
         format!("{}; automatic passes wait until {}", self.why, self.until)
     }
+}
+
+/// Whole copies, from git's history, of the entries that a union merge has torn. `content` is the file's.
+pub fn torn_by_a_merge(rules: &Rules, archive: &Archive, content: &[u8]) -> Vec<Vec<u8>> {
+    let Some(repository) = Repository::around(&rules.path) else { return Vec::new() };
+    let now = [&archive.recent(content.len()), content].join(&b'\n');
+    let at = |commit: &String| {
+        let archived = repository.content_at(commit, &archive.path);
+        let versions = archived.map(|archived| last_batches(&archived, now.len())).into_iter();
+        versions.chain(repository.content_at(commit, &rules.path))
+    };
+    branches::torn_entries(
+        &Vec::from_iter(repository.recent_commits(&rules.path).iter().flat_map(at)),
+        &now,
+        &rules.hints(),
+    )
 }
 
 /// Why a commit would take lines out of the repository for good. The archive exists.

@@ -16,8 +16,8 @@ use jiff::Timestamp;
 use crate::config::Config;
 use crate::config::profiles::Cut;
 use crate::config::rules::Rules;
-use crate::memory::archive;
 use crate::memory::layout::{Layout, RegionKind};
+use crate::memory::merge::distinct_lines;
 use crate::report::{Outcome, Report};
 use crate::schedule::backoff::{Backoff, Seen};
 use crate::schedule::trigger;
@@ -113,7 +113,7 @@ impl Passes<'_> {
             let regions = Layout::of(&text, &rules.hints()).regions.into_iter();
             let theirs =
                 regions.filter(|region| region.kind != RegionKind::Condensed).map(|region| &before[region.range]);
-            archive::holds_all([after, &Archive::of(rules, after).recent(before.len())], theirs)
+            distinct_lines(theirs).is_subset(&distinct_lines([after, &Archive::of(rules, after).recent(before.len())]))
         };
         let path = rules.path.display();
         match locked.recover(&is_archived)? {

@@ -3,7 +3,7 @@
 //! A repository's configuration can name commands. Only plumbing that runs no filter and no hook is used here, with the
 //! file monitor and every transport switched off.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -118,6 +118,24 @@ impl Repository {
             Some(b'?') => Tracking::Untracked,
             Some(_) => Tracking::Tracked,
         })
+    }
+
+    /// The commits that the file's last merge or rebase is likely to have started from.
+    pub fn recent_commits(&self, file: &Path) -> Vec<String> {
+        let listed = |words: &[&OsStr]| String::from_utf8(self.run(words, b"").unwrap_or_default()).unwrap_or_default();
+        let merge = listed(&["rev-list", "-1", "--merges", "--parents", "HEAD", "--"].map(OsStr::new));
+        let changes = listed(&[&["rev-list", "-4", "HEAD", "--"].map(OsStr::new)[..], &[file.as_os_str()]].concat());
+        let mut commits: Vec<String> =
+            [&merge, " ORIG_HEAD ", &changes].concat().split_whitespace().map(str::to_owned).collect();
+        commits.sort();
+        commits.dedup();
+        commits
+    }
+
+    pub fn content_at(&self, commit: &str, file: &Path) -> Option<Vec<u8>> {
+        let mut name = OsString::from(format!("{commit}:"));
+        name.push(file.strip_prefix(&self.root).ok()?);
+        self.run([OsStr::new("cat-file"), OsStr::new("blob"), &name], b"").ok()
     }
 
     /// The tracked files under a folder of the working tree.

@@ -17,8 +17,8 @@ fn from_a_template(number: usize) -> String {
     )
 }
 
-/// Merges twice over, and checks that each entry is whole and that a pass leaves one summary.
-fn merge_condensed_branches(home: &Home, entry: fn(usize) -> String) {
+/// Merges twice over, and checks that after a pass each entry is whole and there is one summary.
+fn merge_condensed_branches(home: &Home, entry: fn(usize) -> String, does_git_tear: bool) {
     let mut written: Vec<usize> = (0..30).collect();
     home.git("branch side");
     for round in [1, 2] {
@@ -31,6 +31,8 @@ fn merge_condensed_branches(home: &Home, entry: fn(usize) -> String) {
         }
         home.git("merge side -m merge");
         assert!(home.read(FILE).matches("<!-- memcondense:1 -->").count() > 1);
+        let merged = home.read(FILE) + &home.read(ARCHIVE);
+        assert_eq!(written.iter().any(|&number| !merged.contains(entry(number).trim_end())), does_git_tear);
         home.expect("condensed", &["condense", FILE]);
         home.commit();
 
@@ -51,19 +53,19 @@ fn the_driver_keeps_entries_whole_however_alike_they_are() {
         home.write("repo/.gitattributes", "memory.md merge=union");
         assert_eq!(home.run(&["git-setup", "repo"]).exit, 0);
         home.commit();
-        merge_condensed_branches(&home, entry);
+        merge_condensed_branches(&home, entry, false);
     }
 }
 
 #[test]
-fn a_clone_that_was_not_set_up_merges_by_union() {
-    let home = Home::with_repository(&journal(30), "");
+fn a_clone_that_was_not_set_up_merges_by_union_and_the_next_pass_archives_torn_entries_whole() {
+    let home = Home::with_repository(&(head(150) + &(0..30).map(from_a_template).collect::<String>()), "");
     home.run(&["git-setup", "repo"]);
     home.commit();
     std::fs::rename(home.root.join("repo"), home.root.join("origin")).unwrap();
     assert!(home.program("git").args(["clone", "-q", "origin", "repo"]).status().unwrap().success());
     assert_eq!(home.git("check-attr merge memory.md"), "memory.md: merge: union\n");
-    merge_condensed_branches(&home, entry);
+    merge_condensed_branches(&home, from_a_template, true);
 }
 
 #[test]
@@ -92,7 +94,7 @@ fn a_driver_that_has_gone_leaves_the_merge_to_union() {
     home.commit();
     home.write("repo/.git/config", home.read("repo/.git/config").replace("memcondense'", "gone'"));
     assert!(home.git("config merge.memcondense.driver").contains("/gone'"));
-    merge_condensed_branches(&home, entry);
+    merge_condensed_branches(&home, entry, false);
 }
 
 #[test]

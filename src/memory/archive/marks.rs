@@ -72,6 +72,12 @@ pub fn batches(archive: &[u8]) -> Vec<Range<usize>> {
     cuts.windows(2).map(|pair| pair[0]..pair[1]).collect()
 }
 
+/// The batches that reach into the archive's last `bytes`.
+pub fn last_batches(archive: &[u8], bytes: usize) -> Vec<u8> {
+    let first = batches(archive).into_iter().skip(1).find(|batch| batch.end + bytes > archive.len());
+    archive[first.map_or(archive.len(), |batch| batch.start)..].to_vec()
+}
+
 /// Each line with its offset, without its line feed.
 pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
     let mut start = 0;

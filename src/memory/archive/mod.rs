@@ -8,5 +8,5 @@ mod marks;
 mod repeats;
 mod write;
 
-pub use marks::{DROPPED, HEADER, Introduction, MOVED, Piece, batches, is_batch_mark};
-pub use write::{Batch, holds_all};
+pub use marks::{DROPPED, HEADER, Introduction, MOVED, Piece, batches, is_batch_mark, last_batches};
+pub use write::Batch;

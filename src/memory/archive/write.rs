@@ -1,10 +1,9 @@
 //! What a pass adds to an archive.
 
 use jiff::Timestamp;
-use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::marks::{DROPPED, MOVED, Piece, lines};
+use super::marks::{DROPPED, MOVED, Piece};
 use super::repeats::not_yet_in;
 
 /// What leaves a file in one pass.
@@ -55,10 +54,4 @@ fn write_pieces(out: &mut Vec<u8>, opening: &str, pieces: &[&Piece]) {
         open.clear();
         open.extend(piece.under.iter().chain([&piece.text]).map(|text| text.as_ptr()));
     }
-}
-
-/// Whether every line of `texts` is a line of one of `places`.
-pub fn holds_all<'a>(places: [&[u8]; 2], texts: impl IntoIterator<Item = &'a [u8]>) -> bool {
-    let held: FxHashSet<&[u8]> = places.into_iter().flat_map(lines).map(|(_, line)| line.trim_ascii()).collect();
-    texts.into_iter().flat_map(lines).all(|(_, line)| line.trim_ascii().is_empty() || held.contains(line.trim_ascii()))
 }

@@ -82,8 +82,17 @@ impl<'a> Plan<'a> {
     pub fn evicts_anything(&self) -> bool {
         let has_summary = self.needs_engine() && self.fates.contains(&Fate::Rewritten);
         self.fates.contains(&Fate::Evicted)
-            || self.layout.of_kind(RegionKind::Condensed).nth(1).is_some()
+            || self.follows_a_merge()
             || has_summary && self.ceiling.can_fit && !self.terms.budget.holds(self.layout.text)
+    }
+
+    /// The file has two branches' pointers.
+    pub fn follows_a_merge(&self) -> bool {
+        self.layout
+            .of_kind(RegionKind::Condensed)
+            .flat_map(|at| condensed::archive_links(self.layout.text_of(at).as_bytes()))
+            .nth(1)
+            .is_some()
     }
 
     pub fn has_room(&self) -> bool {
