@@ -52,6 +52,7 @@ fn write_steps(file: &File, path: &Path, old_length: usize, new: &[u8]) -> io::R
         file.set_len(new.len() as u64)?;
         reached("lengthened");
         file.write_all_at(beyond_old, old_length as u64)?;
+        // Some file systems report a full disk only now, while the old content is still whole.
         sync(file, path)?;
     }
     reached("extended");
