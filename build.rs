@@ -7,8 +7,8 @@ use std::{env, fs};
 
 use regex_syntax::hir::{Class, HirKind};
 
-#[path = "src/text/tokens/layout.rs"]
-mod layout;
+#[path = "src/text/tokens/tables.rs"]
+mod tables;
 
 type Fallible<T> = Result<T, Box<dyn Error>>;
 
@@ -17,17 +17,17 @@ const ORDINARY_TOKENS: u32 = 199_998;
 
 fn main() -> Fallible<()> {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rerun-if-changed=src/text/tokens/layout.rs");
+    println!("cargo::rerun-if-changed=src/text/tokens/tables.rs");
     let folder = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
     let tokenizer = tiktoken_rs::o200k_base()?;
-    let (mut bytes, mut starts, mut slots) = (Vec::new(), vec![0], vec![layout::VACANT; layout::SLOTS]);
+    let (mut bytes, mut starts, mut slots) = (Vec::new(), vec![0], vec![tables::VACANT; tables::SLOTS]);
     for rank in 0..ORDINARY_TOKENS {
         let token = tokenizer.decode_bytes(&[rank])?;
-        let (mut slot, tag) = layout::slot_and_tag(&token);
-        while slots[slot] != layout::VACANT {
-            slot = (slot + 1) % layout::SLOTS;
+        let (mut slot, tag) = tables::slot_and_tag(&token);
+        while slots[slot] != tables::VACANT {
+            slot = (slot + 1) % tables::SLOTS;
         }
-        slots[slot] = tag << layout::RANK_BITS | rank;
+        slots[slot] = tag << tables::RANK_BITS | rank;
         bytes.extend(token);
         starts.push(u32::try_from(bytes.len())?);
     }
@@ -43,12 +43,12 @@ fn main() -> Fallible<()> {
 fn char_classes() -> Fallible<Vec<u8>> {
     let mut classes = vec![0; char::MAX as usize + 1];
     for (pattern, flag) in [
-        (r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", layout::UPPER),
-        (r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]", layout::LOWER),
-        (r"\p{N}", layout::NUMBER),
-        (r"\s", layout::SPACE),
-        (r"[\r\n]", layout::LINE_END),
-        (r"[^\s\p{L}\p{N}]", layout::SYMBOL),
+        (r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", tables::UPPER),
+        (r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]", tables::LOWER),
+        (r"\p{N}", tables::NUMBER),
+        (r"\s", tables::SPACE),
+        (r"[\r\n]", tables::LINE_END),
+        (r"[^\s\p{L}\p{N}]", tables::SYMBOL),
     ] {
         let HirKind::Class(Class::Unicode(class)) = regex_syntax::parse(pattern)?.into_kind() else {
             return Err(format!("{pattern} is not a class of characters").into());
@@ -57,7 +57,7 @@ fn char_classes() -> Fallible<Vec<u8>> {
             classes[range.start() as usize..=range.end() as usize].iter_mut().for_each(|class| *class |= flag);
         }
     }
-    let last_notable = classes.iter().rposition(|&class| class != layout::SYMBOL).ok_or("no character has a class")?;
+    let last_notable = classes.iter().rposition(|&class| class != tables::SYMBOL).ok_or("no character has a class")?;
     classes.truncate(last_notable + 1);
     Ok(classes)
 }

@@ -22,35 +22,27 @@
 //! # }
 //! ```
 
-mod api;
+mod backend;
 mod cli;
 mod config;
 mod daemon;
-mod discover;
-mod engine;
-#[cfg(any(test, fuzzing))]
-#[doc(hidden)]
-pub mod fuzzing;
-mod grounding;
 mod mcp;
 mod memory;
-mod pass;
-mod rank;
-mod recall;
-mod report;
-mod schedule;
+mod ops;
 mod search;
-mod setup;
-mod status;
 mod store;
-mod summary;
+mod summarise;
 mod text;
 pub mod transcript;
 
-pub use api::{Options, condense, recall, undo};
 #[doc(hidden)]
 pub use cli::run as run_command_line;
 pub use config::ConfigError;
-pub use recall::{Hit, RecallError};
-pub use report::{Outcome, Report, Tally};
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub use ops::fuzzing;
+pub use ops::library::{Options, condense, recall, undo};
+pub use ops::recall::{Hit, RecallError};
+pub use store::state::{Outcome, Report};
+pub use summarise::model::Tally;
 pub use text::size::{Size, SizeError, Unit};

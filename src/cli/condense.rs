@@ -7,12 +7,12 @@ use std::time::Duration;
 use clap::Args;
 use similar::{Algorithm, ChangeTag, TextDiff};
 
+use super::exit::{Error, Exit};
+use super::flags::RuleFlags;
 use super::output::{self, BAD, FAINT, GOOD, painted, say, short_path};
-use super::{Error, Exit, RuleFlags};
 use crate::config::Config;
 use crate::config::rules::Overrides;
-use crate::pass::{Finished, Mode, Passes};
-use crate::store::state::State;
+use crate::ops::{Context, Finished, Mode};
 use crate::text::display::inert;
 
 #[derive(Args)]
@@ -33,13 +33,13 @@ pub struct Arguments {
     json: bool,
 }
 
-pub fn run(arguments: Arguments, config: &Config) -> Result<Exit, Error> {
-    let (overrides, state) = (Overrides::from(arguments.rules), State::in_folder(&config.state_folder));
-    let passes = Passes { config, state: &state, progress: &output::show_progress };
+pub fn run(arguments: Arguments, context: &Context) -> Result<Exit, Error> {
+    let config = &context.config;
+    let overrides = Overrides::from(arguments.rules);
     let mode = Mode { if_needed: arguments.if_needed, dry_run: arguments.dry_run };
     let (mut exit, mut printed) = (Exit::Done, Ok(()));
     for file in &arguments.files {
-        let finished = passes.condense(&config.rules_for(file, &overrides).map_err(Error::bad_flag)?, mode);
+        let finished = context.condense(&config.rules_for(file, &overrides).map_err(Error::bad_flag)?, mode);
         exit = exit.max(finished.report.outcome.into());
         // A reader that has gone away is no reason to leave the other files undone.
         printed = printed.and_then(|()| if arguments.json { say_json(&finished) } else { say_text(&finished, config) });
@@ -54,7 +54,7 @@ fn say_json(finished: &Finished) -> io::Result<()> {
     #[derive(serde::Serialize)]
     struct WithDiff<'a> {
         #[serde(flatten)]
-        report: &'a crate::report::Report,
+        report: &'a crate::store::state::Report,
         #[serde(skip_serializing_if = "Option::is_none")]
         diff: Option<String>,
     }

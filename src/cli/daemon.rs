@@ -7,7 +7,7 @@ use tracing::{Level, Metadata, Subscriber};
 use tracing_subscriber::filter::filter_fn;
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
-use super::{Error, Exit};
+use super::exit::{Error, Exit};
 use crate::config::Config;
 use crate::daemon;
 use crate::text::display::inert;

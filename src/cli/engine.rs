@@ -5,12 +5,11 @@ use std::time::Instant;
 use clap::Subcommand;
 use serde::Serialize;
 
+use super::exit::{Error, Exit};
 use super::output::{self, BAD, GOOD, STRONG, painted, say};
-use super::{Error, Exit};
-use crate::config::{BUILTIN, Config};
-use crate::pass::{Passes, as_sentence};
-use crate::store::state::State;
-use crate::text::display::inert;
+use crate::config::BUILTIN;
+use crate::ops::Context;
+use crate::text::display::{as_sentence, inert};
 
 #[derive(Subcommand)]
 pub enum Action {
@@ -35,17 +34,16 @@ struct Verdict<'a> {
     output_tokens: Option<u64>,
 }
 
-pub fn run(Action::Test { name, json }: Action, config: &Config) -> Result<Exit, Error> {
+pub fn run(Action::Test { name, json }: Action, context: &Context) -> Result<Exit, Error> {
+    let config = &context.config;
     let names: Vec<&str> = match &name {
         Some(name) => vec![name],
         None if config.engine != BUILTIN || config.engines.is_empty() => vec![&config.engine],
         None => config.engines.keys().map(String::as_str).collect(),
     };
-    let state = State::in_folder(&config.state_folder);
-    let passes = Passes { config, state: &state, progress: &output::show_progress };
     let mut exit = Exit::Done;
     for name in names {
-        let verdict = test(&passes, name)?;
+        let verdict = test(context, name)?;
         exit = exit.max(if verdict.ok { Exit::Done } else { Exit::Failed });
         if json {
             output::say_json(&verdict)?;
@@ -58,16 +56,16 @@ pub fn run(Action::Test { name, json }: Action, config: &Config) -> Result<Exit,
     Ok(exit)
 }
 
-fn test<'a>(passes: &Passes, engine: &'a str) -> Result<Verdict<'a>, Error> {
+fn test<'a>(context: &Context, engine: &'a str) -> Result<Verdict<'a>, Error> {
     let verdict = |outcome, detail: &str, tokens: Option<(u64, u64)>| {
         let (input_tokens, output_tokens) = tokens.unzip();
         Verdict { engine, ok: outcome == "ok", outcome, detail: as_sentence(detail), input_tokens, output_tokens }
     };
-    let Some(settings) = passes.config.model(engine).map_err(Error::Usage)? else {
+    let Some(settings) = context.config.model(engine).map_err(Error::Usage)? else {
         return Ok(verdict("ok", "the built-in engine calls no model; to use one, add an [engines.NAME] table", None));
     };
     let started = Instant::now();
-    let tried = passes.try_engine(engine, settings);
+    let tried = context.try_engine(engine, settings);
     let counted = tried.tokens.map(|(input, output)| format!(" ({input} tokens in, {output} out)")).unwrap_or_default();
     let answered = format!("it answered in {:.1} s{counted}", started.elapsed().as_secs_f64());
     Ok(match tried.result {

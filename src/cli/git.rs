@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
+use super::exit::{Error, Exit};
 use super::output::{self, say, short_path};
-use super::{Error, Exit};
 use crate::config::Config;
 use crate::config::rules::{Overrides, real_path};
 use crate::memory::branches;
-use crate::setup::git::GitSetup;
+use crate::ops::setup::git::GitSetup;
 use crate::store::git::Repository;
 use crate::store::{copy, read};
 use crate::text::display::inert;

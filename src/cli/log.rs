@@ -7,11 +7,11 @@ use clap::Args;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+use super::exit::{Error, Exit};
 use super::output::{self, FAINT, painted};
-use super::{Error, Exit};
-use crate::config::Config;
 use crate::config::rules::real_path;
-use crate::store::state::{Logged, State};
+use crate::ops::Context;
+use crate::store::state::Logged;
 
 const FOLLOW_EVERY: Duration = Duration::from_millis(250);
 
@@ -43,8 +43,9 @@ fn parse_since(text: &str) -> Result<Timestamp, &'static str> {
     ago.or_else(|| text.parse().ok()).or_else(local).ok_or("write a span like 2h or 3days, or a date like 2026-03-01")
 }
 
-pub fn run(arguments: &Arguments, config: &Config) -> Result<Exit, Error> {
-    let (state, zone) = (State::in_folder(&config.state_folder), TimeZone::system());
+pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Error> {
+    let config = &context.config;
+    let zone = TimeZone::system();
     let file = arguments.file.as_deref().map(real_path);
     let is_wanted = |pass: &&Logged| {
         !(arguments.skipped && pass.report.outcome.is_success())
@@ -52,7 +53,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> Result<Exit, Error> {
     };
     let mut last_id = 0;
     loop {
-        let passes = state.passes(last_id, file.as_deref());
+        let passes = context.state.passes(last_id, file.as_deref());
         for pass in passes.iter().filter(is_wanted) {
             if arguments.json {
                 output::say_json(pass)?;

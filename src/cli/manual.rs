@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use clap::{Args, CommandFactory};
 use clap_complete::Shell;
 
-use super::{Cli, Error, Exit};
+use super::Cli;
+use super::exit::{Error, Exit};
 
 #[derive(Args)]
 pub struct Completions {

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::exit::{Error, Exit};
 use super::output::{self, short_path};
-use super::{Error, Exit};
-use crate::config::Config;
+use crate::ops::Context;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -15,7 +15,8 @@ pub struct Arguments {
     files: Vec<PathBuf>,
 }
 
-pub fn run(arguments: &Arguments, config: &Config) -> Result<Exit, Error> {
+pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Error> {
+    let config = &context.config;
     if arguments.files.is_empty() && config.watch.is_empty() {
         output::warn("no files are watched or named; run `memcondense init`, or `memcondense mcp FILE`");
     }

@@ -3,6 +3,8 @@
 mod condense;
 mod daemon;
 mod engine;
+mod exit;
+mod flags;
 mod git;
 mod init;
 mod log;
@@ -16,18 +18,16 @@ mod transcript;
 mod undo;
 
 use std::io;
-use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::config::Config;
 use crate::config::folders::Folders;
-use crate::config::rules::Overrides;
-use crate::config::{Config, ConfigError};
-use crate::report::Outcome;
+use crate::ops::Context;
 use crate::text::display::inert;
-use crate::text::size::Size;
+use exit::{Error, Exit};
 
 /// Keeps AI agents' memory files within budget, and loses nothing
 #[derive(Parser)]
@@ -76,74 +76,6 @@ enum Command {
     Man(manual::Man),
 }
 
-/// The flags that override a file's settings.
-#[derive(Args)]
-struct RuleFlags {
-    /// The size to fit: 25000, 32KiB, "20000 chars" or "8000 tokens" [default: the host's]
-    #[arg(long, value_name = "SIZE")]
-    budget: Option<Size>,
-    /// The number of lines to fit
-    #[arg(long, value_name = "N")]
-    max_lines: Option<NonZeroU32>,
-    /// The most entries to keep word for word [default: 12]
-    #[arg(long, value_name = "N")]
-    keep: Option<usize>,
-    /// The host whose rules apply [default: chosen by path]
-    #[arg(long, value_name = "NAME")]
-    profile: Option<String>,
-    /// "builtin", or a name under [engines] in the configuration
-    #[arg(long, value_name = "NAME")]
-    engine: Option<String>,
-}
-
-impl From<RuleFlags> for Overrides {
-    fn from(RuleFlags { budget, max_lines, keep, profile, engine }: RuleFlags) -> Self {
-        Self { budget, max_lines, keep, profile, engine }
-    }
-}
-
-/// In rising rank: of several files, the highest decides the exit status.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Exit {
-    Done,
-    Skipped,
-    Failed,
-}
-
-impl From<Outcome> for Exit {
-    fn from(outcome: Outcome) -> Self {
-        match outcome {
-            _ if outcome.is_success() => Self::Done,
-            _ if outcome.is_failure() => Self::Failed,
-            _ => Self::Skipped,
-        }
-    }
-}
-
-/// Ends a command early. Each message names the cause and the remedy.
-#[derive(Debug, thiserror::Error)]
-enum Error {
-    #[error("{0}")]
-    Usage(String),
-    #[error("{0}")]
-    Failed(String),
-    #[error(transparent)]
-    Config(#[from] ConfigError),
-    #[error(transparent)]
-    Daemon(#[from] crate::daemon::Fatal),
-    #[error(transparent)]
-    Write(#[from] crate::store::WriteError),
-    #[error("cannot write the output: {0}")]
-    Output(#[from] io::Error),
-}
-
-impl Error {
-    /// The configuration was checked when it was read, so a name that it lacks came from a flag.
-    fn bad_flag(error: ConfigError) -> Self {
-        Self::Usage(error.to_string())
-    }
-}
-
 /// Runs the `memcondense` command with this process's arguments.
 pub fn run() -> ExitCode {
     let cli = Cli::try_parse().unwrap_or_else(|error| with_inert_arguments(error).exit());
@@ -176,20 +108,21 @@ fn dispatch(cli: Cli) -> Result<Exit, Error> {
         output::show_warnings();
     }
     let config = || Config::load(cli.config.as_deref(), Folders::from_environment());
+    let context = || config().map(|config| Context { progress: output::show_progress, ..Context::new(config) });
     match cli.command {
         Command::Init(arguments) => {
             init::run(&arguments, cli.config.as_deref(), init::current_config(cli.config.as_deref())?)
         }
         Command::Daemon => daemon::run(config()?),
-        Command::Condense(arguments) => condense::run(arguments, &config()?),
-        Command::Plan(arguments) => plan::run(arguments, &config()?),
-        Command::Undo(arguments) => undo::run(&arguments, &config()?),
-        Command::Status(arguments) => status::run(&arguments, &config()?),
-        Command::Engine(action) => engine::run(action, &config()?),
-        Command::Transcript(arguments) => transcript::run(&arguments, &config()?),
-        Command::Recall(arguments) => recall::run(&arguments, &config()?),
-        Command::Mcp(arguments) => mcp::run(&arguments, &config()?),
-        Command::Log(arguments) => log::run(&arguments, &config()?),
+        Command::Condense(arguments) => condense::run(arguments, &context()?),
+        Command::Plan(arguments) => plan::run(arguments, &context()?),
+        Command::Undo(arguments) => undo::run(&arguments, &context()?),
+        Command::Status(arguments) => status::run(&arguments, &context()?),
+        Command::Engine(action) => engine::run(action, &context()?),
+        Command::Transcript(arguments) => transcript::run(&arguments, &context()?),
+        Command::Recall(arguments) => recall::run(&arguments, &context()?),
+        Command::Mcp(arguments) => mcp::run(&arguments, &context()?),
+        Command::Log(arguments) => log::run(&arguments, &context()?),
         Command::GitSetup(arguments) => git::set_up(&arguments, &config()?),
         Command::GitMerge(arguments) => git::merge(&arguments, &config()?),
         Command::Completions(arguments) => manual::completions(&arguments),

@@ -10,7 +10,7 @@ use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 use unicode_width::UnicodeWidthStr;
 
 use crate::config::Config;
-use crate::report::{Outcome, Report};
+use crate::store::state::{Outcome, Report};
 use crate::text::display::{grouped, inert};
 
 pub const GOOD: Style = AnsiColor::Green.on_default();

@@ -7,19 +7,17 @@ use anstyle::{AnsiColor, Style};
 use clap::Args;
 use serde::Serialize;
 
+use super::exit::{Error, Exit};
+use super::flags::RuleFlags;
 use super::output::{self, FAINT, GOOD, STRONG, padded, painted, say, say_indented};
-use super::{Error, Exit, RuleFlags};
 use crate::config::Config;
 use crate::config::rules::Rules;
-use crate::memory::layout::{Form, Layout, Order, Region, RegionKind};
+use crate::memory::layout::{Form, Order, Region, RegionKind};
 use crate::memory::plan::{Fate, Plan};
 use crate::memory::room::Basis;
-use crate::pass::protection;
-use crate::report::{Outcome, Report, lossy};
-use crate::store::archive::Archive;
-use crate::store::read;
-use crate::text::decode::decode;
-use crate::text::display::{clipped, grouped, inert};
+use crate::ops::{Context, Stop};
+use crate::store::state::{Report, lossy};
+use crate::text::display::{as_sentence, clipped, grouped, inert};
 
 const BAR_WIDTH: usize = 72;
 const MOST_ROWS: usize = 24;
@@ -36,31 +34,24 @@ pub struct Arguments {
     json: bool,
 }
 
-pub fn run(arguments: Arguments, config: &Config) -> Result<Exit, Error> {
+pub fn run(arguments: Arguments, context: &Context) -> Result<Exit, Error> {
+    let config = &context.config;
     let rules = config.rules_for(&arguments.file, &arguments.rules.into()).map_err(Error::bad_flag)?;
-    let refuse = |outcome: Outcome, why: String| {
-        let report = Report::new(&rules.path, outcome, crate::pass::as_sentence(&why));
-        if arguments.json { output::say_json(&report) } else { output::say_report("", &report, config) }?;
-        Ok(outcome.into())
-    };
-    let bytes = match read::read(&rules.path, config.max_file_size.amount) {
-        Ok(bytes) => bytes,
-        Err(error) => return refuse(Outcome::Unreadable, error.to_string()),
-    };
-    let text = match decode(&bytes) {
-        Ok(text) => text,
-        Err(error) => return refuse(Outcome::Unreadable, error.to_string()),
-    };
-    let (protected, mut hints) = (protection(&text, &rules), rules.hints());
-    hints.only_marked |= protected.is_some();
-    let plan = Plan::new(Layout::of(&text, &hints), &rules.terms(&Archive::of(&rules, &bytes).path, false));
-    if arguments.json {
-        output::say_json(&as_json(&plan, &rules, protected.is_some()))?;
-    } else {
-        say_plan(&plan, &rules, config)?;
-        say_indented(&crate::pass::as_sentence(&protected.unwrap_or_else(|| verdict(&plan))))?;
+    let shown = context.plan(&rules, |plan, protected| {
+        if arguments.json {
+            return output::say_json(&as_json(plan, &rules, protected.is_some()));
+        }
+        say_plan(plan, &rules, config)?;
+        say_indented(&as_sentence(&protected.unwrap_or_else(|| verdict(plan))))
+    });
+    match shown {
+        Ok(printed) => Ok(printed.map(|()| Exit::Done)?),
+        Err(Stop(outcome, why)) => {
+            let report = Report::new(&rules.path, outcome, as_sentence(&why));
+            if arguments.json { output::say_json(&report) } else { output::say_report("", &report, config) }?;
+            Ok(outcome.into())
+        }
     }
-    Ok(Exit::Done)
 }
 
 fn as_json(plan: &Plan, rules: &Rules, protected: bool) -> impl Serialize {

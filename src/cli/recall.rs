@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
+use super::exit::{Error, Exit};
 use super::output::{self, FAINT, STRONG, painted, say, short_path};
-use super::{Error, Exit};
 use crate::config::Config;
 use crate::config::rules::Overrides;
-use crate::discover::watched_files;
-use crate::recall::{DEFAULT_LIMIT, Hit, recall};
+use crate::ops::Context;
+use crate::ops::discover::watched_files;
+use crate::ops::recall::{DEFAULT_LIMIT, Hit};
 use crate::text::display::inert;
 
 #[derive(Args)]
@@ -41,7 +42,8 @@ fn is_meant_as_file(word: &OsString, is_first: bool) -> bool {
     is_notes || (is_first && (is_there || is_spelled_as_one))
 }
 
-pub fn run(arguments: &Arguments, config: &Config) -> Result<Exit, Error> {
+pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Error> {
+    let config = &context.config;
     let words = &arguments.words;
     let before_last = words[..words.len() - 1].iter().enumerate();
     let (named, query) = words.split_at(before_last.take_while(|(at, word)| is_meant_as_file(word, *at == 0)).count());
@@ -54,7 +56,8 @@ pub fn run(arguments: &Arguments, config: &Config) -> Result<Exit, Error> {
     }
     let query = query.join(" ".as_ref());
     let overrides = Overrides { profile: arguments.profile.clone(), ..Overrides::default() };
-    let found = recall(config, &overrides, &files, &query.to_string_lossy(), arguments.limit.get())
+    let found = context
+        .recall(&overrides, &files, &query.to_string_lossy(), arguments.limit.get())
         .map_err(|error| Error::Usage(error.to_string()))?;
     found.unread.iter().for_each(|error| output::complain(&error.to_string()));
     found.missing.iter().for_each(|warning| output::warn(warning));

@@ -7,11 +7,12 @@ use clap::Args;
 use jiff::tz::TimeZone;
 use unicode_width::UnicodeWidthStr;
 
+use super::exit::{Error, Exit};
 use super::output::{self, BAD, CAUTION, FAINT, GOOD, padded, painted, say, say_indented, short_path};
-use super::{Error, Exit};
 use crate::config::Config;
-use crate::discover;
-use crate::status::{self, FileStatus, Fill, Wait};
+use crate::ops::Context;
+use crate::ops::discover;
+use crate::ops::status::{FileStatus, Fill, Wait};
 use crate::store::daemon_lock::{self, Running};
 use crate::text::display::{grouped, inert};
 
@@ -29,7 +30,8 @@ pub struct Arguments {
     json: bool,
 }
 
-pub fn run(arguments: &Arguments, config: &Config) -> Result<Exit, Error> {
+pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Error> {
+    let config = &context.config;
     let (files, most_listed) = if arguments.files.is_empty() {
         let survey = discover::survey(config);
         warn_of_passed_over(&survey, config);
@@ -37,7 +39,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> Result<Exit, Error> {
     } else {
         (arguments.files.clone(), usize::MAX)
     };
-    let files = status::of_files(config, &files)?;
+    let files = context.status(&files)?;
     if arguments.json {
         files.iter().try_for_each(output::say_json)?;
         return Ok(Exit::Done);

@@ -7,17 +7,15 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
+use super::exit::{Error, Exit};
 use super::output::{self, FAINT, STRONG, painted, short_path};
-use super::{Error, Exit};
-use crate::config::Config;
 use crate::config::rules::Overrides;
-use crate::pass::transcript::{Setback, Shrinking, check_size};
-use crate::pass::{Passes, as_sentence};
-use crate::report::Outcome;
+use crate::ops::transcript::{Shrinking, check_size};
+use crate::ops::{Context, Stop};
 use crate::store::copy;
 use crate::store::read::Unreadable;
-use crate::store::state::State;
-use crate::text::display::{counted, grouped, inert};
+use crate::store::state::Outcome;
+use crate::text::display::{as_sentence, counted, grouped, inert};
 use crate::text::size::{Size, Unit};
 use crate::transcript::{self, Format, Options, Trim};
 
@@ -116,30 +114,29 @@ impl Arguments {
     }
 }
 
-pub fn run(arguments: &Arguments, config: &Config) -> Result<Exit, Error> {
+pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Error> {
+    let config = &context.config;
     arguments.check()?;
     let overrides = Overrides { engine: arguments.engine.clone(), ..Overrides::default() };
     let rules = config.rules_for(&arguments.file, &overrides).map_err(Error::bad_flag)?;
-    let state = State::in_folder(&config.state_folder);
-    let passes = Passes { config, state: &state, progress: &output::show_progress };
     let name = if arguments.reads_stream() { "standard input".to_owned() } else { short_path(&arguments.file, config) };
     let result = if arguments.in_place {
-        passes.shrink_transcript_in_place(&rules, &arguments.options())
+        context.shrink_transcript_in_place(&rules, &arguments.options())
     } else {
-        write_copy(arguments, &passes, &rules.engine)
+        write_copy(arguments, context, &rules.engine)
     };
     match result {
         Ok(shrinking) => report(arguments, &name, &shrinking),
-        Err(Setback { outcome, detail }) => {
+        Err(Stop(outcome, detail)) => {
             output::complain(&format!("{name}: {detail}"));
             Ok(outcome.into())
         }
     }
 }
 
-fn write_copy(arguments: &Arguments, passes: &Passes, engine: &str) -> Result<Shrinking, Setback> {
+fn write_copy(arguments: &Arguments, context: &Context, engine: &str) -> Result<Shrinking, Stop> {
     let input = read(arguments)?;
-    let (shrunk, shrinking) = passes.shrink_transcript(&input, &arguments.options(), engine)?;
+    let (shrunk, shrinking) = context.shrink_transcript(&input, &arguments.options(), engine)?;
     let written = match arguments.out_file() {
         Some(path) => copy::write(path, shrunk.chunks()).map_err(|error| error.to_string()),
         None => {
@@ -150,11 +147,11 @@ fn write_copy(arguments: &Arguments, passes: &Passes, engine: &str) -> Result<Sh
             }
         }
     };
-    written.map(|()| shrinking).map_err(|detail| Setback { outcome: Outcome::WriteFailed, detail })
+    written.map(|()| shrinking).map_err(|detail| Stop(Outcome::WriteFailed, detail))
 }
 
 /// A named pipe is welcome here, unlike in a pass that runs unattended.
-fn read(arguments: &Arguments) -> Result<Vec<u8>, Setback> {
+fn read(arguments: &Arguments) -> Result<Vec<u8>, Stop> {
     let (mut input, limit) = (Vec::new(), transcript::LARGEST_BYTES as u64 + 1);
     let read = if arguments.reads_stream() {
         io::stdin().lock().take(limit).read_to_end(&mut input)
@@ -165,8 +162,7 @@ fn read(arguments: &Arguments) -> Result<Vec<u8>, Setback> {
             file.take(limit).read_to_end(&mut input)
         })
     };
-    read.map(|_| input)
-        .map_err(|error| Setback { outcome: Outcome::Unreadable, detail: Unreadable::from(error).to_string() })
+    read.map(|_| input).map_err(|error| Unreadable::from(error).into())
 }
 
 #[derive(serde::Serialize)]
@@ -187,7 +183,7 @@ struct JsonReport<'a> {
 fn report(arguments: &Arguments, name: &str, Shrinking { report, engine, setback }: &Shrinking) -> Result<Exit, Error> {
     report.warnings.iter().for_each(|warning| output::warn(warning));
     let consequence = if arguments.in_place { "Nothing was changed." } else { "No summary was written." };
-    let detail = setback.as_ref().map(|setback| format!("{} {consequence}", as_sentence(&setback.detail)));
+    let detail = setback.as_ref().map(|Stop(_, why)| format!("{} {consequence}", as_sentence(why)));
     let detail = detail.or_else(|| report.detail.clone());
     let text = if arguments.json {
         output::json_line(&JsonReport {
@@ -213,7 +209,7 @@ fn report(arguments: &Arguments, name: &str, Shrinking { report, engine, setback
     };
     match (printed, setback) {
         (Err(error), _) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        (_, Some(setback)) => Ok(setback.outcome.into()),
+        (_, Some(Stop(outcome, _))) => Ok((*outcome).into()),
         _ if report.over_budget || report.refused => Ok(Exit::Skipped),
         _ => Ok(Exit::Done),
     }

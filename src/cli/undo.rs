@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::{Error, Exit, output};
-use crate::config::Config;
+use super::exit::{Error, Exit};
+use super::output;
 use crate::config::rules::Overrides;
-use crate::pass::Passes;
-use crate::store::state::State;
+use crate::ops::Context;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -19,10 +18,9 @@ pub struct Arguments {
     json: bool,
 }
 
-pub fn run(arguments: &Arguments, config: &Config) -> Result<Exit, Error> {
-    let state = State::in_folder(&config.state_folder);
-    let passes = Passes { config, state: &state, progress: &|_, _| {} };
-    let report = passes.undo(&config.rules_for(&arguments.file, &Overrides::default())?).report;
+pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Error> {
+    let config = &context.config;
+    let report = context.undo(&config.rules_for(&arguments.file, &Overrides::default())?).report;
     if arguments.json { output::say_json(&report) } else { output::say_report("", &report, config) }?;
     Ok(report.outcome.into())
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use reqwest::Url;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::text::secrets;
 
@@ -14,7 +14,7 @@ const LEAST_OUTPUT_TOKENS: usize = 256;
 const MOST_TOKENS: usize = 100_000_000;
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Fallback {
     #[default]
@@ -22,9 +22,9 @@ pub enum Fallback {
     None,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum Protocol {
     OpenAi,
     Anthropic,
     Ollama,
@@ -32,16 +32,16 @@ pub enum Kind {
 }
 
 /// A command whose arguments and output format we know.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Preset {
     Claude,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct ModelSettings {
-    pub kind: Kind,
+    pub kind: Protocol,
     url: Option<String>,
     pub model: Option<String>,
     pub api_key_env: Option<String>,
@@ -95,22 +95,26 @@ fn arguments<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Erro
 }
 
 impl ModelSettings {
+    pub fn fingerprint(&self) -> u64 {
+        super::fingerprint::of(self)
+    }
+
     /// The service's address, without the path of any one call.
     pub fn url(&self) -> &str {
         self.url.as_deref().unwrap_or(match self.kind {
-            Kind::OpenAi => "https://api.openai.com/v1",
-            Kind::Anthropic => "https://api.anthropic.com",
-            Kind::Ollama => "http://127.0.0.1:11434",
-            Kind::Command => "",
+            Protocol::OpenAi => "https://api.openai.com/v1",
+            Protocol::Anthropic => "https://api.anthropic.com",
+            Protocol::Ollama => "http://127.0.0.1:11434",
+            Protocol::Command => "",
         })
     }
 
     /// Whether this is OpenAI's or Anthropic's own service, and not another that speaks the same format.
     pub fn is_first_party(&self) -> bool {
         let own_host = match self.kind {
-            Kind::OpenAi => "api.openai.com",
-            Kind::Anthropic => "api.anthropic.com",
-            Kind::Ollama | Kind::Command => return false,
+            Protocol::OpenAi => "api.openai.com",
+            Protocol::Anthropic => "api.anthropic.com",
+            Protocol::Ollama | Protocol::Command => return false,
         };
         Url::parse(self.url()).is_ok_and(|url| url.scheme() == "https" && url.host_str() == Some(own_host))
     }
@@ -118,7 +122,7 @@ impl ModelSettings {
     pub fn context_tokens(&self) -> usize {
         self.context_tokens.unwrap_or(match self.kind {
             _ if self.is_first_party() || self.preset.is_some() => 100_000,
-            Kind::Ollama => 8192,
+            Protocol::Ollama => 8192,
             _ => 32_000,
         })
     }
@@ -131,7 +135,7 @@ impl ModelSettings {
 
     /// Checks what parsing cannot, and resolves paths against the folder of the configuration file.
     pub fn check(&mut self, folder: &Path) -> Result<(), String> {
-        if self.kind == Kind::Command {
+        if self.kind == Protocol::Command {
             self.check_command(folder)?;
         } else {
             self.check_service()?;

@@ -2,6 +2,7 @@
 
 pub mod daemon;
 pub mod engines;
+mod fingerprint;
 pub mod folders;
 pub mod pattern;
 pub mod profiles;

@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::pattern::Glob;
-use crate::text::size::Size;
+use crate::text::size::{Budget, Size};
 
 const BUNDLED: &str = include_str!("../../config/profiles.toml");
 
 /// What a host does with a file that is over its budget.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Cut {
     /// Loads it whole.
@@ -24,7 +24,7 @@ pub enum Cut {
     Refuses,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct MaxSections {
     pub count: usize,
@@ -48,6 +48,8 @@ pub struct Profile {
     pub notes: bool,
     /// The file is an index of the topic files in its folder.
     pub index: bool,
+    /// The host loads the first of these names that each folder has, from the repository's root down, under one budget.
+    pub chained: Vec<String>,
     pub often_newest_first: bool,
     pub archive: Option<String>,
     /// A file beside this one that the host holds an `flock` on while it writes.
@@ -70,6 +72,7 @@ impl Default for Profile {
             standing: Vec::new(),
             notes: false,
             index: false,
+            chained: Vec::new(),
             often_newest_first: false,
             archive: None,
             flock: None,
@@ -79,6 +82,11 @@ impl Default for Profile {
 }
 
 impl Profile {
+    /// What its host allows, whatever budget the owner has chosen.
+    pub fn limit(&self) -> Budget {
+        Budget { size: self.budget, max_lines: self.max_lines.map(|lines| lines.get() as usize) }
+    }
+
     pub fn matches(&self, path: &Path) -> bool {
         self.paths.iter().any(|glob| glob.matches_any_case(path))
     }

@@ -7,12 +7,14 @@ use std::path::{Component, Path, PathBuf};
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::engines::ModelSettings;
 use super::profiles::Profile;
-use super::{Config, ConfigError};
+use super::{Config, ConfigError, fingerprint};
 use crate::memory::ArchiveLink;
 use crate::memory::layout::Hints;
 use crate::memory::plan::Terms;
 use crate::memory::room::Ratios;
+use crate::summarise::builtin;
 use crate::text::size::{Budget, Size};
 
 const KEEP: usize = 12;
@@ -102,9 +104,20 @@ impl Config {
         let configured_archive = watch.and_then(|watch| watch.archive.as_deref());
         let archive =
             archive_path(&path, configured_archive.or(profile.archive.as_deref()), &self.profiles.loaded_folders);
-        let settings = (budget, keep, engine, model, &profile, self.room, self.max_file_size, &archive);
+        let settings = (
+            Vec::from_iter(budget.limits().chain([self.max_file_size]).map(|size| size.to_string())),
+            (keep, engine, model.map(ModelSettings::fingerprint), self.room, archive.to_string_lossy()),
+            (
+                &profile.protected,
+                &profile.standing,
+                profile.notes,
+                profile.often_newest_first,
+                profile.cut,
+                profile.max_sections,
+            ),
+        );
         Ok(Rules {
-            fingerprint: xxh3_64(format!("{settings:?}").as_bytes()),
+            fingerprint: fingerprint::of(&settings),
             archive_is_configured: configured_archive.is_some(),
             engine: engine.clone(),
             ratios: self.room,
@@ -132,7 +145,7 @@ impl Rules {
             path: relative(archive, folder_of(&self.named)).to_string_lossy().into_owned(),
             file_name: self.named.file_name().unwrap_or_default().to_string_lossy().into_owned(),
         };
-        Terms { budget: self.budget, keep: self.keep, ratios: self.ratios, link, triggered }
+        Terms { budget: self.budget, keep: self.keep, ratios: self.ratios, link, triggered, topics: builtin::topics }
     }
 }
 

@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 
 use super::inbox::Change;
+use super::queue::Queue;
 use super::scanner::Sighting;
 use super::worker::{Done, Job};
 use crate::config::Config;
-use crate::discover::Sieve;
-use crate::schedule::queue::Queue;
+use crate::ops::discover::Sieve;
 
 /// Keeps a retry from coming just before its stored wait ends, as two clocks could make it.
 const RETRY_MARGIN: Duration = Duration::from_millis(20);

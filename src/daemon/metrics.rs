@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use crate::report::{Outcome, Report};
 use crate::store::own_files;
+use crate::store::state::{Outcome, Report};
 
 const BETWEEN_WRITES: Duration = Duration::from_secs(2);
 

@@ -1,11 +1,13 @@
-//! The long-running service. One thread sleeps until something happens, asks `schedule` what is due, and hands scans
+//! The long-running service. One thread sleeps until something happens, asks the queue what is due, and hands scans
 //! and passes to other threads.
 
+mod announce;
 mod files;
 mod inbox;
-mod journal;
 mod manager;
 mod metrics;
+mod queue;
+mod rescan;
 mod scanner;
 mod service;
 mod worker;
@@ -13,7 +15,7 @@ mod worker;
 use std::io;
 use std::time::Duration;
 
-use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::signal::unix::{SignalKind, signal};
 
 use crate::config::Config;
 use crate::store::{WriteError, daemon_lock};
@@ -31,18 +33,12 @@ pub enum Fatal {
     System(#[from] io::Error),
 }
 
-struct Signals {
-    terminate: Signal,
-    interrupt: Signal,
-    hang_up: Signal,
-}
-
 /// Returns after SIGTERM or SIGINT.
 pub fn run(config: Config) -> Result<(), Fatal> {
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_all().thread_keep_alive(SPARE_THREADS_LAST).build()?;
     let result = runtime.block_on(async {
-        let signals = Signals {
+        let signals = service::Signals {
             terminate: signal(SignalKind::terminate())?,
             interrupt: signal(SignalKind::interrupt())?,
             hang_up: signal(SignalKind::hangup())?,

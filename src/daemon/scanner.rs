@@ -10,7 +10,7 @@ use notify::{ErrorKind, EventKindMask, PathOp, Watcher};
 
 use super::inbox::Inbox;
 use crate::config::Config;
-use crate::discover::{self, Found};
+use crate::ops::discover::{self, Found};
 use crate::store::{is_on_shared_file_system, read};
 
 /// What appears in a folder just before its watch begins sends no event, so new watches call for another walk.

@@ -3,23 +3,23 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
+use tokio::signal::unix::Signal;
 use tokio::task::{JoinError, JoinSet};
 
+use super::announce::announce;
 use super::files::Files;
 use super::inbox::{Batch, Change, Inbox};
 use super::manager::Manager;
 use super::metrics::{Gauges, Metrics};
+use super::rescan::Rescans;
 use super::scanner::{Scan, Scanner};
 use super::worker::Done;
-use super::{Signals, journal};
+use crate::backend;
 use crate::config::Config;
-use crate::engine;
-use crate::schedule::rescan::Rescans;
-use crate::store::state::State;
+use crate::ops::Context;
 use crate::text::display::{counted, grouped, inert};
 
 /// How long a stop waits for passes under way. One that is cut short is finished from its journal on the next start.
@@ -27,6 +27,12 @@ const STOP_WITHIN: Duration = Duration::from_secs(20);
 
 /// What another thread hands back, with the settings that it worked under.
 struct Returned<T>(Arc<Config>, T);
+
+pub struct Signals {
+    pub terminate: Signal,
+    pub interrupt: Signal,
+    pub hang_up: Signal,
+}
 
 pub struct Service {
     config: Arc<Config>,
@@ -38,10 +44,9 @@ pub struct Service {
     /// Away while a scan runs.
     scanner: Option<Scanner>,
     scans: JoinSet<Returned<(Scanner, Scan)>>,
-    passes: JoinSet<Returned<(Arc<Path>, State, Done)>>,
-    /// Kept between passes that follow each other, because opening one costs more than checking a file.
-    connections: Vec<State>,
-    stopping: Arc<AtomicBool>,
+    passes: JoinSet<(Arc<Path>, Context, Done)>,
+    /// Kept between passes that follow each other, because opening its database costs more than checking a file.
+    contexts: Vec<Context>,
     manager: Manager,
     metrics: Metrics,
     /// The watches match the settings.
@@ -64,8 +69,7 @@ impl Service {
             scanner: None,
             scans: JoinSet::new(),
             passes: JoinSet::new(),
-            connections: Vec::new(),
-            stopping: Arc::default(),
+            contexts: Vec::new(),
             manager: Manager::from_environment(now),
             metrics: Metrics::default(),
             is_ready: false,
@@ -105,17 +109,17 @@ impl Service {
             });
         }
         while let Some(job) = self.files.start(now) {
-            let state = self.connections.pop().unwrap_or_else(|| State::in_folder(&self.config.state_folder));
-            let (config, stopping) = (self.config.clone(), self.stopping.clone());
+            let mut context = self.contexts.pop().unwrap_or_else(|| Context::new(self.config.clone()));
+            context.config = self.config.clone();
             self.passes.spawn_blocking(move || {
-                let done = job.run(&config, &state, &stopping);
-                Returned(config, (job.path, state, done))
+                let done = job.run(&context);
+                (job.path, context, done)
             });
         }
-        if self.files.is_resting() && !self.connections.is_empty() {
+        if self.files.is_resting() && !self.contexts.is_empty() {
             // Closing the last connection syncs the database.
-            let connections = std::mem::take(&mut self.connections);
-            tokio::task::spawn_blocking(move || drop(connections));
+            let contexts = std::mem::take(&mut self.contexts);
+            tokio::task::spawn_blocking(move || drop(contexts));
         }
     }
 
@@ -172,16 +176,16 @@ impl Service {
         }
     }
 
-    fn passed(&mut self, Returned(config, (path, state, done)): Returned<(Arc<Path>, State, Done)>) {
-        self.files.finished(&path, &done, Arc::ptr_eq(&config, &self.config), Instant::now());
-        self.connections.push(state);
+    fn passed(&mut self, (path, context, done): (Arc<Path>, Context, Done)) {
+        self.files.finished(&path, &done, Arc::ptr_eq(&context.config, &self.config), Instant::now());
+        self.contexts.push(context);
         match done {
             Done::Passed { finished, .. } if finished.logged => {
-                journal::announce(&finished.report);
+                announce(&finished.report);
                 self.metrics.count(&finished.report);
             }
             Done::Moved => self.rescans.want(),
-            Done::Abandoned if !self.stopping.load(Ordering::SeqCst) => {
+            Done::Panicked => {
                 let path = inert(&path.to_string_lossy());
                 tracing::error!(path, "a bug ended the pass over {path}; it gets another when it changes");
                 self.metrics.count_panic();
@@ -251,8 +255,7 @@ impl Service {
 
     async fn stop(mut self) {
         self.manager.stopping(Instant::now());
-        self.stopping.store(true, Ordering::SeqCst);
-        engine::stop_all();
+        backend::stop_all();
         let deadline = tokio::time::Instant::now() + STOP_WITHIN;
         while let Ok(Some(Ok(pass))) = tokio::time::timeout_at(deadline, self.passes.join_next()).await {
             self.passed(pass);

@@ -1,15 +1,12 @@
 //! One file's turn, on a thread of its own.
 
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::config::Config;
 use crate::config::rules::Overrides;
-use crate::pass::{Finished, Mode, Passes};
+use crate::ops::{Context, Finished, Mode};
 use crate::store::read;
-use crate::store::state::State;
 
 pub struct Job {
     pub path: Arc<Path>,
@@ -28,30 +25,22 @@ pub enum Done {
         /// The version that this pass dealt with.
         settled: u64,
     },
-    /// It panicked, or was called off.
-    Abandoned,
+    Panicked,
 }
 
 impl Job {
-    /// Blocks. Once `stopping` is set, a pass that is with its engine goes no further.
-    pub fn run(&self, config: &Config, state: &State, stopping: &AtomicBool) -> Done {
-        // Unwinding from here writes nothing, so a call that we ended ourselves is not held against the engine.
-        let progress = |_, _| {
-            if stopping.load(Ordering::SeqCst) {
-                resume_unwind(Box::new(()));
-            }
-        };
-        catch_unwind(AssertUnwindSafe(|| self.pass(&Passes { config, state, progress: &progress })))
-            .unwrap_or(Done::Abandoned)
+    /// Blocks.
+    pub fn run(&self, context: &Context) -> Done {
+        catch_unwind(AssertUnwindSafe(|| self.pass(context))).unwrap_or(Done::Panicked)
     }
 
-    fn pass(&self, passes: &Passes) -> Done {
+    fn pass(&self, context: &Context) -> Done {
         let before = read::version(&self.path);
         if self.settled == Some(before) {
             return Done::Unchanged;
         }
         // Only a scan may decide to follow a link that has taken the file's place.
-        let rules = passes.config.rules_for(&self.named, &Overrides::default()).ok();
+        let rules = context.config.rules_for(&self.named, &Overrides::default()).ok();
         // A file that cannot be looked at has not moved: its pass says why it is unreadable.
         let is_there = self.path.try_exists().unwrap_or(true) && !self.path.is_dir();
         let Some(rules) = rules.filter(|rules| *rules.path == *self.path && is_there) else {
@@ -60,7 +49,7 @@ impl Job {
         let is_rigged = || std::env::var_os("MEMCONDENSE_PANIC_ON").is_some_and(|path| *path == *self.path);
         debug_assert!(!is_rigged(), "a test asked for this panic");
 
-        let finished = passes.condense(&rules, Mode { if_needed: true, ..Mode::default() });
+        let finished = context.condense(&rules, Mode { if_needed: true, ..Mode::default() });
         // The size is read after the version, so that a write between the two cannot pass for ours.
         let after = read::version(&self.path);
         let is_as_we_left_it = finished

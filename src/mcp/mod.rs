@@ -18,9 +18,9 @@ use serde_json::{Value, json};
 
 use crate::config::Config;
 use crate::config::rules::{Overrides, real_path};
-use crate::recall::{DEFAULT_LIMIT, recall};
+use crate::ops::recall::DEFAULT_LIMIT;
+use crate::ops::{Context, discover};
 use crate::text::display::clipped;
-use crate::{discover, status};
 
 const MOST_RESULTS: usize = 20;
 const LONGEST_QUERY: usize = 2000;
@@ -32,7 +32,7 @@ const INSTRUCTIONS: &str = "Older entries of your memory files are moved to arch
     Call recall before you decide that something was never recorded.";
 
 /// Serves until standard input closes. With no `files`, it serves the watched ones.
-pub fn serve(config: &Config, files: &[PathBuf]) -> io::Result<()> {
+pub fn serve(config: &Arc<Config>, files: &[PathBuf]) -> io::Result<()> {
     let named = files.iter().map(|file| Served { named: absolute(file), real: real_path(file) }).collect();
     let server = Server(Arc::new(Memory { config: config.clone(), named }));
     // Few threads, so that a flood of calls cannot multiply the memory in use.
@@ -60,7 +60,7 @@ struct Served {
 }
 
 struct Memory {
-    config: Config,
+    config: Arc<Config>,
     /// With their links as they stood at the start.
     named: Vec<Served>,
 }
@@ -123,7 +123,8 @@ impl Memory {
             return Err(format!("the query is over {LONGEST_QUERY} characters; give a question or a few keywords"));
         }
         let limit = limit.unwrap_or(DEFAULT_LIMIT).clamp(1, MOST_RESULTS);
-        let found = recall(&self.config, &Overrides::default(), &self.chosen(file.as_deref())?, &query, limit)
+        let found = Context::new(self.config.clone())
+            .recall(&Overrides::default(), &self.chosen(file.as_deref())?, &query, limit)
             .map_err(|error| error.to_string())?;
         let unread: Vec<String> = found.unread.iter().take(MOST_LISTED).map(ToString::to_string).collect();
         if found.hits.is_empty() && !unread.is_empty() {
@@ -140,7 +141,7 @@ impl Memory {
     }
 
     fn status(&self, StatusArguments { file }: StatusArguments) -> Result<Value, String> {
-        let files = status::of_files(&self.config, &self.chosen(file.as_deref())?);
+        let files = Context::new(self.config.clone()).status(&self.chosen(file.as_deref())?);
         let mut files = files.map_err(|error| error.to_string())?;
         // If some must be left out, let it be those that need nothing.
         files.sort_by_key(|file| file.over_budget == Some(false));

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::form::Form;
 use super::link;
-use crate::summary;
+use crate::memory::summary;
 use crate::text::date::{self, Date, DayOrder};
 use crate::text::decode::without_mark;
 use crate::text::display::inert;

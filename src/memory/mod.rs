@@ -12,6 +12,7 @@ pub mod plan;
 pub mod rebuild;
 pub mod room;
 pub mod splice;
+pub mod summary;
 pub mod undo;
 
 pub use condensed::{ArchiveLink, archive_links, is_pointer, is_title as is_summary_title};

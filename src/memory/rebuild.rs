@@ -9,7 +9,7 @@ use super::layout::{Form, Hints, Layout, RegionKind};
 use super::plan::{Fate, Moved, Plan};
 use super::room::Basis;
 use super::splice::Splice;
-use crate::summary::{self, Bullet, Draft};
+use crate::memory::summary::{self, Bullet, Draft};
 use crate::text::decode::{STRAY, without_mark};
 
 /// What Hive writes in an empty pinned block.
@@ -151,8 +151,14 @@ mod tests {
 
     fn planned(text: &str) -> Plan<'_> {
         let budget = Budget { size: Size::bytes(1 << 20), max_lines: None };
-        let terms =
-            Terms { budget, keep: 1, ratios: Ratios::default(), link: ArchiveLink::default(), triggered: false };
+        let terms = Terms {
+            budget,
+            keep: 1,
+            ratios: Ratios::default(),
+            link: ArchiveLink::default(),
+            triggered: false,
+            topics: |_, _| Vec::new(),
+        };
         Plan::new(Layout::of(text, &Hints::default()), &terms)
     }
 

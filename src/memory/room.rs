@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 pub const OVERFLOW_SHARE: usize = 3;
 
 /// A share between 0 and 1, held in thousandths so that the arithmetic is exact.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(try_from = "f64")]
 pub struct Ratio(usize);
 
@@ -41,7 +41,7 @@ impl Ratio {
 }
 
 /// The `[room]` table of the configuration.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Ratios {
     pub trigger: Ratio,

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::speaker::speaker;
+use crate::memory::summary;
 use crate::memory::{is_pointer, is_summary_title};
-use crate::summary;
 use crate::text::date::{self, Date, DayOrder, Stamp};
 use crate::text::markdown::{Block, Shape, lead, lines_from};
 use crate::text::words;

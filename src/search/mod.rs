@@ -21,7 +21,7 @@ use entries::Group;
 use query::Query;
 use score::{Counts, Evidence};
 
-use crate::summary;
+use crate::memory::summary;
 use crate::text::date::Date;
 use crate::text::markdown::list_item;
 use crate::text::words::{self, Language};

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::disk::{make_private_folder, open_lock, reached, sync};
-use super::journal::{Entry, Operation, Unusable};
+use super::error::{Doing, WriteError};
+use super::journal::{Journal, Operation, Unusable};
 use super::read::{self, open_without_blocking};
 use super::records::Records;
 use super::recovery::{self, Left};
 use super::sys::{Lease, Refusal};
-use super::{Doing, WriteError, holders, in_place, renamed};
+use super::{holders, in_place, renamed};
 
 /// An agent's write keeps the file open for well under these pauses added up.
 const LEASE_TRIES: u32 = 25;
@@ -97,10 +98,10 @@ impl Locked {
         after: &[u8],
         is_safe: &dyn Fn() -> bool,
     ) -> Result<Way, WriteError> {
-        self.commit(&Entry { operation, before, found: None, after }, is_safe)
+        self.commit(&Journal { operation, before, found: None, after }, is_safe)
     }
 
-    fn commit(&self, entry: &Entry, is_safe: &dyn Fn() -> bool) -> Result<Way, WriteError> {
+    fn commit(&self, entry: &Journal, is_safe: &dyn Fn() -> bool) -> Result<Way, WriteError> {
         let (path, journal) = (&self.records.file, self.records.journal());
         // Agents do not sync, and a journal can explain only a file that the disk once held.
         sync(&self.open(false)?, path).doing("sync", path)?;
@@ -117,7 +118,7 @@ impl Locked {
         result
     }
 
-    fn is_untouched(&self, entry: &Entry, result: &Result<Way, WriteError>) -> bool {
+    fn is_untouched(&self, entry: &Journal, result: &Result<Way, WriteError>) -> bool {
         let holds_old = || {
             read::read(&self.records.file, usize::MAX)
                 .is_ok_and(|now| recovery::judge(entry.before, entry.after, &now) == Left::Untouched)
@@ -125,7 +126,7 @@ impl Locked {
         !matches!(result, Err(WriteError::Io { .. })) || holds_old()
     }
 
-    fn write(&self, entry: &Entry, is_safe: &dyn Fn() -> bool) -> Result<Way, WriteError> {
+    fn write(&self, entry: &Journal, is_safe: &dyn Fn() -> bool) -> Result<Way, WriteError> {
         let (path, file) = (&self.records.file, self.open(true)?);
         let Some(lease) = self.lease(&file)? else {
             return renamed::replace(&file, path, entry, is_safe, &self.records.stem.with_extension("late"))
@@ -154,7 +155,7 @@ impl Locked {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Recovered::NothingToDo),
             read => read.doing("read the journal", &journal)?,
         };
-        let entry = match Entry::parse(&bytes) {
+        let entry = match Journal::parse(&bytes) {
             Ok(entry) => entry,
             Err(Unusable::Damaged) => return set_aside(),
             Err(later) => return Err(io::Error::other(format!("it {later}"))).doing("use the journal", &journal),
@@ -177,12 +178,12 @@ impl Locked {
             Left::Unrecognisable => return set_aside(),
         };
         let (before, after) = ([entry.before, &later].concat(), [entry.after, &later].concat());
-        let forward = Entry { operation: entry.operation, before: &before, found: Some(&current), after: &after };
+        let forward = Journal { operation: entry.operation, before: &before, found: Some(&current), after: &after };
         let is_safe = || entry.operation != Operation::Condense || is_archived(&before, &after);
         if is_safe() {
             return self.commit(&forward, &is_safe).map(|_| Recovered::RolledForward);
         }
-        let back = Entry { operation: entry.operation.opposite(), before: &after, after: &before, ..forward };
+        let back = Journal { operation: entry.operation.opposite(), before: &after, after: &before, ..forward };
         self.commit(&back, &|| true).map(|_| Recovered::RolledBack)
     }
 }

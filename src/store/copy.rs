@@ -5,7 +5,7 @@ use std::io::{BufWriter, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-use super::{Doing, WriteError};
+use super::error::{Doing, WriteError};
 
 const BUFFER_BYTES: usize = 1 << 16;
 

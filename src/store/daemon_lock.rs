@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::Path;
 
 use super::disk::{lock_soon, make_private_folder, open_lock};
-use super::{Doing, WriteError};
+use super::error::{Doing, WriteError};
 
 const FILE_NAME: &str = "daemon.lock";
 

@@ -8,8 +8,8 @@ use std::time::Duration;
 use rustix::process::{Pid, test_kill_process};
 
 use super::disk::lock_soon;
+use super::error::{Doing, WriteError};
 use super::read::{self, open_without_blocking};
-use super::{Doing, WriteError};
 use crate::config::profiles::Profile;
 
 const PID_LOCK_LIFETIME: Duration = Duration::from_secs(3600);

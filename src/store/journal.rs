@@ -52,7 +52,7 @@ struct Header {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Entry<'a> {
+pub struct Journal<'a> {
     pub operation: Operation,
     pub before: &'a [u8],
     /// What is in the file, when that is not `before` but a write that a crash left half done.
@@ -68,7 +68,7 @@ pub enum Unusable {
     Later(u32),
 }
 
-impl<'a> Entry<'a> {
+impl<'a> Journal<'a> {
     /// What the file must hold for the write to go ahead.
     pub fn expected(&self) -> &'a [u8] {
         self.found.unwrap_or(self.before)
@@ -141,13 +141,13 @@ mod tests {
     fn an_entry_reads_back_unless_one_byte_is_changed_or_missing() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("a.journal");
-        let entry = Entry { operation: Operation::Condense, before: b"old", found: Some(b"torn"), after: b"new" };
+        let entry = Journal { operation: Operation::Condense, before: b"old", found: Some(b"torn"), after: b"new" };
         entry.write(&path, Path::new("/memory.md")).unwrap();
         let mut bytes = fs::read(path).unwrap();
-        assert_eq!(Entry::parse(&bytes).unwrap().parts(), entry.parts());
+        assert_eq!(Journal::parse(&bytes).unwrap().parts(), entry.parts());
         bytes.pop();
-        assert!(Entry::parse(&bytes).is_err());
+        assert!(Journal::parse(&bytes).is_err());
         bytes.push(b'x');
-        assert!(Entry::parse(&bytes).is_err());
+        assert!(Journal::parse(&bytes).is_err());
     }
 }

@@ -1,10 +1,11 @@
-//! The only code that writes: the commit, its journal, the archive and the state database.
+//! The only code that writes users' data: the commit, its journal, the archive, the state and git's settings.
 
 pub mod archive;
 pub mod commit;
 pub mod copy;
 pub mod daemon_lock;
 mod disk;
+mod error;
 pub mod git;
 pub mod holders;
 pub mod host_lock;
@@ -18,37 +19,5 @@ mod renamed;
 pub mod state;
 mod sys;
 
-use std::io;
-use std::path::{Path, PathBuf};
-
+pub use error::WriteError;
 pub use sys::is_on_shared_file_system;
-
-/// Why a write did not happen. In each case the file is as it was, or its journal can finish the job.
-#[derive(Debug, thiserror::Error)]
-pub enum WriteError {
-    /// What holds the file, in words that follow "it is".
-    #[error("it is {0}")]
-    Busy(String),
-    #[error("it changed while it was being written")]
-    Changed,
-    #[error("cannot {action} {}: {source}; {}", path.display(), remedy(source))]
-    Io { action: &'static str, path: PathBuf, source: io::Error },
-}
-
-fn remedy(error: &io::Error) -> &'static str {
-    match error.kind() {
-        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => "free some space",
-        io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => "make it writable",
-        _ => "put that right and try again",
-    }
-}
-
-trait Doing<T> {
-    fn doing(self, action: &'static str, path: &Path) -> Result<T, WriteError>;
-}
-
-impl<T> Doing<T> for io::Result<T> {
-    fn doing(self, action: &'static str, path: &Path) -> Result<T, WriteError> {
-        self.map_err(|source| WriteError::Io { action, path: path.to_owned(), source })
-    }
-}

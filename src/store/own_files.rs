@@ -9,8 +9,8 @@ use std::path::Path;
 use tempfile::NamedTempFile;
 
 use super::disk::make_folder;
+use super::error::{Doing, WriteError};
 use super::read::open_without_blocking;
-use super::{Doing, WriteError};
 
 /// Fails if anything has that name already.
 pub fn create(path: &Path, text: &str) -> Result<(), WriteError> {

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::disk::sync_folder_of;
-use super::journal::Entry;
+use super::error::{Doing, WriteError};
+use super::journal::Journal;
+use super::read;
 use super::recovery::{self, Left};
-use super::{Doing, WriteError};
 
 /// Past this, the oldest snapshots of other files go.
 const SNAPSHOTS_BYTES: u64 = 256 << 20;
@@ -63,12 +64,13 @@ impl Records {
         fs::rename(self.journal(), &kept).doing("keep the journal as", &kept).map(|()| kept)
     }
 
-    /// A journal that was set aside, and that shows the NULs in `content` to be the work of a power cut.
-    pub fn set_aside_for(&self, content: &[u8]) -> Option<PathBuf> {
-        memchr::memchr(0, content)?;
+    /// A journal that was set aside, and that shows the NULs in the file to be the work of a power cut.
+    pub fn set_aside_that_fits(&self) -> Option<PathBuf> {
         let explains = |bytes: Vec<u8>| {
-            Entry::parse(&bytes)
-                .is_ok_and(|entry| matches!(recovery::judge(entry.expected(), entry.after, content), Left::Torn { .. }))
+            let content = read::read(&self.file, usize::MAX).unwrap_or_default();
+            let left =
+                Journal::parse(&bytes).map(|journal| recovery::judge(journal.expected(), journal.after, &content));
+            content.contains(&0) && matches!(left, Ok(Left::Torn { .. }))
         };
         let is_ours = |path: &PathBuf| path.as_os_str().as_bytes().starts_with(self.stem.as_os_str().as_bytes());
         beside(&self.stem, SET_ASIDE).filter(is_ours).find(|path| fs::read(path).is_ok_and(explains))

@@ -8,9 +8,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::disk::{reached, sync, sync_folder_of};
+use super::error::{Doing, WriteError};
+use super::holders;
 use super::in_place::is_unchanged;
-use super::journal::Entry;
-use super::{Doing, WriteError, holders};
+use super::journal::Journal;
 
 const QUIET: Duration = Duration::from_millis(500);
 /// The displaced file is watched until it has been still for this long, but for no more than `MOST_LOOKS` of them.
@@ -21,7 +22,7 @@ const MOST_LOOKS: usize = 50;
 pub fn replace(
     displaced: &File,
     path: &Path,
-    entry: &Entry,
+    entry: &Journal,
     is_safe: &dyn Fn() -> bool,
     spare: &Path,
 ) -> Result<(), WriteError> {

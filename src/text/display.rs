@@ -36,6 +36,12 @@ pub fn inert(text: &str) -> String {
     out
 }
 
+/// With a capital letter and one full stop.
+pub fn as_sentence(text: &str) -> String {
+    let mut letters = text.trim_end_matches('.').chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
+}
+
 /// At most `limit` characters, ending in `…` when some were left out.
 pub fn clipped(text: &str, limit: usize) -> String {
     if text.chars().nth(limit).is_none() {

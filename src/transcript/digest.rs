@@ -1,6 +1,6 @@
 //! The text of a summary message. A later run reads it back, so that nothing in it is summarised twice.
 
-use crate::summary::{self, Bullet};
+use crate::memory::summary::{self, Bullet};
 
 // Later releases must go on recognising these.
 const OPENING: &str = "<conversation-summary format=\"1\">\n";

@@ -51,9 +51,9 @@ pub(crate) use stages::{format_of, shrink_with, survey};
 pub use trim::Trim;
 
 use crate::memory::room::Ratios;
-use crate::rank;
+use crate::summarise::builtin;
 
 /// Shrinks a transcript. Any summary is written by the built-in engine, so this is offline and deterministic.
 pub fn shrink<'a>(input: &'a [u8], options: &Options) -> Result<Shrunk<'a>, Error> {
-    shrink_with(input, options, Ratios::default(), &mut |brief| Some(rank::summarise(brief, Vec::new())))
+    shrink_with(input, options, Ratios::default(), &mut |brief| Some(builtin::summarise(brief, Vec::new())))
 }

@@ -9,7 +9,7 @@ use super::reading::{Author, PartKind, texts};
 use super::record::{Compaction, Record};
 use super::requests;
 use crate::memory::room::{self, Ratios, Sizes};
-use crate::summary::{self, Brief, Bullet, Passage, Room};
+use crate::memory::summary::{self, Brief, Bullet, Passage, Room};
 use crate::text::size::{Size, Unit};
 
 /// Turns passages into bullets, best first. `None` when it failed; the caller knows why.

@@ -2,22 +2,24 @@
 
 mod preview;
 mod service;
+mod voice;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 
+use super::exit::{Error, Exit};
 use super::output::{self, short_path};
-use super::{Error, Exit};
 use crate::config::folders::Folders;
 use crate::config::{Config, ConfigError};
-use crate::discover;
-use crate::setup::git::GitSetup;
-use crate::setup::{self, search};
+use crate::ops::discover;
+use crate::ops::setup::git::GitSetup;
+use crate::ops::setup::{self, search};
 use crate::store::own_files;
-use crate::text::display::{counted, inert};
+use crate::text::display::counted;
 use service::Service;
+use voice::Voice;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -36,23 +38,6 @@ pub struct Arguments {
     /// Print one JSON object for each file, and all else to standard error
     #[arg(long)]
     json: bool,
-}
-
-/// Where the prose goes.
-#[derive(Clone, Copy)]
-struct Voice {
-    is_aside: bool,
-}
-
-impl Voice {
-    /// Users' text must have been through `inert`.
-    fn tell(self, line: impl std::fmt::Display) -> io::Result<()> {
-        if self.is_aside { writeln!(anstream::stderr(), "{line}") } else { output::say(line) }
-    }
-
-    fn quote(self, text: &str) -> io::Result<()> {
-        text.lines().try_for_each(|line| self.tell(format!("    {}", inert(line)).trim_end()))
-    }
 }
 
 /// `named` is the file given with `--config`, which need not exist yet.

@@ -2,16 +2,15 @@
 
 use serde::Serialize;
 
-use crate::cli::Error;
+use crate::cli::exit::Error;
 use crate::cli::output::{self, FAINT, padded, painted, short_path};
 use crate::cli::status::{bar, size, warn_of_passed_over, widest};
 use crate::config::rules::Overrides;
 use crate::config::{BUILTIN, Config};
-use crate::discover;
-use crate::pass::{Mode, Passes};
-use crate::report::{Outcome, Report};
-use crate::status::{self, Fill};
-use crate::store::state::State;
+use crate::ops::discover;
+use crate::ops::status::Fill;
+use crate::ops::{Context, Mode};
+use crate::store::state::{Outcome, Report};
 use crate::text::display::{grouped, inert};
 
 #[derive(Serialize)]
@@ -27,14 +26,13 @@ struct Row {
 pub fn say(config: &Config, as_json: bool) -> Result<(), Error> {
     let survey = discover::survey(config);
     warn_of_passed_over(&survey, config);
-    let (files, state) = (survey.into_names(), State::in_folder(&config.state_folder));
-    let passes = Passes { config, state: &state, progress: &|_, _| {} };
+    let (files, context) = (survey.into_names(), Context::new(config.clone()));
     // Nobody has agreed to anything yet, so no model is called.
     let offline = Overrides { engine: Some(BUILTIN.to_owned()), ..Overrides::default() };
     let mut rows = Vec::new();
-    for (file, status) in files.iter().zip(status::of_files(config, &files)?) {
+    for (file, status) in files.iter().zip(context.status(&files)?) {
         let first_pass =
-            passes.condense(&config.rules_for(file, &offline)?, Mode { if_needed: true, dry_run: true }).report;
+            context.condense(&config.rules_for(file, &offline)?, Mode { if_needed: true, dry_run: true }).report;
         rows.push(Row {
             first_pass,
             profile: status.profile,

@@ -4,11 +4,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::Voice;
+use super::voice::Voice;
+use crate::cli::exit::{Error, Exit};
 use crate::cli::output::short_path;
-use crate::cli::{Error, Exit};
 use crate::config::Config;
-use crate::setup::unit;
+use crate::ops::setup::unit;
 use crate::store::{daemon_lock, own_files};
 use crate::text::display::inert;
 

@@ -11,8 +11,7 @@ use super::condensed::{self, Contents, Frame};
 use super::layout::{Form, Layout, RegionKind};
 use super::room::{self, Basis, Ceiling, Sizes};
 use super::splice::{self, Splice};
-use crate::rank;
-use crate::summary::{self, Brief, Passage, Room};
+use crate::memory::summary::{self, Brief, Passage, Room};
 use crate::text::decode;
 use crate::text::markdown::RECENT_TITLE;
 use crate::text::size::{Size, Unit};
@@ -158,7 +157,8 @@ impl<'a> Plan<'a> {
         if self.needs_engine() && !terse {
             let passages = self.passages();
             passages.iter().filter_map(|passage| passage.date).for_each(|date| contents.include(date));
-            contents.topics = rank::topics(&passages, &contents.topics.iter().map(String::as_str).collect::<Vec<_>>());
+            contents.topics =
+                (self.terms.topics)(&passages, &contents.topics.iter().map(String::as_str).collect::<Vec<_>>());
         }
         let mut frame = condensed::frame(self.layout.form, &self.terms.link, &contents, terse, self.line_end);
         if self.place.needs_recent_heading {

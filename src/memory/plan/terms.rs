@@ -2,6 +2,7 @@
 
 use crate::memory::condensed::ArchiveLink;
 use crate::memory::room::Ratios;
+use crate::memory::summary::Passage;
 use crate::text::size::Budget;
 
 #[derive(Clone, Debug)]
@@ -12,4 +13,6 @@ pub struct Terms {
     pub link: ArchiveLink,
     /// The size triggered this pass; nobody asked for it.
     pub triggered: bool,
+    /// Chooses words for the pointer from what leaves and from the words that it had.
+    pub topics: fn(&[Passage], &[&str]) -> Vec<String>,
 }

@@ -11,7 +11,8 @@ use super::locate::Archive;
 use crate::config::rules::{folder_of, relative};
 use crate::memory::archive::{Batch, Introduction};
 use crate::store::disk::{lock_soon, reached, sync, sync_folder_of};
-use crate::store::{Doing, WriteError, in_place};
+use crate::store::error::{Doing, WriteError};
+use crate::store::in_place;
 
 /// Text comes back through a stale writer or an undo, so soon after it left. Looking only this far back, plus twice the
 /// file, keeps a pass from costing more as the archive grows.

@@ -1,6 +1,6 @@
 //! Byte-pair merging of one piece, against the vocabulary that the build script laid out.
 
-use super::layout::{RANK_BITS, SLOTS, VACANT, slot_and_tag};
+use super::tables::{RANK_BITS, SLOTS, VACANT, slot_and_tag};
 
 static TOKEN_BYTES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/token_bytes"));
 static TOKEN_STARTS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/token_starts"));

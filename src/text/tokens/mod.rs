@@ -1,8 +1,8 @@
 //! Exact token counts in o200k_base. The vocabulary comes from `tiktoken-rs` at build time, so nothing is loaded.
 
-mod layout;
 mod merge;
 mod pieces;
+mod tables;
 
 use std::cell::RefCell;
 

@@ -1,7 +1,7 @@
 //! The o200k_base splitting pattern as a scanner: several times faster than a backtracking regular expression, and
 //! with no stack to overflow on a long run. No token crosses the end of a piece.
 
-use super::layout::{LINE_END, LOWER, NUMBER, SPACE, SYMBOL, UPPER};
+use super::tables::{LINE_END, LOWER, NUMBER, SPACE, SYMBOL, UPPER};
 
 /// By code point. Those past its end are symbols.
 static CLASSES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/char_classes"));

@@ -1,0 +1,190 @@
+//! Why a call failed, in classes that decide what happens next. Pure.
+
+use std::time::Duration;
+
+use crate::summarise::model::reply::quoted;
+use crate::transcript::Json;
+
+/// Each text gives the cause and what to do.
+#[derive(Debug, PartialEq)]
+pub enum Fault {
+    /// Worth another try soon.
+    Transient {
+        detail: String,
+        retry_after: Option<Duration>,
+    },
+    /// The input is larger than the model's window.
+    Overflow,
+    /// This input will always get the same answer; another may not.
+    BadInput(String),
+    /// Credentials, quota, settings or a time-out: no input would fare better for now.
+    Unavailable(String),
+    /// The service named the dialect it wants, and the next request will be in it.
+    Adapted,
+    CapSpent,
+    Stopped,
+}
+
+/// Why an engine gave no draft. Each text gives the cause and what to do, in words that can follow "because".
+#[derive(Debug)]
+pub enum Failure {
+    /// The reply was cut off, empty, a refusal or not grounded, or the service refused this input for good.
+    Rejected(String),
+    /// The reply, as given, was longer than `Brief::longest_reply_bytes`.
+    NotSmaller { reply_bytes: usize },
+    /// Network, credentials, quota, time-out or the daily cap: no other file would fare better.
+    Unavailable { detail: String, retry_after: Option<Duration> },
+    /// By `stop_all`. The model is not to blame.
+    Stopped,
+}
+
+impl From<Fault> for Failure {
+    fn from(fault: Fault) -> Self {
+        let unavailable = |detail: &str| Self::Unavailable { detail: detail.to_owned(), retry_after: None };
+        match fault {
+            Fault::Transient { detail, retry_after } => Self::Unavailable { detail, retry_after },
+            Fault::BadInput(detail) => Self::Rejected(detail),
+            Fault::Unavailable(detail) => unavailable(&detail),
+            Fault::Overflow => {
+                unavailable("even a small input overflows the model's window; set `context_tokens` to its real size")
+            }
+            Fault::Adapted => unavailable("the service refused the request's format; check `kind` and `url`"),
+            Fault::CapSpent => unavailable("the daily cap on calls is spent; wait, or raise `max_calls_per_day`"),
+            Fault::Stopped => Self::Stopped,
+        }
+    }
+}
+
+/// How services and programs say that the input does not fit.
+const OVERFLOW: &[&str] = &[
+    "context_length_exceeded",
+    "exceed_context_size",
+    "context length",
+    "context window",
+    "context size",
+    "context limit",
+    "prompt is too long",
+    "input is too long",
+    "prompt too long",
+    "maximum model length",
+    "maximum prompt length",
+    "input token count",
+    "request too large",
+    "request_too_large",
+];
+
+const BILLING: &[&str] = &[
+    "insufficient_quota",
+    "credit_balance",
+    "credit balance",
+    "insufficient credit",
+    "insufficient balance",
+    "spend_limit",
+    "usage_limit",
+    "usage limit",
+    "billing_error",
+    "billing_hard_limit",
+    "billing_not_active",
+];
+
+const BAD_KEY: &[&str] = &["api key", "api_key", "authentication"];
+const BAD_MODEL: &[&str] = &["model_not_found", "invalid model", "valid model", "unknown model", "model not exist"];
+const BAD_SETTING: &[&str] =
+    &["unsupported_parameter", "unsupported parameter", "unknown_parameter", "max_tokens", "max_completion_tokens"];
+
+pub fn is_overflow(message: &str) -> bool {
+    let message = message.to_lowercase();
+    OVERFLOW.iter().any(|phrase| message.contains(phrase))
+}
+
+/// The class of an HTTP error. The body outranks the status: billing comes as 400, 402 or 429, overflow as 400 or 500.
+pub fn classify(status: u16, body: &str, retry_after: Option<Duration>) -> Fault {
+    let lower = body.to_lowercase();
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains(phrase));
+    let said = match message(body) {
+        message if message.is_empty() => format!("HTTP {status}"),
+        message => format!("HTTP {status}: {}", quoted(&message)),
+    };
+    let unavailable = |cause: &str, remedy: &str| Fault::Unavailable(format!("{cause} ({said}); {remedy}"));
+    let transient = |cause: &str| Fault::Transient { detail: format!("{cause} ({said}); try later"), retry_after };
+    match status {
+        _ if status == 402 || says(BILLING) => {
+            unavailable("the account's quota or credit is spent", "add credit or raise its limit")
+        }
+        _ if matches!(status, 401 | 403) || (status == 400 && says(BAD_KEY)) => unavailable(
+            "the service refused the credentials",
+            "check the key that `api_key_env`, `api_key_file` or `api_key_credential` names",
+        ),
+        _ if status == 413 || says(OVERFLOW) => Fault::Overflow,
+        _ if matches!(status, 404 | 405) || says(BAD_MODEL) => {
+            unavailable("the service has no such model or path", "check `model` and `url`")
+        }
+        429 => transient("the service is limiting the rate of calls"),
+        408 | 409 | 425 | 500.. => transient("the service is failing or overloaded"),
+        _ if says(BAD_SETTING) => {
+            unavailable("the service refused a setting", "check `max_output_tokens` and `extra_body`")
+        }
+        _ => Fault::BadInput(format!(
+            "the service refused the request ({said}); `memcondense engine test` shows whether it refuses all"
+        )),
+    }
+}
+
+/// Where a body may hold an error: at its top, in its first item or in its first choice.
+pub fn errors_in(body: Json<'_>) -> [Json<'_>; 3] {
+    [body, body.first(), body.get("choices").first()].map(|place| place.get("error"))
+}
+
+/// The part of an error's body that was written for people.
+fn message(body: &str) -> String {
+    let json = Json::parse(body.as_bytes()).unwrap_or_default();
+    let errors = errors_in(json).into_iter().flat_map(|error| [error.get("message"), error]);
+    let message = errors.chain(json.pick(["message", "detail"])).find_map(Json::as_text);
+    message.as_deref().unwrap_or(body).trim().to_owned()
+}
+
+pub fn http_date(text: &str) -> Option<jiff::Timestamp> {
+    jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()
+}
+
+/// The wait that `retry-after-ms` or `Retry-After` asks for, the latter in seconds or as a date.
+pub fn retry_after(milliseconds: Option<&str>, header: Option<&str>, now: jiff::Timestamp) -> Option<Duration> {
+    let number = |text: &str, per_second: f64| Duration::try_from_secs_f64(text.parse::<f64>().ok()? / per_second).ok();
+    let date = |text| Some(Duration::try_from(now.duration_until(http_date(text)?)).unwrap_or_default());
+    let asked = milliseconds.and_then(|text| number(text, 1000.0));
+    let asked = asked.or_else(|| header.and_then(|text| number(text, 1.0).or_else(|| date(text))))?;
+    Some(asked.min(Duration::from_secs(24 * 3600)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wait_is_read_in_each_form() {
+        let now = "2031-03-04T10:00:00Z".parse().unwrap();
+        let seconds = |milliseconds, header| retry_after(milliseconds, header, now).map(|wait| wait.as_secs_f64());
+        assert_eq!(seconds(Some("1500"), Some("9")), Some(1.5));
+        assert_eq!(seconds(None, Some("9")), Some(9.0));
+        assert_eq!(seconds(None, Some("Tue, 04 Mar 2031 10:02:00 GMT")), Some(120.0));
+        assert_eq!(seconds(None, Some("Tue, 04 Mar 2031 09:00:00 GMT")), Some(0.0));
+        assert_eq!(seconds(None, Some("1e15")), Some(86_400.0));
+        assert_eq!([seconds(Some("NaN"), Some("-1")), seconds(None, Some("soon"))], [None, None]);
+    }
+
+    #[test]
+    fn the_body_outranks_the_status() {
+        let class = |status, body: &str| match classify(status, body, None) {
+            Fault::Transient { .. } => "transient",
+            Fault::Overflow => "overflow",
+            Fault::BadInput(_) => "input",
+            _ => "engine",
+        };
+        assert_eq!(class(500, r#"{"error":{"type":"exceed_context_size_error"}}"#), "overflow");
+        assert_eq!(class(429, r#"{"error":{"code":"project_spend_limit_exceeded"}}"#), "engine");
+        assert_eq!(class(429, r#"{"error":{"message":"Slow down, or see /account/billing"}}"#), "transient");
+        assert_eq!(class(400, r#"{"error":{"message":"Your credit balance is too low"}}"#), "engine");
+        assert_eq!(class(400, r#"{"error":{"message":"The body is not valid JSON"}}"#), "input");
+        assert_eq!(class(502, "<html>Bad gateway</html>"), "transient");
+    }
+}

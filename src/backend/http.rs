@@ -1,0 +1,181 @@
+//! What every web service shares: the client, the key, and errors on the way.
+
+use std::error::Error;
+use std::net::IpAddr;
+use std::time::Duration;
+
+use reqwest::header::{HeaderMap, HeaderValue};
+use reqwest::{Client, RequestBuilder, Response, Url};
+use serde_json::{Map, Value};
+
+use super::call::Request;
+use super::fault::Fault;
+use super::{fault, key};
+use crate::config::engines::ModelSettings;
+use crate::summarise::model::reply::{Reply, quoted};
+use crate::text::secrets::MASK;
+use crate::transcript::Json;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+const LONGEST_BODY_BYTES: usize = 8 << 20;
+/// A shorter key is a stand-in such as `none`, and hiding it would garble the text around it.
+const SHORTEST_SECRET_KEY: usize = 8;
+
+/// A wire format.
+pub trait Format {
+    /// The path of a call, from the path of the configured address, which has no final slash.
+    fn path(&self, base: &str) -> String;
+
+    fn body(&self, settings: &ModelSettings, request: &Request) -> Value;
+
+    /// `None` if this is not a reply in the format.
+    fn reply(&self, body: Json) -> Option<Result<Reply, Fault>>;
+
+    fn headers(&self, call: RequestBuilder, key: Option<&str>) -> RequestBuilder {
+        match key {
+            Some(key) => call.bearer_auth(key),
+            None => call,
+        }
+    }
+
+    /// Whether this refusal changed what `body` will return. True at most once.
+    fn adapt(&self, _error: &str) -> bool {
+        false
+    }
+}
+
+pub struct Service<'a> {
+    settings: &'a ModelSettings,
+    format: Box<dyn Format>,
+    client: Client,
+    url: Url,
+    key: Option<String>,
+}
+
+impl<'a> Service<'a> {
+    pub fn new(settings: &'a ModelSettings, format: Box<dyn Format>) -> Result<Self, Fault> {
+        let key = key::find(settings)?;
+        let mut url = Url::parse(settings.url())
+            .map_err(|error| Fault::Unavailable(format!("`url` is not a web address ({error}); correct it")))?;
+        url.set_path(&format.path(url.path().trim_end_matches('/')));
+        let client = client(&url).map_err(|error| {
+            let cause = root_cause(&error);
+            Fault::Unavailable(format!("could not set up TLS ({cause}); install the system's CA certificates"))
+        })?;
+        Ok(Self { settings, format, client, url, key })
+    }
+
+    pub fn key(&self) -> Option<&str> {
+        self.key.as_deref().filter(|key| key.len() >= SHORTEST_SECRET_KEY)
+    }
+
+    pub async fn call(&self, request: &Request<'_>) -> Result<Reply, Fault> {
+        let mut body = self.format.body(self.settings, request);
+        if let (Value::Object(body), Some(extra)) = (&mut body, &self.settings.extra_body) {
+            merge(body, extra);
+        }
+        let call = self.format.headers(self.client.post(self.url.clone()), self.key.as_deref()).json(&body);
+        let response = call.send().await.map_err(|error| self.unreachable(error))?;
+        let (status, wait) = (response.status(), retry_after(response.headers()));
+        if status.is_redirection() {
+            return Err(Fault::Unavailable(format!(
+                "{} answered with a redirect ({status}), which is never followed; set `url` to the final address",
+                self.origin()
+            )));
+        }
+        let text = self.read(response).await?;
+        if !status.is_success() {
+            let adapted = status.as_u16() == 400 && self.format.adapt(&text);
+            return Err(if adapted { Fault::Adapted } else { fault::classify(status.as_u16(), &text, wait) });
+        }
+        let json = Json::parse(text.as_bytes()).unwrap_or_default();
+        // A gateway that has already sent 200 reports a later failure in the body.
+        if let Some(error) = fault::errors_in(json).into_iter().find(|error| error.is_set()) {
+            let code = error.get("code").as_u64().and_then(|code| u16::try_from(code).ok());
+            return Err(fault::classify(code.filter(|code| (400..600).contains(code)).unwrap_or(502), &text, wait));
+        }
+        self.format.reply(json).unwrap_or_else(|| {
+            let (origin, start) = (self.origin(), quoted(&text));
+            Err(Fault::Unavailable(format!(
+                "{origin} did not answer as a model does ({start}); check `kind` and `url`"
+            )))
+        })
+    }
+
+    /// The body, without the key: some services repeat it in their errors.
+    async fn read(&self, mut response: Response) -> Result<String, Fault> {
+        let mut body = Vec::new();
+        while let Some(piece) = response.chunk().await.map_err(|error| self.unreachable(error))? {
+            body.extend_from_slice(&piece);
+            if body.len() > LONGEST_BODY_BYTES {
+                let origin = self.origin();
+                return Err(Fault::Unavailable(format!("{origin} sent over 8 MiB in one answer; check `url`")));
+            }
+        }
+        let text = String::from_utf8_lossy(&body);
+        Ok(match self.key() {
+            Some(key) => text.replace(key, MASK).replace(&key.replace('/', "\\/"), MASK),
+            None => text.into_owned(),
+        })
+    }
+
+    fn unreachable(&self, error: reqwest::Error) -> Fault {
+        let (origin, cause) = (self.origin(), root_cause(&error.without_url()));
+        if cause.contains("certificate") {
+            let remedy = "check `url`, or name its authority's certificate in SSL_CERT_FILE";
+            return Fault::Unavailable(format!("{origin} is not trusted ({cause}); {remedy}"));
+        }
+        let detail = format!("the connection to {origin} failed ({cause}); check `url` and that it is running");
+        Fault::Transient { detail, retry_after: None }
+    }
+
+    /// Names the address without its path and query, which may hold a key.
+    fn origin(&self) -> String {
+        format!("the service at {}", self.url.origin().ascii_serialization())
+    }
+}
+
+/// A header's value that debugging output leaves out.
+pub fn sensitive(key: &str) -> Option<HeaderValue> {
+    let mut value = HeaderValue::from_str(key).ok()?;
+    value.set_sensitive(true);
+    Some(value)
+}
+
+fn client(url: &Url) -> reqwest::Result<Client> {
+    // A redirect would carry the key and the memory text to an address that the user never named.
+    let mut builder = Client::builder()
+        .redirect(reqwest::redirect::Policy::none())
+        .connect_timeout(CONNECT_TIMEOUT)
+        .user_agent(concat!("memcondense/", env!("CARGO_PKG_VERSION")));
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    if host == "localhost" || host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified()) {
+        // What is meant for this machine must not leave it through HTTP_PROXY.
+        builder = builder.no_proxy();
+        if url.scheme() == "http" {
+            // Nor need the machine have CA certificates.
+            builder = builder.tls_certs_only([]);
+        }
+    }
+    builder.build()
+}
+
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let text = |name| headers.get(name).and_then(|value| value.to_str().ok());
+    // A date to wait for is by the service's clock, which may be hours from ours.
+    let now = text("date").and_then(fault::http_date).unwrap_or_else(jiff::Timestamp::now);
+    fault::retry_after(text("retry-after-ms"), text("retry-after"), now)
+}
+
+fn root_cause(error: &(dyn Error + 'static)) -> String {
+    quoted(&std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string())
+}
+
+fn merge(body: &mut Map<String, Value>, extra: &Map<String, Value>) {
+    for (key, value) in extra {
+        match (body.entry(key).or_insert(Value::Null), value) {
+            (Value::Object(ours), Value::Object(theirs)) => merge(ours, theirs),
+            (ours, _) => *ours = value.clone(),
+        }
+    }
+}

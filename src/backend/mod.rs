@@ -1,0 +1,134 @@
+//! One call to a model, whatever carries it, with short retries for what may pass.
+//!
+//! Replies are walked in place, because a tree of values can take a hundred times the memory of its text.
+
+mod anthropic;
+mod call;
+mod claude;
+mod command;
+mod fault;
+mod http;
+mod key;
+mod ollama;
+mod openai;
+
+use std::cell::RefCell;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use backon::{ExponentialBuilder, Retryable};
+use tokio::runtime::Runtime;
+use tokio::sync::watch;
+
+pub use call::{Meter, Request};
+pub use fault::{Failure, Fault};
+
+use crate::config::engines::{ModelSettings, Protocol};
+use crate::summarise::model::reply::Reply;
+
+pub const RETRIES: usize = 3;
+const FIRST_DELAY: Duration = Duration::from_millis(400);
+/// A service that asks for a longer wait gets it as a stored backoff, so that no pass is held up.
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
+
+static STOPPED: LazyLock<watch::Sender<bool>> = LazyLock::new(|| watch::Sender::new(false));
+
+/// Ends every call in progress, on any thread, with its command's process group, and refuses later ones.
+pub fn stop_all() {
+    STOPPED.send_replace(true);
+}
+
+enum Carrier<'a> {
+    Service(http::Service<'a>),
+    Command,
+}
+
+pub struct Backend<'a> {
+    settings: &'a ModelSettings,
+    carrier: Carrier<'a>,
+    /// `None` only while it is dropped.
+    runtime: Option<Runtime>,
+}
+
+impl<'a> Backend<'a> {
+    pub fn new(settings: &'a ModelSettings) -> Result<Self, Fault> {
+        let carrier = match settings.kind {
+            Protocol::OpenAi => {
+                Carrier::Service(http::Service::new(settings, Box::new(openai::OpenAi::new(settings)))?)
+            }
+            Protocol::Anthropic => Carrier::Service(http::Service::new(settings, Box::new(anthropic::Anthropic))?),
+            Protocol::Ollama => Carrier::Service(http::Service::new(settings, Box::new(ollama::Ollama))?),
+            Protocol::Command => Carrier::Command,
+        };
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| {
+            Fault::Unavailable(format!("could not prepare the call ({error}); check the limit on open files"))
+        })?;
+        Ok(Self { settings, carrier, runtime: Some(runtime) })
+    }
+
+    /// The key in use, which must not be sent as text either.
+    pub fn key(&self) -> Option<&str> {
+        match &self.carrier {
+            Carrier::Service(service) => service.key(),
+            Carrier::Command => None,
+        }
+    }
+
+    pub fn call(&self, request: &Request, retries: usize, meter: &mut dyn Meter) -> Result<Reply, Fault> {
+        let meter = RefCell::new(meter);
+        let attempt = || async {
+            loop {
+                if !meter.borrow_mut().may_call() {
+                    return Err(Fault::CapSpent);
+                }
+                match self.attempt(request).await {
+                    Err(Fault::Adapted) => {}
+                    result => return result,
+                }
+            }
+        };
+        let delays = ExponentialBuilder::new().with_min_delay(FIRST_DELAY).with_max_times(retries).with_jitter();
+        let attempts = attempt.retry(delays).adjust(|fault, delay| match fault {
+            Fault::Transient { retry_after: None, .. } => delay,
+            Fault::Transient { retry_after: Some(asked), .. } if *asked <= LONGEST_WAIT => Some(delay?.max(*asked)),
+            _ => None,
+        });
+        let mut stopped = STOPPED.subscribe();
+        let reply = self.runtime.as_ref().ok_or(Fault::Stopped)?.block_on(async {
+            tokio::select! {
+                biased;
+                _ = stopped.wait_for(|&stopped| stopped) => Err(Fault::Stopped),
+                result = attempts => result,
+            }
+        })?;
+        if reply.input_tokens > 0 || reply.output_tokens > 0 {
+            meter.borrow_mut().used(reply.input_tokens, reply.output_tokens);
+        }
+        Ok(reply)
+    }
+
+    async fn attempt(&self, request: &Request<'_>) -> Result<Reply, Fault> {
+        let exchange = async {
+            match &self.carrier {
+                Carrier::Service(service) => service.call(request).await,
+                Carrier::Command => command::call(self.settings, request).await,
+            }
+        };
+        // Not retried: the model may have done, and billed, all the work.
+        tokio::time::timeout(self.settings.timeout, exchange).await.unwrap_or_else(|_| {
+            let waited = humantime::format_duration(self.settings.timeout);
+            Err(Fault::Unavailable(format!(
+                "the model timed out after {waited}; raise `timeout`, or lower `context_tokens` for shorter calls"
+            )))
+        })
+    }
+}
+
+impl Drop for Backend<'_> {
+    fn drop(&mut self) {
+        // A plain drop would wait for a name look-up that hangs.
+        if let Some(runtime) = self.runtime.take() {
+            runtime.shutdown_background();
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! Ollama's own API. Unlike its OpenAI-compatible one, it takes the window's size and can refuse to truncate.
+
+use serde_json::{Value, json};
+
+use super::call::{Request, tokens};
+use super::fault::Fault;
+use super::http::Format;
+use crate::config::engines::ModelSettings;
+use crate::summarise::model::reply::{Ending, Reply};
+use crate::transcript::Json;
+
+pub struct Ollama;
+
+impl Format for Ollama {
+    fn path(&self, base: &str) -> String {
+        format!("{}/api/chat", base.trim_end_matches("/chat").trim_end_matches("/api").trim_end_matches("/v1"))
+    }
+
+    fn body(&self, settings: &ModelSettings, request: &Request) -> Value {
+        json!({
+            "model": settings.model,
+            "messages": request.as_chat(),
+            "stream": false,
+            "think": false,
+            // By default an input that is too long loses its start, the instructions, and the call succeeds.
+            "truncate": false,
+            "shift": false,
+            "options": {"num_ctx": settings.context_tokens(), "num_predict": request.max_tokens, "temperature": 0.2},
+        })
+    }
+
+    fn reply(&self, body: Json) -> Option<Result<Reply, Fault>> {
+        let text = body.get("message").get("content").as_text()?.into_owned();
+        let ending = match body.get("done_reason").as_text().as_deref() {
+            Some("stop") => Ending::Normal,
+            Some("length") => Ending::CutOff,
+            other => Ending::Other(other.unwrap_or("none").to_owned()),
+        };
+        let (input_tokens, output_tokens) = (tokens(body, &["prompt_eval_count"]), tokens(body, &["eval_count"]));
+        Some(Ok(Reply { text, ending, input_tokens, output_tokens }))
+    }
+}

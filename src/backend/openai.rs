@@ -1,0 +1,62 @@
+//! OpenAI's chat completions, which OpenRouter, llama-server, vLLM and many others speak too.
+
+use std::cell::Cell;
+
+use serde_json::{Value, json};
+
+use super::call::{Request, tokens};
+use super::fault::Fault;
+use super::http::Format;
+use crate::config::engines::ModelSettings;
+use crate::summarise::model::reply::{Ending, Reply};
+use crate::transcript::Json;
+
+const OLD_LIMIT: &str = "max_tokens";
+const NEW_LIMIT: &str = "max_completion_tokens";
+
+pub struct OpenAi {
+    /// OpenAI's reasoning models refuse the old name, and some other servers silently ignore the new one.
+    limit: Cell<&'static str>,
+}
+
+impl OpenAi {
+    pub fn new(settings: &ModelSettings) -> Self {
+        Self { limit: Cell::new(if settings.is_first_party() { NEW_LIMIT } else { OLD_LIMIT }) }
+    }
+}
+
+impl Format for OpenAi {
+    fn path(&self, base: &str) -> String {
+        let base = if base.is_empty() { "/v1" } else { base.trim_end_matches("/chat/completions") };
+        format!("{base}/chat/completions")
+    }
+
+    fn body(&self, settings: &ModelSettings, request: &Request) -> Value {
+        json!({
+            "model": settings.model,
+            "messages": request.as_chat(),
+            self.limit.get(): request.max_tokens,
+        })
+    }
+
+    fn reply(&self, body: Json) -> Option<Result<Reply, Fault>> {
+        let [choices, usage] = body.pick(["choices", "usage"]);
+        let [message, finish_reason] = choices.is_array().then(|| choices.first())?.pick(["message", "finish_reason"]);
+        let [content, refusal] = message.pick(["content", "refusal"]);
+        let ending = match finish_reason.as_text().as_deref() {
+            _ if !refusal.escaped().is_empty() => Ending::Refused,
+            Some("stop") => Ending::Normal,
+            Some("length") => Ending::CutOff,
+            Some("content_filter") => Ending::Refused,
+            other => Ending::Other(other.unwrap_or("none").to_owned()),
+        };
+        let text = if content.is_array() { super::anthropic::text_of(content) } else { content.text().into_owned() };
+        let (input_tokens, output_tokens) = (tokens(usage, &["prompt_tokens"]), tokens(usage, &["completion_tokens"]));
+        Some(Ok(Reply { text, ending, input_tokens, output_tokens }))
+    }
+
+    fn adapt(&self, error: &str) -> bool {
+        let unsupported = ["unsupported", "Unsupported", "not supported"].iter().any(|word| error.contains(word));
+        unsupported && error.contains(NEW_LIMIT) && self.limit.replace(NEW_LIMIT) == OLD_LIMIT
+    }
+}

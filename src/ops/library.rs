@@ -1,0 +1,84 @@
+//! The library's calls for memory files.
+
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+
+use super::context::Context;
+use super::finish::{Finished, Mode};
+use super::recall::{Hit, RecallError};
+use crate::config::folders::Folders;
+use crate::config::rules::{Overrides, Rules};
+use crate::config::{Config, ConfigError};
+use crate::store::state::Report;
+use crate::text::size::Size;
+
+/// Settings for [`condense`], [`undo`] and [`recall`]. What is `None` comes from the user's configuration or the host's profile.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The size that the file must fit.
+    pub budget: Option<Size>,
+    /// The number of lines that it must fit.
+    pub max_lines: Option<NonZeroU32>,
+    /// The most entries to keep verbatim.
+    pub keep: Option<usize>,
+    /// The name of a host profile.
+    pub profile: Option<String>,
+    /// `builtin`, or the name of an engine in the configuration.
+    pub engine: Option<String>,
+    /// Only past the trigger, and not during a backoff.
+    pub if_needed: bool,
+    /// A configuration file to use instead of the user's.
+    pub config_file: Option<PathBuf>,
+    /// A folder for journals, snapshots and the log, instead of the user's.
+    pub state_home: Option<PathBuf>,
+}
+
+/// Runs one pass over a memory file. A file that is left alone is not an error: the report says why.
+///
+/// It blocks, so async code should call it through `spawn_blocking`. If `SIGIO` has no handler, it is ignored from then
+/// on, since file leases raise it.
+///
+/// # Errors
+///
+/// The budget is zero or absurdly large, or the configuration is bad or has no such profile or engine.
+pub fn condense(file: impl AsRef<Path>, options: &Options) -> Result<Report, ConfigError> {
+    let mode = Mode { if_needed: options.if_needed, dry_run: false };
+    run(file.as_ref(), options, |context, rules| context.condense(rules, mode))
+}
+
+/// Takes back the last pass over a file, keeping what was written since.
+///
+/// # Errors
+///
+/// As for [`condense`].
+pub fn undo(file: impl AsRef<Path>, options: &Options) -> Result<Report, ConfigError> {
+    run(file.as_ref(), options, |context, rules| context.undo(rules))
+}
+
+/// Searches a memory file and its archive for at most `limit` bullets or paragraphs, best first. It only reads.
+///
+/// # Errors
+///
+/// The query has no words, the file or its archive cannot be read, or the configuration is bad.
+pub fn recall(file: impl AsRef<Path>, query: &str, limit: usize, options: &Options) -> Result<Vec<Hit>, RecallError> {
+    let overrides = Overrides { profile: options.profile.clone(), ..Overrides::default() };
+    let found = load(options)?.recall(&overrides, &[file.as_ref().to_owned()], query, limit)?;
+    found.unread.into_iter().next().map_or(Ok(found.hits), Err)
+}
+
+fn load(options: &Options) -> Result<Context, ConfigError> {
+    let usual = Folders::from_environment();
+    let state_home = options.state_home.clone().or(usual.state_home);
+    Config::load(options.config_file.as_deref(), Folders { state_home, ..usual }).map(Context::new)
+}
+
+fn run(file: &Path, options: &Options, work: impl Fn(&Context, &Rules) -> Finished) -> Result<Report, ConfigError> {
+    let Options { budget, max_lines, keep, profile, engine, .. } = options.clone();
+    // Its fields are public, so it is held to what could have been parsed.
+    let checked = budget.map(|size| size.to_string().parse::<Size>()).transpose();
+    let budget = checked.map_err(|error| ConfigError(format!("the budget {error}")))?;
+    let context = load(options)?;
+    let rules = context.config.rules_for(file, &Overrides { budget, max_lines, keep, profile, engine })?;
+    Ok(work(&context, &rules).report)
+}

@@ -1,0 +1,27 @@
+//! The operations, which the command line, the daemon, the MCP server and the library all run through one context.
+
+mod condense;
+mod context;
+pub mod discover;
+mod engine;
+mod finish;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
+mod gate;
+mod git;
+pub mod library;
+mod lock;
+mod plan;
+mod protection;
+pub mod recall;
+mod save;
+pub mod setup;
+pub mod status;
+mod stop;
+pub mod transcript;
+mod trigger;
+mod undo;
+
+pub use context::Context;
+pub use finish::{Finished, Mode};
+pub use stop::Stop;

@@ -1,0 +1,67 @@
+//! The shipped user unit, pointed at this binary and these settings.
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+use crate::config::folders::Folders;
+use crate::text::display::is_obeyed;
+
+pub const NAME: &str = "memcondense.service";
+/// Opens a unit that `init` may write again.
+pub const MARK: &str = "# Written by `memcondense init`, which may write it again.";
+
+const SHIPPED: &str = include_str!("../../../systemd/memcondense.service");
+const SHIPPED_START: &str = "ExecStart=/usr/bin/memcondense daemon\n";
+
+pub fn text(binary: &Path, config_file: &Path, folders: &Folders) -> String {
+    // systemd refuses these in a program's name, or reads them differently there, but takes them in an argument.
+    let is_plain = binary.to_str().is_some_and(|name| !name.contains(|c: char| c.is_control() || "\"'\\$".contains(c)));
+    let launcher = if is_plain { "" } else { "/usr/bin/env " };
+    let argument = |path: &Path| quoted(path.as_os_str()).replace('$', "$$");
+    let mut start = format!("ExecStart={launcher}{} daemon --config {}\n", argument(binary), argument(config_file));
+    // The manager's environment is not the shell's, and the daemon must share its locks and log with other commands.
+    if let Some(state_home) = &folders.state_home {
+        start += &format!("Environment=\"XDG_STATE_HOME={}\n", &quoted(state_home.as_os_str())[1..]);
+    }
+    let unit = SHIPPED.replacen(SHIPPED_START, &start, 1);
+    format!("{MARK}\n# Make changes with `systemctl --user edit memcondense`.\n{unit}")
+}
+
+/// One word of a unit file.
+fn quoted(word: &OsStr) -> String {
+    let escaped = |bytes: &[u8]| bytes.iter().map(|byte| format!("\\x{byte:02x}")).collect::<String>();
+    let mut out = String::from('"');
+    for chunk in word.as_encoded_bytes().utf8_chunks() {
+        for c in chunk.valid().chars() {
+            match c {
+                '"' | '\\' => out.extend(['\\', c]),
+                '%' => out += "%%",
+                _ if is_obeyed(c) => out += &escaped(c.to_string().as_bytes()),
+                _ => out.push(c),
+            }
+        }
+        out += &escaped(chunk.invalid());
+    }
+    out + "\""
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn start_of(binary: &str, config_file: &str) -> String {
+        let folders = Folders { state_home: Some("/s $t%".into()), ..Folders::default() };
+        let unit = text(Path::new(binary), Path::new(config_file), &folders);
+        assert!(unit.contains("\nEnvironment=\"XDG_STATE_HOME=/s $t%%\"\n"));
+        unit.lines().filter(|line| line.starts_with("ExecStart")).collect()
+    }
+
+    #[test]
+    fn paths_stay_single_words() {
+        assert_eq!(start_of("/my bin/100%", "/$c"), r#"ExecStart="/my bin/100%%" daemon --config "/$$c""#);
+        assert_eq!(
+            start_of("/a\"b", "/c\nExecStartPost=x\\"),
+            r#"ExecStart=/usr/bin/env "/a\"b" daemon --config "/c\x0aExecStartPost=x\\""#
+        );
+    }
+}

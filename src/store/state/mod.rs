@@ -1,0 +1,10 @@
+//! What is remembered between passes: their reports and the waits that follow them.
+
+mod backoff;
+mod database;
+mod report;
+
+pub use backoff::{Backoff, Seen};
+pub use database::{Logged, State};
+pub(crate) use report::lossy;
+pub use report::{Outcome, Report};

@@ -1,0 +1,105 @@
+//! Words that say what was moved, and that grep will find in the archive.
+
+use rustc_hash::FxHashMap;
+
+use super::cues::Cues;
+use super::label;
+use crate::memory::summary::Passage;
+use crate::text::secrets;
+use crate::text::words::{self, Form, Language, Term, Vocabulary, Word, list};
+
+const MOST_TOPICS: usize = 8;
+/// An even sample of this many entries, and the start of each, tells as much as all of them.
+const SAMPLED_PASSAGES: usize = 150;
+const SAMPLED_BYTES: usize = 500;
+/// What a word in a title counts for, beside one in the text.
+const IN_TITLE: f32 = 3.0;
+
+#[derive(Default)]
+struct Mentions<'a> {
+    spelling: &'a str,
+    passages: usize,
+    last_passage: usize,
+    weight: f32,
+}
+
+/// A few words for what the passages are about, best first, for the line that points to the archive.
+///
+/// `earlier` are the topics that the line named before.
+pub fn topics(passages: &[Passage], earlier: &[&str]) -> Vec<String> {
+    let sample: Vec<&Passage> = passages.iter().step_by(passages.len().div_ceil(SAMPLED_PASSAGES).max(1)).collect();
+    let language = Language::prevailing(sample.iter().map(|passage| passage.text));
+    let mut vocabulary = Vocabulary::new(language, None);
+    let mut words: FxHashMap<Term, Mentions> = FxHashMap::default();
+    for (number, passage) in (1..).zip(&sample) {
+        for (text, weight) in [(passage.title, IN_TITLE), (passage.text, 1.0)] {
+            let lines = text[..text.floor_char_boundary(SAMPLED_BYTES)].lines();
+            for candidate in lines.map(without_label).flat_map(candidates) {
+                let (spelling, word) = (candidate.text, words.entry(vocabulary.look_up(candidate).term).or_default());
+                if word.spelling.is_empty() || (spelling.len(), word.spelling) < (word.spelling.len(), spelling) {
+                    word.spelling = spelling;
+                }
+                if word.last_passage != number {
+                    (word.last_passage, word.passages) = (number, word.passages + 1);
+                    word.weight += weight;
+                }
+            }
+        }
+    }
+    // A word that is in nearly every entry belongs to their template.
+    let score = |word: &Mentions| word.weight * (1.05 - word.passages as f32 / sample.len() as f32).powi(2);
+    let mut ranked: Vec<(f32, &str)> = words.values().map(|word| (score(word), word.spelling)).collect();
+    ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
+    let common: Vec<_> = list!("common-topic").items().iter().map(|word| language.stem(word)).collect();
+    let is_secret = |word: &str| sample.iter().any(|passage| is_in_secret(passage.text, word));
+    let mut new = ranked
+        .into_iter()
+        .map(|(_, word)| word)
+        .filter(|word| !language.is_light(word) && is_topic(word) && !common.contains(&language.stem(word)))
+        .take(4 * MOST_TOPICS)
+        .filter(|word| !is_secret(word));
+
+    // Taking turns, earlier ones first, keeps the line true of the whole archive and not just of the last pass.
+    let (mut earlier, mut topics) = (earlier.iter().copied(), Vec::<String>::new());
+    while topics.len() < MOST_TOPICS {
+        let turn = [earlier.next(), new.next()];
+        if turn == [None, None] {
+            break;
+        }
+        for word in turn.into_iter().flatten() {
+            if !topics.iter().any(|topic| language.stem(topic) == language.stem(word)) {
+                topics.push(word.to_owned());
+            }
+        }
+    }
+    topics.truncate(MOST_TOPICS);
+    topics
+}
+
+fn without_label(line: &str) -> &str {
+    let line = line.trim_start_matches([' ', '-', '#']);
+    label::split(line).filter(|_| line.starts_with("**")).map_or(line, |(_, rest)| rest)
+}
+
+/// Of unspaced text, only a short stretch between marks or hiragana is likely to be a word.
+fn candidates(line: &str) -> impl Iterator<Item = Word<'_>> {
+    let is_word = |word: &Word| match word.form {
+        Form::Run => (6..=18).contains(&word.text.len()),
+        _ => (3..=24).contains(&word.text.len()) && word.text.starts_with(char::is_alphabetic),
+    };
+    line.split(|c| words::is_hiragana(c) || matches!(c, '\'' | '’')).flat_map(words::scan).filter(is_word)
+}
+
+fn is_topic(word: &str) -> bool {
+    [Cues::default(), Cues::ENDS_PHRASE].contains(&Cues::of(word))
+        && !word.to_ascii_lowercase().ends_with("ed")
+        && !word.ends_with("ly")
+        && !label::classify(word).is_generic
+}
+
+/// Only the line of the first mention in each entry is looked at: a secret is not also an everyday word.
+fn is_in_secret(text: &str, word: &str) -> bool {
+    let sampled = &text[..text.floor_char_boundary(2 * SAMPLED_BYTES)];
+    let line = || sampled.lines().find(|line| line.contains(word));
+    sampled.contains(word) && line().is_some_and(|line| secrets::all(line).any(|secret| secret.contains(word)))
+}

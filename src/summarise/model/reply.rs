@@ -1,0 +1,121 @@
+//! A model's reply, and the bullets in it.
+
+use crate::text::date::{self, DayOrder};
+use crate::text::markdown::list_item;
+use crate::text::{display, secrets};
+
+/// Far more than any summary has room for. Each costs some fifty times the bytes of the shortest one.
+const MOST_BULLETS: usize = 10_000;
+
+#[derive(Debug)]
+pub struct Reply {
+    pub text: String,
+    pub ending: Ending,
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Ending {
+    Normal,
+    CutOff,
+    Refused,
+    /// The service's own word for it.
+    Other(String),
+}
+
+/// Another party's words, fit for one line of a log.
+pub fn quoted(text: &str) -> String {
+    let words: Vec<&str> = text.split_whitespace().take(200).collect();
+    display::inert(&display::clipped(secrets::mask(&words.join(" ")).trim_end_matches('.'), 200))
+}
+
+/// One bullet, as the model wrote it.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Claim {
+    /// On one line, without its marker or a date in front: the source supplies the date.
+    pub text: String,
+    pub is_pin: bool,
+}
+
+/// The reply without the reasoning that some local models print first.
+pub fn answer(reply: &str) -> &str {
+    let reply = reply.trim();
+    match reply.split_once("</think>") {
+        Some((thought, answer)) if reply.starts_with("<think>") || !thought.contains("<think>") => answer.trim(),
+        None if reply.starts_with("<think>") => "",
+        _ => reply,
+    }
+}
+
+/// Headings, fences and remarks around the bullets are passed over.
+pub fn claims(answer: &str) -> Vec<Claim> {
+    let mut items: Vec<(usize, String)> = Vec::new();
+    let mut may_continue = false;
+    for line in answer.lines() {
+        let (content, indent) = (line.trim(), line.len() - line.trim_start().len());
+        let item = list_item(content).or(content.starts_with("PIN:").then_some(content));
+        let is_wrapped = may_continue && (indent > 0 || content.starts_with(char::is_lowercase));
+        let is_full = items.len() == MOST_BULLETS;
+        may_continue = match (item, items.last_mut()) {
+            (Some(_), _) if is_full => break,
+            (Some(text), _) => {
+                items.push((indent, text.to_owned()));
+                true
+            }
+            (None, Some((_, text))) if is_wrapped && !content.is_empty() && !content.starts_with("```") => {
+                text.extend([" ", content]);
+                true
+            }
+            _ => false,
+        };
+    }
+    let only_introduces = |index: usize| {
+        let (indent, text) = &items[index];
+        let has_children = items.get(index + 1).is_some_and(|next| next.0 > *indent);
+        text.trim_end_matches('*').ends_with([':', '：']) || (has_children && text.ends_with("**"))
+    };
+    let facts = (0..items.len()).filter(|&index| !only_introduces(index));
+    facts.map(|index| claim(&items[index].1)).filter(|claim| claim.text.contains(char::is_alphanumeric)).collect()
+}
+
+fn claim(text: &str) -> Claim {
+    let pin = ["PIN:", "**PIN:**", "**PIN**:"].iter().find_map(|mark| text.strip_prefix(mark));
+    match pin {
+        Some(sentence) => Claim { text: sentence.trim().to_owned(), is_pin: true },
+        None => Claim { text: without_date(text).to_owned(), is_pin: false },
+    }
+}
+
+fn without_date(text: &str) -> &str {
+    let inner = text.trim_start_matches(['*', '[', '(']);
+    let Some(found) = date::find(inner, DayOrder::Unknown).filter(|found| found.span.start == 0) else { return text };
+    let after = &inner[found.span.end..];
+    let rest = after.trim_start_matches(['*', ']', ')', ':', ' ', '—', '–']);
+    let rest = rest.strip_prefix("- ").unwrap_or(rest);
+    let gap = &after[..after.len() - rest.len()];
+    let is_closed = text.starts_with("**") == gap.contains("**");
+    if is_closed && !gap.trim().is_empty() { rest } else { text }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bullets_are_found_in_any_dress() {
+        let reply = "<think>\n- a thought\n</think>Here you are:\n```markdown\n## Summary\n- **Queues:**\n  * One that\n    wraps.\n\
+                     2. **2031-04-02:** Dated.\n- 2031-04-02 was a holiday.\n- PIN: Kept.\n- ---\n```\nAnything else?";
+        let claims = claims(answer(reply));
+        let texts: Vec<_> = claims.iter().map(|claim| (claim.text.as_str(), claim.is_pin)).collect();
+        assert_eq!(
+            texts,
+            [("One that wraps.", false), ("Dated.", false), ("2031-04-02 was a holiday.", false), ("Kept.", true)]
+        );
+    }
+
+    #[test]
+    fn unfinished_reasoning_is_no_answer() {
+        assert_eq!(answer("<think>\n- a thought"), "");
+    }
+}
