@@ -42,6 +42,15 @@ fn a_byte_order_mark_stays_first_even_when_its_line_goes() {
 }
 
 #[test]
+fn an_entry_that_was_archived_with_a_byte_order_mark_keeps_its_heading() {
+    let home = Home::new();
+    home.write("memory.md", format!("\u{feff}{}", entries(0..100)));
+    home.expect("condensed", &["condense", "memory.md", "--budget", "8000"]);
+    let hit = home.one(&["recall", "memory.md", "billing_flag_0", "--limit", "1"]);
+    assert_eq!([&hit["heading"], &hit["date"]], ["2025-01-01 00:00 Change 0", "2025-01-01"]);
+}
+
+#[test]
 fn a_no_break_space_after_the_hashes_still_makes_a_heading() {
     let pasted = |text: String| text.replace("## 2025", "##\u{a0}2025");
     assert!(condensed(&pasted(journal(100))).ends_with(&format!("-->\n\n{}", pasted(entries(89..100)))));
@@ -98,6 +107,7 @@ fn what_is_not_memory_is_refused_with_its_cause() {
     File::create(home.root.join("huge.md")).unwrap().set_len((64 << 20) + 1).unwrap();
     home.write("binary.md", b"\x7fELF\0\0");
     home.write("wide.md", "\u{feff}# Notes".encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    home.write("unmarked.md", b"#\0 \0N\0");
     home.write("folder/file", "");
     symlink("loop.md", home.root.join("loop.md")).unwrap();
     for (name, cause) in [
@@ -105,6 +115,7 @@ fn what_is_not_memory_is_refused_with_its_cause() {
         ("huge.md", "max_file_size"),
         ("binary.md", "binary"),
         ("wide.md", "UTF-16"),
+        ("unmarked.md", "UTF-16"),
         ("folder", "a folder"),
         ("missing.md", "does not exist"),
         ("loop.md", "symbolic links"),
