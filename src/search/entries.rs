@@ -8,6 +8,7 @@ use crate::memory::{is_pointer, is_summary_title};
 use crate::text::date::{self, Date, DayOrder, Stamp};
 use crate::text::markdown::{Block, Shape, lead, lines_from};
 use crate::text::words;
+use crate::text::words::ends_sentence;
 
 /// Longer bullets, paragraphs and lines come back in parts.
 const LONGEST_PASSAGE: usize = 8 << 10;
@@ -169,7 +170,7 @@ impl Splitter<'_, '_> {
     /// The turns of a chat have no blank lines between them.
     fn stands_alone(&self, line: &str, previous: &str) -> bool {
         let Some(open) = self.passages.last().filter(|_| !line.starts_with([' ', '\t'])) else { return false };
-        let has_ended = || previous.trim_end().ends_with(['.', '!', '?', '。', '！', '？']);
+        let has_ended = || ends_sentence(previous);
         open.is_lead
             || previous.trim_end().len() > WIDEST_WRAP
             || speaker(line).is_some() && (has_ended() || speaker(&self.text[open.range.clone()]).is_some())

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::period::Period;
 use crate::text::date;
-use crate::text::words::{self, Form, Language, Word, list};
+use crate::text::words::{self, Language, Word, WordForm, list};
 
 /// Terms, one bit each, in the query's order.
 pub type TermSet = u64;
@@ -86,6 +86,8 @@ pub struct Query {
 struct Stemmed {
     stems: Vec<String>,
     meanings: FxHashMap<String, Meaning>,
+    /// The first byte of each key of `meanings`.
+    initials: FxHashSet<u8>,
 }
 
 impl Query {
@@ -113,9 +115,9 @@ impl Query {
             let stem = language.stem(word);
             let is_date = period.is_some() && word.bytes().all(|byte| byte.is_ascii_digit()) && word.len() <= 2;
             let weight = match form {
-                Form::Identifier => IDENTIFIER,
-                Form::Part => PART,
-                Form::Character => CHARACTER,
+                WordForm::Identifier => IDENTIFIER,
+                WordForm::Part => PART,
+                WordForm::Character => CHARACTER,
                 _ if is_date || (framing.contains(&stem) && !is_name) => FRAMING,
                 _ => 1.0,
             };
@@ -129,7 +131,7 @@ impl Query {
             }
             query.weights[place] = query.weights[place].max(weight);
             *query.asked.entry(word.to_owned()).or_default() |= term;
-            let is_whole = matches!(form, Form::Plain | Form::Number);
+            let is_whole = matches!(form, WordForm::Plain | WordForm::Number);
             if let Some((before, other)) = previous.filter(|&(before, _)| is_whole && !before.contains(['\'', '’'])) {
                 *query.asked.entry(format!("{before}{word}")).or_default() |= term | other;
             }
@@ -150,9 +152,9 @@ impl Query {
 
     fn learn(&mut self, word: Word) -> Meaning {
         let language = self.language;
-        let Stemmed { stems, meanings } =
+        let Stemmed { stems, meanings, initials } =
             self.stemmed.entry(language).or_insert_with(|| Stemmed::new(&self.spellings, &self.asked, language));
-        let stem = language.stem(word.text);
+        let stem = language.stem_if(word.text, |initial| initials.contains(&initial));
         let mut meaning = meanings.get(&stem).copied().unwrap_or_default();
         meaning.same |= meanings.get(&words::fold(word.text)).map_or(0, |meaning| meaning.same);
         meaning.is_time = self.asks_when && list!("tells-when").has(word.text);
@@ -160,7 +162,8 @@ impl Query {
         let opens = |short: &str, long: &str| {
             short.len() >= SHARED_LETTERS && long.starts_with(short) && long.chars().all(char::is_alphabetic)
         };
-        for (term, asked) in stems.iter().enumerate().filter(|_| matches!(word.form, Form::Plain | Form::Part)) {
+        for (term, asked) in stems.iter().enumerate().filter(|_| matches!(word.form, WordForm::Plain | WordForm::Part))
+        {
             meaning.related |= TermSet::from(opens(asked, &stem) || opens(&stem, asked)) << term;
         }
         if self.known.len() >= MOST_SPELLINGS {
@@ -175,7 +178,7 @@ impl Query {
         let mut read = |sentence: &str| {
             let mut terms = 0;
             words::scan_with_parts(sentence, |word| {
-                found.words += u32::from(!matches!(word.form, Form::Part | Form::Pair));
+                found.words += u32::from(!matches!(word.form, WordForm::Part | WordForm::Pair));
                 let meaning = self.meaning(word);
                 found.tells_time |= meaning.is_time;
                 found.is_first_person |= meaning.is_first_person;
@@ -219,6 +222,7 @@ impl Stemmed {
                 meanings.entry(language.stem(answer)).or_default().related |= terms;
             }
         }
-        Self { stems: spellings.iter().map(|word| language.stem(word)).collect(), meanings }
+        let initials = meanings.keys().filter_map(|stem| stem.bytes().next()).collect();
+        Self { stems: spellings.iter().map(|word| language.stem(word)).collect(), meanings, initials }
     }
 }

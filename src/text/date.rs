@@ -76,8 +76,8 @@ pub fn find(line: &str, order: DayOrder) -> Option<Found> {
     let searched = &bytes[..bytes.len().min(SEARCHED_BYTES)];
     let last_digit = searched.iter().rposition(u8::is_ascii_digit)?;
     let starts_word = |at: usize| {
-        let within_number = at > 1 && bytes[at - 1] == b'.' && bytes[at - 2].is_ascii_digit();
-        bytes[at].is_ascii_alphanumeric() && (at == 0 || !bytes[at - 1].is_ascii_alphanumeric()) && !within_number
+        let within_number = || matches!(bytes[..at], [.., b'0'..=b'9', b'.']);
+        (at == 0 || !bytes[at - 1].is_ascii_alphanumeric()) && bytes[at].is_ascii_alphanumeric() && !within_number()
     };
     (0..=last_digit).filter(|&at| starts_word(at)).find_map(|start| {
         let from = Reader { bytes, at: start };
@@ -125,6 +125,10 @@ fn date(year: u32, month: u32, day: u32) -> Option<Date> {
     ((1..=12).contains(&month) && day <= 31).then_some(Date { year: year as u16, month: month as u8, day: day as u8 })
 }
 
+fn in_name(byte: &u8) -> bool {
+    byte.is_ascii_alphabetic() || !byte.is_ascii()
+}
+
 impl Reader<'_> {
     fn attempt<T>(mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<(T, Self)> {
         read(&mut self).map(|value| (value, self))
@@ -162,7 +166,7 @@ impl Reader<'_> {
     }
 
     fn month_name(&mut self) -> Option<u32> {
-        let word = self.run(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii());
+        let word = self.run(in_name);
         let month = month_named(str::from_utf8(word).ok().filter(|word| word.chars().all(char::is_alphabetic))?)?;
         self.at += word.len();
         self.take(&["."]);
@@ -242,6 +246,11 @@ impl Reader<'_> {
     /// `March 1, 2026`, `July 2026`, `Mar 1`.
     fn name_first(&mut self) -> Option<Date> {
         let capital = self.bytes[self.at].is_ascii_uppercase();
+        // Most words have no number after them, which is quicker to see than that they are no month.
+        self.bytes[self.at + self.run(in_name).len()..]
+            .iter()
+            .take(". de 2".len())
+            .find(|byte| byte.is_ascii_digit())?;
         let month = self.month_name()?;
         if let Some(year) = self.trailing_year() {
             return date(year, month, 0);

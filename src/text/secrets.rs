@@ -1,11 +1,13 @@
 //! Finding credentials in text, so that they are neither sent to a model nor copied into a summary.
 //!
-//! One scan with no tables to build: the built-in engine asks about every sentence it picks. A secret is known by
+//! One quick scan: the built-in engine asks about every sentence it picks. A secret is known by
 //! its issuer's prefix or by what introduces it, never by looking random, since hashes and identifiers do too.
 
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
+
+use super::words::{WordList, list};
 
 /// What stands in for a secret.
 pub const MASK: &str = "[REDACTED]";
@@ -27,8 +29,8 @@ const ISSUED_WITH_DOTS: &[&str] = &["eyJ", "SG.", "ya29.", "hvs."];
 /// Addresses whose path is the credential.
 const WEBHOOKS: &[&str] = &["hooks.slack.com/services/", "discord.com/api/webhooks/"];
 
-const PASSWORD_NAMES: &[&str] = &["password", "passwd", "passphrase", "_pass", "_pwd"];
-const KEY_NAMES: &[&str] = &["secret", "token", "key", "credential", "credentials", "authorization", "cookie"];
+static PASSWORD_NAMES: &WordList = list!("password-name");
+static KEY_NAMES: &WordList = list!("key-name");
 
 /// Longer than any credential but a private key. It bounds the look-ahead, which keeps the scan linear.
 const LONGEST_VALUE: usize = 256;
@@ -56,12 +58,14 @@ pub fn all(text: &str) -> impl Iterator<Item = &str> {
 fn find(text: &str, mut at: usize) -> Option<Range<usize>> {
     loop {
         at += text.as_bytes()[at..].iter().position(|&byte| in_word(byte))?;
-        let end = at + run(&text[at..], in_word);
-        let (word, rest) = (&text[at..end], &text[end..]);
+        let onwards = &text.as_bytes()[at..];
+        let (word, rest) = onwards.split_at(onwards.iter().position(|&byte| !in_word(byte)).unwrap_or(onwards.len()));
+        let end = at + word.len();
         if is_plain_word(word, rest) {
             at = end;
             continue;
         }
+        let (word, rest) = (&text[at..end], &text[end..]);
         if let Some(length) = issued(word, &text[at..]).or_else(|| private_key(word, &text[at..])) {
             return Some(at..at + length);
         }
@@ -74,25 +78,31 @@ fn find(text: &str, mut at: usize) -> Option<Range<usize>> {
 }
 
 /// The quick way past most of any text: too short for a token, in no address, and not ending as any name does.
-fn is_plain_word(word: &str, rest: &str) -> bool {
-    static NAME_ENDINGS: LazyLock<[u32; 32]> = LazyLock::new(|| {
-        let mut endings = [0; 32];
-        let names = PASSWORD_NAMES.iter().chain(KEY_NAMES).chain(&["bearer", "Basic", "BEGIN"]);
-        names.filter_map(|name| ending(name)).for_each(|(row, bit)| endings[row] |= bit);
+fn is_plain_word(word: &[u8], rest: &[u8]) -> bool {
+    static NAME_ENDINGS: LazyLock<[u32; 1024]> = LazyLock::new(|| {
+        let mut endings = [0; 1024];
+        let names = PASSWORD_NAMES.items().iter().chain(KEY_NAMES.items()).chain(&["bearer", "Basic", "BEGIN"]);
+        names.filter_map(|name| ending(name.as_bytes())).for_each(|(row, bit)| endings[row] |= bit);
         endings
     });
-    word.len() < 20
-        && rest.starts_with([' ', ',', '\n'])
-        && ending(word).is_none_or(|(row, bit)| NAME_ENDINGS[row] & bit == 0)
+    let may_go_on = matches!(rest, [b':', b'/' | b'A', ..] | [b'.', b'!'..=u8::MAX, ..]);
+    word.len() < 20 && !may_go_on && ending(word).is_none_or(|(row, bit)| NAME_ENDINGS[row] & bit == 0)
 }
 
-/// The last two letters, in either case, as a row and a bit.
-fn ending(word: &str) -> Option<(usize, u32)> {
-    word.as_bytes().last_chunk().map(|&[first, second]| (usize::from(first & 31), 1 << (second & 31)))
+/// The last three letters, in either case, as a row and a bit.
+fn ending(word: &[u8]) -> Option<(usize, u32)> {
+    word.last_chunk().map(|&[a, b, c]| (usize::from(a & 31) << 5 | usize::from(b & 31), 1 << (c & 31)))
 }
 
 fn in_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
+    static TABLE: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0_u8);
+        while byte.is_ascii() {
+            (table[byte as usize], byte) = (byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'), byte + 1);
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
 }
 
 /// The length of the leading bytes that `accepts`, which must take ASCII only.
@@ -186,9 +196,9 @@ fn webhook(onwards: &str, word_length: usize) -> Option<Range<usize>> {
 fn named(word: &str, rest: &str) -> Option<Range<usize>> {
     let ends_with =
         |name: &&str| word.len().checked_sub(name.len()).is_some_and(|start| word[start..].eq_ignore_ascii_case(name));
-    let is_password = PASSWORD_NAMES.iter().any(ends_with);
+    let is_password = PASSWORD_NAMES.items().iter().any(ends_with);
     let is_scheme = word.eq_ignore_ascii_case("bearer") || word == "Basic";
-    if !is_password && !is_scheme && !KEY_NAMES.iter().any(ends_with) {
+    if !is_password && !is_scheme && !KEY_NAMES.items().iter().any(ends_with) {
         return None;
     }
     let decoration = [' ', '\t', '"', '\'', '`', '*', '\\'];
@@ -218,8 +228,8 @@ fn stands_in(value: &str) -> bool {
     let starts_with = |prefix: &str| value.get(..prefix.len()).is_some_and(|head| head.eq_ignore_ascii_case(prefix));
     value.is_empty()
         || value.starts_with(['$', '<', '{', '[', '%', '(', '*', '~', '/', '.'])
-        || ["your", "xxx", "example", "process.env", "os.environ", "env.", "http"].into_iter().any(starts_with)
-        || ["pass", "password", "secret", "token"].iter().any(|word| value.eq_ignore_ascii_case(word))
+        || list!("placeholder-opening").items().iter().copied().any(starts_with)
+        || list!("placeholder").items().iter().any(|word| value.eq_ignore_ascii_case(word))
         || (value.contains('_') && value.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_'))
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::text::words::{Index, composed, is_unspaced, list};
+use crate::text::words::{ListIndex, composed, is_unspaced, list};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Name {
@@ -65,8 +65,8 @@ impl Hints {
 }
 
 /// In the order of `Hint`.
-static INDEX: LazyLock<Index> = LazyLock::new(|| {
-    Index::of([
+static INDEX: LazyLock<ListIndex> = LazyLock::new(|| {
+    ListIndex::of([
         list!("heading-rules"),
         list!("heading-state"),
         list!("heading-topic"),
@@ -80,13 +80,9 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
 
 /// Lower-case words with single spaces: no numbers, marks or emoji.
 pub fn normal(title: &str) -> String {
-    let mut name = String::new();
     let title = composed(&title[..title.floor_char_boundary(200)]);
-    for word in title.split(|c: char| !c.is_alphabetic()).filter(|w| !w.is_empty()) {
-        name.extend((!name.is_empty()).then_some(' '));
-        name.extend(word.chars().flat_map(char::to_lowercase));
-    }
-    name
+    let words: Vec<&str> = title.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect();
+    words.join(" ").to_lowercase()
 }
 
 /// The words that carry a heading's meaning, leaving out what follows in brackets. Scripts without spaces count three

@@ -68,7 +68,7 @@ const ESCAPED_COMMENT: &str = "<\\!--";
 
 fn one_line(text: &str) -> Cow<'_, str> {
     let text = text.trim();
-    if text.contains(['\n', '\r']) || text.contains(COMMENT) {
+    if memchr::memchr3(b'\n', b'\r', b'<', text.as_bytes()).is_some() {
         return text.replace(['\n', '\r'], " ").replace(COMMENT, ESCAPED_COMMENT).into();
     }
     text.into()

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::{label, sentences};
+use super::{label, prose};
 use crate::text::markdown::{Block, Shape};
 use crate::text::words;
 
@@ -80,9 +80,9 @@ fn name_cells(header: &Block, row: &Block, text: &mut String) {
 fn continues(last: &str, line: &str) -> bool {
     let is_finished = words::is_finished(last);
     let was_wrapped = !is_finished && WRAPPED_BYTES.contains(&last.len());
-    let bare = sentences::undecorated(line);
+    let bare = prose::undecorated(line);
     let is_labelled = label::split(bare).is_some() && !(was_wrapped && line.starts_with(char::is_lowercase));
-    if is_labelled || bare.len() < line.len() || sentences::split_stamp(line).is_some() {
+    if is_labelled || bare.len() < line.len() || prose::split_stamp(line).is_some() {
         return false;
     }
     was_wrapped || is_finished != line.starts_with(char::is_lowercase) || last.ends_with([',', '，', '、'])

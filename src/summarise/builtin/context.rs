@@ -3,7 +3,7 @@
 use super::cues::Cues;
 use super::label::Filing;
 use super::terms::SentenceShape;
-use crate::text::words::{Form, Language, is_unspaced, list, scan};
+use crate::text::words::{Language, WordForm, is_unspaced, list, scan};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Leaning {
@@ -21,7 +21,7 @@ pub fn leaning(sentence: &str) -> Option<Leaning> {
     if head.starts_with(is_unspaced) {
         return Cues::within(head).any(|(at, cues)| at == 0 && cues.any(Cues::LEANS)).then_some(Leaning::OnPrevious);
     }
-    let mut words = head.split([' ', ',']).filter(|word| !word.is_empty());
+    let mut words = head.split_ascii_whitespace().map(|word| word.trim_end_matches(','));
     let [first, second, third] = [(); 3].map(|()| words.next().unwrap_or(""));
     let is_here = |word| list!("at-hand").has(word);
     let opens = first != "IT" && Cues::of(first).any(Cues::LEANS) && !is_here(second);
@@ -56,23 +56,22 @@ pub fn is_name(label: &str) -> bool {
         && label.split_once(' ').map_or(is_word(label), |(first, last)| is_capital(first) && is_capital(last))
 }
 
-/// How many words of a heading say what it is about: none of `Task 12`, `US-013` or `Session 3, Monday`.
-pub fn telling_words(heading: &str) -> usize {
-    let words = scan(heading).filter(|word| word.form != Form::Number && word.text.len() > 2).take(12);
+/// How many words of a heading, up to `most`, say what it is about: none of `Task 12`, `US-013` or `Session 3, Monday`.
+pub fn telling_words(heading: &str, most: usize) -> usize {
+    let words = scan(heading).filter(|word| word.form != WordForm::Number && word.text.len() > 2).take(12);
     let telling = words.map(|word| match word.text {
-        run if word.form == Form::Run => run.chars().count() / 2,
+        run if word.form == WordForm::Run => run.chars().count() / 2,
         word => usize::from(
             !Language::default().is_light(word) && !list!("series").has(word) && !Cues::of(word).any(Cues::TIME),
         ),
     });
-    telling.sum()
+    telling.flat_map(|count| 0..count).take(most).count()
 }
 
 /// "These are kept in:" cannot stand without its list; "All three findings are fixed:" can.
 pub fn is_cut_short(lead_in: &str, shape: &SentenceShape) -> bool {
     let last = lead_in.rsplit(' ').next().unwrap_or("");
-    let is_light = !last.starts_with(is_unspaced) && Language::default().is_light(last);
-    let dangles = last.ends_with("ing") || is_light || Cues::of(last).any(Cues::VERB);
+    let dangles = last.ends_with("ing") || Language::default().is_light(last) || Cues::of(last).any(Cues::VERB);
     let is_condition = list!("condition-opening").opens(lead_in) && !lead_in.contains(',');
     dangles || is_condition || shape.words < 8
 }
@@ -104,6 +103,9 @@ mod tests {
 
     #[test]
     fn a_number_in_a_series_tells_nothing() {
-        assert_eq!(["US-013", "Session 3, Monday", "Task 9: billing export"].map(telling_words), [0, 0, 2]);
+        assert_eq!(
+            ["US-013", "Session 3, Monday", "Task 9: billing export"].map(|heading| telling_words(heading, 3)),
+            [0, 0, 2]
+        );
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::{BitOr, BitOrAssign};
 use std::sync::LazyLock;
 
-use crate::text::words::{Index, list};
+use crate::text::words::{ListIndex, list};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cues(pub u32);
@@ -17,9 +17,9 @@ macro_rules! cues {
             $(pub const $name: Self = Self(1 << Bit::$name as u32);)*
         }
 
-        pub static INDEX: LazyLock<Index> = LazyLock::new(|| {
+        pub static INDEX: LazyLock<ListIndex> = LazyLock::new(|| {
             let lists = [$($list),*];
-            let mut index = Index::of(lists);
+            let mut index = ListIndex::of(lists);
             for (_, last) in lists.iter().flat_map(|list| list.items()).filter_map(|item| item.split_once(' ')) {
                 index.add(last, Cues::ENDS_PHRASE.0);
             }

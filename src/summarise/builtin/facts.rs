@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::label::Filing;
 use super::terms::{Census, SentenceShape};
 use crate::text::date::Date;
-use crate::text::words::{self, Conflict, Language, Term};
+use crate::text::words::{self, Conflict, Language, Term, Token};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Origin {
@@ -73,10 +73,13 @@ pub struct Facts {
     text: String,
     terms: Vec<Term>,
     subject_ids: FxHashMap<String, u32>,
+    tokens: FxHashMap<usize, Vec<Token>>,
 }
 
 /// No more of a sentence is read.
 pub const LONGEST_BYTES: usize = 1200;
+/// Comparing is not linear in length, so a longer fact is taken to conflict in the way that drops neither side.
+const MOST_COMPARED_TOKENS: usize = 80;
 
 impl Facts {
     pub fn new(language: Language) -> Self {
@@ -87,6 +90,7 @@ impl Facts {
             text: String::new(),
             terms: Vec::new(),
             subject_ids: FxHashMap::from_iter([(String::new(), 0)]),
+            tokens: FxHashMap::default(),
         }
     }
 
@@ -98,13 +102,15 @@ impl Facts {
         &self.terms[fact.terms.clone()]
     }
 
-    /// How the facts at these indexes conflict, if they do. Few pairs need this, so tokens are not stored.
+    /// How the facts at these indexes conflict, if they do. Few facts come to this, so it reads their clauses itself.
     pub fn conflict(&mut self, pair: [usize; 2]) -> Option<Conflict> {
-        let [one, other] = pair.map(|index| {
+        for index in pair {
             let text = &self.text[self.all[index].text.clone()];
-            words::tokens(&text[..text.floor_char_boundary(LONGEST_BYTES)], &mut self.census.vocabulary)
-        });
-        words::conflict(&one, &[&other], &[&other])
+            self.tokens.entry(index).or_insert_with(|| words::tokens(text, &mut self.census.vocabulary));
+        }
+        let [one, other] = pair.map(|index| self.tokens[&index].as_slice());
+        let is_too_long = one.len().max(other.len()) > MOST_COMPARED_TOKENS;
+        if is_too_long { Some(Conflict::Opposite) } else { words::conflict(one, &[other], &[other]) }
     }
 
     /// A fact with its text, terms and shape, which is not yet one of `all`.

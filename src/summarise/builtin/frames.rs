@@ -95,7 +95,7 @@ impl Frames {
         let mut wanted: usize = if is_weak { 2 } else { 0 };
         for frame in self.0.iter().rev().filter(|frame| !frame.subject.is_empty()) {
             let may_tell = wanted > 0 && !frame.label.is_generic && frame.subject.len() <= LONGEST_SUBJECT;
-            let told = if may_tell { context::telling_words(&frame.subject) } else { 0 };
+            let told = if may_tell { context::telling_words(&frame.subject, wanted) } else { 0 };
             let is_said = told > 0
                 && !frame.label.is_binding
                 && sentence.contains(&frame.subject[..frame.subject.floor_char_boundary(24)]);
@@ -107,14 +107,19 @@ impl Frames {
             }
         }
         parts.reverse();
-        parts.join(": ").replace('[', "(").replace(']', ")")
+        let subject = parts.join(": ");
+        if memchr::memchr2(b'[', b']', subject.as_bytes()).is_none() {
+            subject
+        } else {
+            subject.replace('[', "(").replace(']', ")")
+        }
     }
 }
 
 pub fn heading_frame(depth: usize, title: &str) -> Frame {
     let mut label = if title.is_empty() { Label::default() } else { label::classify(title) };
-    let words = title.split(' ').count().max(title.chars().filter(|&c| is_unspaced(c)).count() / 2);
-    if !label.is_generic && !label::heads_asides(title) {
+    if !label.is_generic && (label.is_binding || label.role.is_some()) && !label::heads_asides(title) {
+        let words = title.split(' ').count().max(title.chars().filter(|&c| is_unspaced(c)).count() / 2);
         // "Missing labels" and "Avoid copies" are topics. They do not turn around what stands under them.
         label.is_binding = false;
         label.role =

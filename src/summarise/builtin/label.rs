@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::cues::Cues;
-use crate::text::words::{Form, Index, List, Word, is_unspaced, list, scan};
+use crate::text::words::{ListIndex, Word, WordForm, WordList, is_unspaced, list, scan};
 
 /// From least to most worth keeping.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,7 +42,7 @@ enum Sense {
 }
 
 /// Where a run of an unspaced script holds words of several lists, the first decides.
-static SENSES: [(&List, Sense); 13] = [
+static SENSES: [(&WordList, Sense); 13] = [
     (list!("label-aside"), Sense::Binding(Filing::Aside)),
     (list!("label-prohibition"), Sense::Binding(Filing::Advice)),
     (list!("label-lesson"), Sense::Silent(Filing::Lesson)),
@@ -59,10 +59,10 @@ static SENSES: [(&List, Sense); 13] = [
 ];
 
 fn sense(word: Word) -> Option<Sense> {
-    static INDEX: LazyLock<Index> = LazyLock::new(|| Index::of(SENSES.iter().map(|sense| sense.0)));
+    static INDEX: LazyLock<ListIndex> = LazyLock::new(|| ListIndex::of(SENSES.iter().map(|sense| sense.0)));
     let singular = || word.text.strip_suffix(['s', 'S']).filter(|rest| rest.len() > 2 && !rest.ends_with(['s', 'u']));
     let lists = match INDEX.get(word.text) {
-        _ if word.form == Form::Run => INDEX.within(word.text).fold(0, |all, (_, list)| all | list),
+        _ if word.form == WordForm::Run => INDEX.within(word.text).fold(0, |all, (_, list)| all | list),
         0 => INDEX.get(singular()?),
         lists => lists,
     };
@@ -81,14 +81,14 @@ pub fn classify(text: &str) -> Label {
     let (mut words, mut unknown, mut roles) = (0, 0, Vec::new());
     let mut label = Label { is_silent: true, ..Label::default() };
     for word in scan(named).filter(|word| word.text.len() > 1 || word.text.eq_ignore_ascii_case("i")) {
-        let is_run = word.form == Form::Run;
+        let is_run = word.form == WordForm::Run;
         let length = if is_run { word.text.chars().count().div_ceil(2) } else { 1 };
         words += length;
         label.is_binding |= Cues::of(word.text).any(Cues::NEGATION)
             || (is_run && Cues::within(word.text).any(|(_, cues)| cues.any(Cues::NEGATION)));
         unknown += usize::from(length > 2);
         match sense(word) {
-            None => unknown += usize::from(word.form != Form::Number),
+            None => unknown += usize::from(word.form != WordForm::Number),
             Some(Sense::Filler) => {}
             Some(Sense::Silent(role)) => roles.push(role),
             Some(Sense::Shown(role)) => {

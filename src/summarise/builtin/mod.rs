@@ -6,9 +6,9 @@ mod cues;
 mod facts;
 mod frames;
 mod label;
+mod prose;
 mod read;
 mod select;
-mod sentences;
 mod supersede;
 mod terms;
 #[cfg(test)]

@@ -6,7 +6,7 @@ use super::cues::Cues;
 use super::facts::{Fact, Facts, LONGEST_BYTES, Origin};
 use super::frames::{Frame, Frames, LONGEST_SUBJECT, PARAGRAPH_DEPTH, heading_frame};
 use super::label::{self, Filing, Label};
-use super::sentences;
+use super::prose;
 use crate::memory::summary::{Bullet, Passage};
 use crate::text::date::Date;
 use crate::text::markdown::Shape;
@@ -101,16 +101,16 @@ struct Field {
 
 impl Field {
     fn of(text: &str, is_row: bool) -> Self {
-        let text = sentences::undecorated(text);
-        let (date, text) = sentences::split_stamp(text).unwrap_or((None, text));
+        let text = prose::undecorated(text);
+        let (date, text) = prose::split_stamp(text).unwrap_or((None, text));
         let to_do = text.strip_prefix("[ ] ").map(|task| ("TODO", task));
-        let text = sentences::undecorated(text.strip_prefix("[x] ").or(text.strip_prefix("[X] ")).unwrap_or(text));
+        let text = prose::undecorated(text.strip_prefix("[x] ").or(text.strip_prefix("[X] ")).unwrap_or(text));
         let (name, body) = to_do.or_else(|| label::split(text).filter(|_| !is_row)).unwrap_or(("", text));
-        let name = if name.is_empty() { String::new() } else { sentences::bare_title(name) };
+        let name = if name.is_empty() { String::new() } else { prose::bare_title(name) };
         let label = if name.is_empty() { Label::default() } else { label::classify(&name) };
-        let mut body = sentences::plain(sentences::undecorated(body));
+        let mut body = prose::plain(prose::undecorated(body));
         if label.is_silent {
-            sentences::capitalise(&mut body);
+            prose::capitalise(&mut body);
         }
         Self { date, name, label, body }
     }
@@ -130,7 +130,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn title(&mut self, passage: &Passage) {
-        let mut frame = heading_frame(0, &sentences::bare_title(passage.title));
+        let mut frame = heading_frame(0, &prose::bare_title(passage.title));
         if matches!(passage.title, "user" | "assistant") {
             frame.label.is_binding = true;
         }
@@ -141,7 +141,7 @@ impl Reader<'_> {
         self.frames.0.retain(|frame| frame.depth < level);
         self.last_lesson = None;
         self.entry += u32::from(self.origin == Origin::Kept);
-        let title = sentences::bare_title(text);
+        let title = prose::bare_title(text);
         let frame = heading_frame(level, &title);
         let is_own = self.frames.0.len() == 1 && self.frames.0[0].subject == frame.subject;
         if is_own {

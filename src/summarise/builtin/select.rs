@@ -15,12 +15,19 @@ const CROWDED_LINE_BYTES: usize = 140;
 const MOST_MISSES: usize = 400;
 /// How far from a chosen fact others are looked at again, as its subject or its line is now paid for.
 const NEIGHBOURS: usize = 12;
+const MOST_ROUNDS: usize = 4;
+/// A fact whose worth has fallen under this share of the next one's goes back into the queue.
+const NEARLY_BEST: f32 = 0.98;
+/// The most facts that are taken together because each needs another.
+const LONGEST_CHAIN: usize = 8;
+/// What an action gains once its lesson is chosen.
+const WITH_ITS_LESSON: f32 = 1.2;
 
 pub fn best(facts: &Facts, worth: Worth, room: Room, redactor: &Redactor) -> Vec<Bullet> {
     let mut selection = Selection::new(facts, worth, room);
     let mut bullets = Vec::new();
     // Sizes are estimates, since what lines share depends on what else is chosen. Each round starts from the truth.
-    for _ in 0..4 {
+    for _ in 0..MOST_ROUNDS {
         let before = selection.chosen.len();
         selection.fill(redactor);
         if selection.chosen.len() == before {
@@ -94,7 +101,7 @@ impl<'a> Selection<'a> {
         let (mut needed, mut missed, mut misses) = (Vec::new(), Vec::new(), 0);
         while let Some((_, index)) = self.queue.pop() {
             let Some((rate, size)) = self.offer(index as usize, &mut needed) else { continue };
-            if self.queue.peek().is_some_and(|next| f32::from_bits(rate) < 0.98 * f32::from_bits(next.0)) {
+            if self.queue.peek().is_some_and(|next| f32::from_bits(rate) < NEARLY_BEST * f32::from_bits(next.0)) {
                 self.queue.push((rate, index));
             } else if size.bytes > self.room.bytes {
                 continue;
@@ -142,11 +149,11 @@ impl<'a> Selection<'a> {
                     needed.push(other);
                 }
             }
-            if fact.is_dropped || needed.len() > 8 {
+            if fact.is_dropped || needed.len() > LONGEST_CHAIN {
                 return None;
             }
             let goes_with_chosen = fact.lesson.is_some_and(|lesson| self.is_chosen[lesson as usize]);
-            worth += self.worth.of(index) * if goes_with_chosen { 1.2 } else { 1.0 };
+            worth += self.worth.of(index) * if goes_with_chosen { WITH_ITS_LESSON } else { 1.0 };
             let own = self.size(index);
             size = Size { bytes: size.bytes + own.bytes, lines: size.lines + own.lines };
             next += 1;

@@ -80,11 +80,17 @@ pub fn resolve(facts: &mut Facts, rarities: &[f32]) {
         for &other in &others {
             let pair = [index as usize, other as usize];
             let [older, newer] = pair.map(|index| &facts.all[index]);
+            if is_apart(older, newer) {
+                continue;
+            }
             let Some(overlap) = overlap(facts, older, newer, rarities, |term| marks[term as usize] == index) else {
                 continue;
             };
-            let may_conflict = older.shape.signs != newer.shape.signs && overlap.of_older >= RIVALLED;
-            let conflict = may_conflict.then(|| facts.conflict(pair)).flatten();
+            // Reading both again is slow, so it is done only where the strongest conflict would change the answer.
+            let is_open =
+                || relation(older, newer, &overlap, None) != relation(older, newer, &overlap, Some(Conflict::Swap));
+            let conflict =
+                (older.shape.signs != newer.shape.signs && is_open()).then(|| facts.conflict(pair)).flatten();
             let [older, newer] = pair.map(|index| &facts.all[index]);
             let leaves = newer.origin != Origin::Kept;
             related.extend(relation(older, newer, &overlap, conflict).map(|relation| (relation, leaves, other)));
@@ -124,6 +130,18 @@ fn rarest_shared(facts: &Facts, fact: &Fact, keys: &mut Vec<(u32, Term)>) {
     keys.sort_unstable();
 }
 
+fn have_other_subjects(older: &Fact, newer: &Fact) -> bool {
+    older.subject != newer.subject && older.subject != 0 && newer.subject != 0
+}
+
+/// A correction comes under a title of its own, but one speaker's "I" is not another's.
+fn is_apart(older: &Fact, newer: &Fact) -> bool {
+    let are_personal = newer.shape.cues.any(Cues::SPEAKER) && older.shape.cues.any(Cues::SPEAKER);
+    let may_correct = newer.shape.cues.any(Cues::CORRECTION | Cues::CHANGE) && !are_personal;
+    (have_other_subjects(older, newer) && !may_correct)
+        || (older.role == Filing::Aside) != (newer.role == Filing::Aside)
+}
+
 fn overlap(
     facts: &Facts,
     older: &Fact,
@@ -153,21 +171,13 @@ fn overlap(
 
 fn relation(older: &Fact, newer: &Fact, overlap: &Overlap, conflict: Option<Conflict>) -> Option<Relation> {
     let &Overlap { shared_terms, of_older, of_newer, shares_name, rarest, lost_names, lost_numbers } = overlap;
-    let is_aside = |fact: &Fact| fact.role == Filing::Aside;
     let (corrects, changes) = (newer.shape.cues.any(Cues::CORRECTION), newer.shape.cues.any(Cues::CHANGE));
-    let has_other_subject = older.subject != newer.subject && older.subject != 0 && newer.subject != 0;
-    // A correction comes under a title of its own, but one speaker's "I" is not another's.
-    let is_apart = has_other_subject
-        && (!(corrects || changes) || newer.shape.cues.any(Cues::SPEAKER) && older.shape.cues.any(Cues::SPEAKER));
-    if is_apart || is_aside(older) != is_aside(newer) {
-        return None;
-    }
     let swaps_sides = conflict == Some(Conflict::Swap);
     if of_older >= REPEATED.0
         && (of_newer >= REPEATED.1 || newer.origin == Origin::Kept)
         && lost_names + lost_numbers == 0
         && conflict.is_none()
-        && !has_other_subject
+        && !have_other_subjects(older, newer)
     {
         return Some(Relation::Repeats);
     }

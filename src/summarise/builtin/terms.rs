@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, Hash};
 use rustc_hash::FxBuildHasher;
 
 use super::cues::{self, Cues};
-use crate::text::words::{self, Form, Language, Sign, Term, Vocabulary, Word};
+use crate::text::words::{self, Language, Sign, Term, Vocabulary, Word, WordForm};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum TermKind {
@@ -99,13 +99,14 @@ impl Census {
         for word in words::scan(text) {
             for at in previous.end..word.start {
                 match text.as_bytes()[at..] {
+                    [b' ', ..] => {}
                     [b'`', ..] => self.backtick(&text[at + 1..], &mut scan),
                     // The last is an em dash.
                     [b':' | b'.' | b'!' | b'?', ..] | [0xe2, 0x80, 0x94, ..] => scan.at_start = true,
                     _ => {}
                 }
             }
-            if word.form == Form::Run {
+            if word.form == WordForm::Run {
                 for (_, pair) in word.characters() {
                     unspaced += 1;
                     if let Some(pair) = pair.map(|pair| self.vocabulary.look_up(pair)).filter(|pair| !pair.is_light) {
@@ -149,7 +150,7 @@ impl Census {
         let mut cues = Cues(lexeme.listed);
         let kind = match word.form {
             _ if word.text.as_bytes()[0].is_ascii_digit() => TermKind::Number,
-            Form::Identifier => TermKind::Name,
+            WordForm::Identifier => TermKind::Name,
             _ => TermKind::Word,
         };
         if kind != TermKind::Word || (word.text.len() > 1 && !lexeme.is_light && !cues.any(Cues::PLEASANTRY)) {
@@ -177,7 +178,7 @@ impl Census {
         scan.shape.words += 1;
     }
 
-    #[inline]
+    #[inline(always)]
     fn count(&mut self, term: Term, kind: TermKind, scan: &mut Scan) {
         if std::mem::take(&mut scan.after_sign) {
             scan.note_sign(term);

@@ -6,7 +6,7 @@ use super::cues::Cues;
 use super::label;
 use crate::memory::summary::Passage;
 use crate::text::secrets;
-use crate::text::words::{self, Form, Language, Term, Vocabulary, Word, list};
+use crate::text::words::{self, Language, Term, Vocabulary, Word, WordForm, list};
 
 const MOST_TOPICS: usize = 8;
 /// An even sample of this many entries, and the start of each, tells as much as all of them.
@@ -84,7 +84,7 @@ fn without_label(line: &str) -> &str {
 /// Of unspaced text, only a short stretch between marks or hiragana is likely to be a word.
 fn candidates(line: &str) -> impl Iterator<Item = Word<'_>> {
     let is_word = |word: &Word| match word.form {
-        Form::Run => (6..=18).contains(&word.text.len()),
+        WordForm::Run => (6..=18).contains(&word.text.len()),
         _ => (3..=24).contains(&word.text.len()) && word.text.starts_with(char::is_alphabetic),
     };
     line.split(|c| words::is_hiragana(c) || matches!(c, '\'' | '’')).flat_map(words::scan).filter(is_word)

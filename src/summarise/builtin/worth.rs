@@ -8,12 +8,31 @@ use super::label::Filing;
 use super::terms::{TermKind, Usage};
 use crate::text::words::{Term, sentences};
 
-// Worth is counted in words: one that occurs nowhere else in the text is worth 1.
-const LESSON: f32 = 50.0;
-/// For a name that is sure to be needed again.
-const NAME: f32 = 50.0;
-/// What is left of a word's worth each time it is said.
-const FADE: f32 = 0.7;
+macro_rules! weights {
+    ($($name:ident = $value:literal,)*) => { $(const $name: f32 = $value;)* };
+}
+
+weights! {
+    // Worth is counted in words: one that occurs nowhere else in the text is worth 1. A name is worth `NAME` if it is
+    // sure to be needed again, and `FADE` of a word's worth is left each time it is said.
+    LESSON = 50.0, NAME = 50.0, FADE = 0.7, PAIR = 0.4, PROPER = 1.5, LESSON_SAID = 0.9, LEAST_NAME_SUBSTANCE = 0.7,
+    SAME_ENTRY = 0.25, NAME_ONCE = 0.25, NAME_OFTEN = 0.75, HALF_OFTEN = 2.0, NAME_OLD = 0.5,
+    // How much of a lesson a fact is, by its label.
+    INFERRED_PHRASE = 0.45, INFERRED = 0.85, ADVICE = 0.3, FOLLOWING = 0.05, WITH_ACTION = 1.7, FILED_WORK = 0.8,
+    LASTING = 0.5,
+    // The same by its wording, and by being repeated.
+    RULE = 0.3, CAUSE = 0.15, TRAP = 0.15, DECISION = 0.15, CORRECTION = 0.35, GENERAL = 0.12, MOST_WORDED = 0.65,
+    WORK_OR_LEANING = 0.5, WORDED = 0.7, WORDED_ANYWHERE = 0.15, WORDED_TECHNICAL = 0.85, REPEATED = 0.12,
+    FILED_AND_WORDED = 0.25, FULL_LESSON_TERMS = 7.0,
+    // Factors of trust.
+    BESIDE_A_MODEL = 0.3, EARLIER = 1.05, GIVEN = 1.2, FRAGMENT = 0.4,
+    // Factors of substance.
+    QUESTION = 0.2, FROM_THE_USER = 1.5, ASIDE = 0.5, CHATTER = 0.25, PATHS = 0.4, ANSWER = 1.2, FEW_WORDS = 0.7,
+    FEW_TERMS = 0.5, WORK_DONE = 0.3, PLEASANTRY = 2.0, ALL_PLEASANTRY = 0.2,
+    // What substance gains or loses in prose about people, which a text is not if one fact in `TECHNICAL` is technical.
+    OF_THE_LISTENER = 0.55, OF_THE_SPEAKER = 0.3, LIFE = 0.4, TIME = 0.6, PROPER_NAMES = 0.3, QUANTITY = 0.3,
+    TECHNICAL = 5.0,
+}
 
 /// The part of a fact's worth that no choice changes.
 #[derive(Clone, Copy, Default)]
@@ -40,7 +59,7 @@ impl<'a> Worth<'a> {
             facts.all.iter().filter(|fact| fact.origin != Origin::Kept).map(|fact| fact.entry).max().unwrap_or(0);
         let technical = facts.all.iter().filter(|fact| fact.shape.names > 0 || fact.role > Filing::Plain).count();
         let text = Text {
-            technical: (5.0 * technical as f32 / facts.all.len().max(1) as f32).min(1.0),
+            technical: (TECHNICAL * technical as f32 / facts.all.len().max(1) as f32).min(1.0),
             has_given: facts.all.iter().any(|fact| fact.origin == Origin::Given),
         };
         let mut worth = Self {
@@ -75,15 +94,15 @@ impl<'a> Worth<'a> {
         let mut lesson = prior.lesson * LESSON;
         if lesson > 0.0 && terms.len() > 1 && !self.said_pairs.is_empty() {
             let said = terms.windows(2).filter(|pair| self.said_pairs.contains(&(pair[0], pair[1]))).count();
-            lesson *= 1.0 - 0.9 * (said as f32 / (terms.len() - 1) as f32).powi(2);
+            lesson *= 1.0 - LESSON_SAID * (said as f32 / (terms.len() - 1) as f32).powi(2);
         }
-        prior.trust * (lesson + names * prior.substance.clamp(0.7, 1.0) + words * prior.substance)
+        prior.trust * (lesson + names * prior.substance.clamp(LEAST_NAME_SUBSTANCE, 1.0) + words * prior.substance)
     }
 
     /// Whether a later pass should rank it as a lesson, when its label is gone.
     pub fn is_lasting(&self, index: usize) -> bool {
         let fact = &self.facts.all[index];
-        fact.is_lesson() && (self.priors[index].lesson >= 0.5 || fact.origin != Origin::Passage)
+        fact.is_lesson() && (self.priors[index].lesson >= LASTING || fact.origin != Origin::Passage)
     }
 
     pub fn say(&mut self, terms: &[Term]) {
@@ -100,12 +119,12 @@ impl<'a> Worth<'a> {
 fn weight(usage: &Usage, rarity: f32, entries: u32) -> f32 {
     match usage.kind {
         TermKind::Word | TermKind::Number => rarity,
-        TermKind::Pair => 0.4 * rarity,
-        TermKind::Proper => 1.5 * rarity,
+        TermKind::Pair => PAIR * rarity,
+        TermKind::Proper => PROPER * rarity,
         TermKind::Name => {
-            let mentions = usage.entries as f32 + 0.25 * (usage.sentences - usage.entries).min(4) as f32 - 1.0;
+            let mentions = usage.entries as f32 + SAME_ENTRY * (usage.sentences - usage.entries).min(4) as f32 - 1.0;
             let recency = (usage.last_entry as f32 / entries.max(1) as f32).min(1.0);
-            NAME * (0.25 + 0.75 * mentions / (mentions + 2.0)) * (0.5 + recency)
+            NAME * (NAME_ONCE + NAME_OFTEN * mentions / (mentions + HALF_OFTEN)) * (NAME_OLD + recency)
         }
     }
 }
@@ -122,34 +141,38 @@ impl Text {
         let text = facts.text(fact);
         let is_question = text.trim_end_matches(['"', ')']).ends_with(['?', '？']);
         let is_users = facts.subjects[fact.subject as usize].text.eq_ignore_ascii_case("user");
-        let substance = self.substance(fact) * if is_question { 0.2 } else { 1.0 } * if is_users { 1.5 } else { 1.0 };
-        let worded = if is_question { 0.0 } else { 0.7 * wording(fact) };
+        let substance = self.substance(fact)
+            * if is_question { QUESTION } else { 1.0 }
+            * if is_users { FROM_THE_USER } else { 1.0 };
+        let worded = if is_question { 0.0 } else { WORDED * wording(fact) };
         let filed = match (fact.role, fact.is_lead) {
-            (Filing::Lesson, true) if fact.is_inferred && !fact.shape.is_statement() => 0.45,
-            (Filing::Lesson, true) if fact.is_inferred => 0.85,
+            (Filing::Lesson, true) if fact.is_inferred && !fact.shape.is_statement() => INFERRED_PHRASE,
+            (Filing::Lesson, true) if fact.is_inferred => INFERRED,
             (Filing::Lesson, true) if fact.origin == Origin::Passage => 1.0,
             (Filing::Lesson, true) => lessons_in(text),
-            (Filing::Advice, true) if !fact.is_title => 0.3,
-            (Filing::Lesson | Filing::Advice, _) => 0.05,
+            (Filing::Advice, true) if !fact.is_title => ADVICE,
+            (Filing::Lesson | Filing::Advice, _) => FOLLOWING,
             _ => 0.0,
         };
-        let worded = worded * if is_users { 1.0 } else { 0.15 + 0.85 * self.technical } * substance.min(1.0);
+        let worded = worded
+            * if is_users { 1.0 } else { WORDED_ANYWHERE + WORDED_TECHNICAL * self.technical }
+            * substance.min(1.0);
         let repeated = if is_chatter(fact) {
             0.0
         } else {
-            0.12 * f32::from(fact.repeats.min(4)) * substance.min(1.0) * self.technical
+            REPEATED * f32::from(fact.repeats.min(4)) * substance.min(1.0) * self.technical
         };
-        let filed = filed * if is_chatter(fact) || fact.shape.opening.any(Cues::WORK) { 0.8 } else { 1.0 };
+        let filed = filed * if is_chatter(fact) || fact.shape.opening.any(Cues::WORK) { FILED_WORK } else { 1.0 };
         // Very short lessons would otherwise always win, by the byte.
-        let size = (f32::from(fact.shape.terms + fact.shape.names) / 7.0).min(1.0);
-        let lesson = (filed.max(worded) + 0.25 * filed.min(worded) + repeated) * size;
+        let size = (f32::from(fact.shape.terms + fact.shape.names) / FULL_LESSON_TERMS).min(1.0);
+        let lesson = (filed.max(worded) + FILED_AND_WORDED * filed.min(worded) + repeated) * size;
         let trust = match fact.origin {
-            Origin::Passage if self.has_given => 0.3,
-            Origin::Earlier => 1.05,
-            Origin::Given => 1.2,
+            Origin::Passage if self.has_given => BESIDE_A_MODEL,
+            Origin::Earlier => EARLIER,
+            Origin::Given => GIVEN,
             _ => 1.0,
         };
-        Prior { lesson, substance, trust: trust * if fact.is_fragment { 0.4 } else { 1.0 } }
+        Prior { lesson, substance, trust: trust * if fact.is_fragment { FRAGMENT } else { 1.0 } }
     }
 
     fn substance(&self, fact: &Fact) -> f32 {
@@ -158,23 +181,23 @@ impl Text {
         let is_concrete = personal > 0.5 && (shape.propers + shape.numbers > 0 || has(Cues::LIFE));
         let is_event = has(Cues::TIME) || (has(Cues::LIFE) && has(Cues::SPEAKER));
         let factors = [
-            (fact.role == Filing::Aside, 0.5),
-            (is_chatter(fact) && !(is_event && personal > 0.5), 0.25),
-            (shape.path_parts * 4 > shape.words, 0.4),
-            (shape.opening.any(Cues::WORK), 1.0 - 0.3 * self.technical),
+            (fact.role == Filing::Aside, ASIDE),
+            (is_chatter(fact) && !(is_event && personal > 0.5), CHATTER),
+            (shape.path_parts * 4 > shape.words, PATHS),
+            (shape.opening.any(Cues::WORK), 1.0 - WORK_DONE * self.technical),
             (
                 shape.pleasantries > 0 && !is_event,
-                (1.0 - 2.0 * f32::from(shape.pleasantries) / f32::from(shape.words.max(4))).max(0.2),
+                (1.0 - PLEASANTRY * f32::from(shape.pleasantries) / f32::from(shape.words.max(4))).max(ALL_PLEASANTRY),
             ),
-            (has(Cues::LISTENER) && !has(Cues::SPEAKER), 1.0 - 0.55 * personal),
-            (has(Cues::SPEAKER), 1.0 + 0.3 * personal),
-            (has(Cues::LIFE) || shape.past_tense, 1.0 + 0.4 * personal),
-            (has(Cues::TIME), 1.0 + 0.6 * personal),
-            (shape.propers > 0 && shape.pleasantries == 0, 1.0 + 0.3 * personal),
-            (shape.numbers > 0 || has(Cues::QUANTITY), 1.0 + 0.3 * personal),
-            (fact.is_answer, 1.2),
-            (shape.words < 6 && !is_concrete, 0.7),
-            (shape.terms < 3 && !is_concrete, 0.5),
+            (has(Cues::LISTENER) && !has(Cues::SPEAKER), 1.0 - OF_THE_LISTENER * personal),
+            (has(Cues::SPEAKER), 1.0 + OF_THE_SPEAKER * personal),
+            (has(Cues::LIFE) || shape.past_tense, 1.0 + LIFE * personal),
+            (has(Cues::TIME), 1.0 + TIME * personal),
+            (shape.propers > 0 && shape.pleasantries == 0, 1.0 + PROPER_NAMES * personal),
+            (shape.numbers > 0 || has(Cues::QUANTITY), 1.0 + QUANTITY * personal),
+            (fact.is_answer, ANSWER),
+            (shape.words < 6 && !is_concrete, FEW_WORDS),
+            (shape.terms < 3 && !is_concrete, FEW_TERMS),
         ];
         factors.iter().filter(|factor| factor.0).map(|factor| factor.1).product()
     }
@@ -182,17 +205,23 @@ impl Text {
 
 /// How much a sentence reads like a lesson, whatever it was filed under.
 fn wording(fact: &Fact) -> f32 {
-    let weights =
-        [(Cues::RULE, 0.3), (Cues::CAUSE, 0.15), (Cues::TRAP, 0.15), (Cues::DECISION, 0.15), (Cues::CORRECTION, 0.35)];
+    let weights = [
+        (Cues::RULE, RULE),
+        (Cues::CAUSE, CAUSE),
+        (Cues::TRAP, TRAP),
+        (Cues::DECISION, DECISION),
+        (Cues::CORRECTION, CORRECTION),
+    ];
     let sum: f32 = weights.iter().filter(|weight| fact.shape.cues.any(weight.0)).map(|weight| weight.1).sum();
     let is_general = fact.shape.opening.any(Cues::ORDER) || fact.shape.cues.any(Cues::GENERAL);
-    let sum = sum + if is_general { 0.12 } else { 0.0 };
-    sum.min(0.65) * if fact.shape.opening.any(Cues::WORK) || fact.leans_on.is_some() { 0.5 } else { 1.0 }
+    let sum = sum + if is_general { GENERAL } else { 0.0 };
+    sum.min(MOST_WORDED)
+        * if fact.shape.opening.any(Cues::WORK) || fact.leans_on.is_some() { WORK_OR_LEANING } else { 1.0 }
 }
 
 /// A stored bullet may hold a lesson and its action.
 fn lessons_in(bullet: &str) -> f32 {
-    if sentences(bullet).nth(1).is_some() { 1.7 } else { 1.0 }
+    if sentences(bullet).nth(1).is_some() { WITH_ACTION } else { 1.0 }
 }
 
 fn is_chatter(fact: &Fact) -> bool {

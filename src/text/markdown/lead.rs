@@ -1,7 +1,7 @@
 //! What the start of a line says about it: a timestamp or a link.
 
 use crate::text::date::{self, DayOrder, Stamp};
-use crate::text::words::list;
+use crate::text::words::{ends_sentence, list};
 
 const LONGEST_DATELINE: usize = 64;
 /// How far into a line its date, a field's name and a link may stand.
@@ -53,7 +53,7 @@ pub fn is_dateline(line: &str) -> bool {
 
 /// Whether a line inside a paragraph opens a log entry, as against a wrapped sentence that happens to reach a date.
 pub fn opens_log_line(line: &str, previous: &str) -> bool {
-    let after_a_full_stop = previous.trim_end().ends_with(['.', '。', '!', '！', '?', '？', ')']);
+    let after_a_full_stop = ends_sentence(previous) || previous.trim_end().ends_with(')');
     let stands_out = |found: Stamp| {
         !line.starts_with(char::is_alphanumeric)
             || line.starts_with(|c: char| c.is_ascii_digit()) && found.seconds.is_some()

@@ -8,6 +8,7 @@ use super::block::{Block, Shape};
 use super::line::{self, lines_from};
 use super::{habits, lead, mask};
 use crate::text::decode::without_mark;
+use crate::text::words::ends_sentence;
 
 /// A paragraph with over this many lines, and this many bytes, is a list of notes, one a line.
 const WALL_LINES: usize = 16;
@@ -169,8 +170,7 @@ impl Reader<'_> {
     fn prose(&mut self, range: Range<usize>) {
         let text = &self.text[range.clone()];
         let is_wall = text.len() >= WALL_BYTES && lines_from(0, text).nth(WALL_LINES).is_some();
-        let is_full =
-            |line: &str| line.len() > LONGEST_WRAPPED_LINE || line.trim_end().ends_with(['.', '。', '!', '?']);
+        let is_full = |line: &str| line.len() > LONGEST_WRAPPED_LINE || ends_sentence(line);
         let (mut previous, mut above, is_outermost) = ("", Shape::Paragraph, self.containers.is_empty());
         for (start, line) in lines_from(range.start, text) {
             let shape = match line::unquoted(line) {

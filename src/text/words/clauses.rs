@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 
 use super::fold::{composed, is_hiragana};
-use super::lists::{Index, list};
-use super::scan::{Form, Word, scan};
+use super::lists::{ListIndex, list};
+use super::scan::{Word, WordForm, scan};
 use super::sentence::sentence_spans;
 use super::vocabulary::{Sign, Term, Vocabulary};
 
@@ -25,16 +25,19 @@ pub fn terms(tokens: &[Token]) -> impl Iterator<Item = Term> {
 }
 
 pub fn tokens(text: &str, vocabulary: &mut Vocabulary) -> Vec<Token> {
-    let mut reader = Reader { vocabulary, tokens: Vec::new(), at: Token::default(), previous: "", supposed: None };
+    let mut reader = Clauses { vocabulary, tokens: Vec::new(), at: Token::default(), signed: None, supposed: None };
     let (text, mut in_code) = (composed(text), false);
     for sentence in sentence_spans(&text) {
-        for chunk in sentence.split_inclusive(|c: char| c.is_whitespace() || "，。；、：（）—".contains(c)) {
+        for chunk in sentence.split_inclusive(|c: char| {
+            c.is_whitespace() || matches!(c, '，' | '。' | '；' | '、' | '：' | '（' | '）' | '—')
+        }) {
             reader.at.clause +=
                 u32::from(chunk.starts_with('(') || ["-", "--", "–", "→", "->"].contains(&chunk.trim()));
             reader.chunk(chunk, in_code || chunk.contains('`'));
             in_code ^= chunk.matches('`').count() % 2 == 1;
             let end = if in_code { "" } else { chunk.trim_end().trim_end_matches(['*', '"', '”']) };
-            reader.at.clause += u32::from(end.ends_with(|c| ",:).;!?—，。；、：".contains(c)));
+            reader.at.clause +=
+                u32::from(end.ends_with([',', ':', ')', '.', ';', '!', '?', '—', '，', '。', '；', '、', '：']));
             reader.at.statement += u32::from(end.ends_with([';', '—', '；']));
         }
         reader.at.clause += 1;
@@ -43,26 +46,27 @@ pub fn tokens(text: &str, vocabulary: &mut Vocabulary) -> Vec<Token> {
     reader.tokens
 }
 
-struct Reader<'a> {
+struct Clauses<'a> {
     vocabulary: &'a mut Vocabulary,
     tokens: Vec<Token>,
     /// The clause and the statement that are being read.
     at: Token,
-    previous: &'a str,
+    /// The word before, if it has a sign, as the first of `not only` and `instead of` do.
+    signed: Option<&'a str>,
     /// The last clause that says what would happen otherwise.
     supposed: Option<u32>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> Clauses<'a> {
     /// What stands between two spaces.
     fn chunk(&mut self, chunk: &'a str, is_code: bool) {
         let (first, mut has_run) = (self.tokens.len(), false);
         for word in scan(chunk) {
-            if word.form == Form::Run {
+            if word.form == WordForm::Run {
                 has_run = true;
                 self.run(word);
             } else {
-                let is_prose = !is_code && word.form != Form::Identifier;
+                let is_prose = !is_code && word.form != WordForm::Identifier;
                 word.parts().for_each(|part| self.word(part, is_prose, chunk[part.end()..].starts_with('-')));
             }
         }
@@ -73,8 +77,8 @@ impl<'a> Reader<'a> {
 
     fn word(&mut self, word: Word<'a>, is_prose: bool, is_prefix: bool) {
         let (lexeme, text) = (self.vocabulary.look_up(word), word.text);
-        let previous = std::mem::replace(&mut self.previous, text);
-        let pair = if lexeme.is_light { format!("{previous} {text}") } else { String::new() };
+        let signed = std::mem::replace(&mut self.signed, (lexeme.sign != Sign::Plain).then_some(text));
+        let pair = signed.map(|before| [before, text].join(" ")).unwrap_or_default();
         if list!("not-negation").has(&pair) {
             self.tokens.pop_if(|last| last.sign == Sign::Denies);
         }
@@ -99,7 +103,8 @@ impl<'a> Reader<'a> {
     }
 
     fn run(&mut self, run: Word) {
-        static NEGATIONS: LazyLock<Index> = LazyLock::new(|| Index::of([list!("negation"), list!("not-negation")]));
+        static NEGATIONS: LazyLock<ListIndex> =
+            LazyLock::new(|| ListIndex::of([list!("negation"), list!("not-negation")]));
         const ONLY_NEGATION: u32 = 1;
         let mut listed = vec![0; run.text.len()];
         NEGATIONS.within(run.text).for_each(|(at, bits)| listed[at] |= bits);

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use unicode_normalization::{IsNormalized, UnicodeNormalization, char::decompose_compatible, is_nfc_quick};
 
 /// Chinese, Japanese and Thai, which have no spaces, and Korean, which writes its particles onto the word.
+#[inline]
 pub fn is_unspaced(c: char) -> bool {
     c >= '\u{0e01}'
         && (is_hiragana(c)
@@ -21,66 +22,81 @@ pub fn is_hangul(c: char) -> bool {
     matches!(c, '\u{1100}'..='\u{11ff}' | '\u{ac00}'..='\u{d7a3}')
 }
 
-/// Only these marks are folded away. Those of other scripts are vowels, or make another letter.
-pub fn is_accent(c: char) -> bool {
-    matches!(c, '\u{300}'..='\u{36f}')
-}
-
 /// The text in normal form C, since macOS and some editors write a letter and its marks apart.
 pub fn composed(text: &str) -> Cow<'_, str> {
-    let is_composed = text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes;
+    let is_composed = text.is_ascii() || is_nfc_quick(text.chars().filter(|c| !c.is_ascii())) == IsNormalized::Yes;
     if is_composed { text.into() } else { text.nfc().collect() }
 }
 
-/// Without case, accents, full-width forms, curly apostrophes, or the marks inside `row_count` and `1,200`.
+/// Without case, accents, full-width forms, curly apostrophes, or the underscores of `row_count`.
 pub fn fold(word: &str) -> String {
+    if word.is_ascii() && !word.as_bytes().contains(&b'_') {
+        return word.to_ascii_lowercase();
+    }
     let mut folded = String::with_capacity(word.len());
-    each_folded(word, |c| folded.push(c));
+    word.chars().for_each(|c| fold_character(c, |c| folded.push(c)));
     folded
 }
 
 /// A hash of the folded word.
 pub fn key(word: &str) -> u64 {
     let mut hash = HASH_START;
-    each_folded(word, |c| hash = hash_step(hash, c.into()));
+    for (at, byte) in word.bytes().enumerate() {
+        if byte.is_ascii_lowercase() {
+            hash = hash_step(hash, byte.into());
+        } else if byte.is_ascii() && byte != b'_' {
+            hash = hash_step(hash, byte.to_ascii_lowercase().into());
+        } else {
+            word[at..].chars().for_each(|c| fold_character(c, |c| hash = hash_step(hash, c.into())));
+            break;
+        }
+    }
     hash
 }
 
-fn each_folded(word: &str, mut emit: impl FnMut(char)) {
-    let is_number = word.as_bytes().first().is_some_and(u8::is_ascii_digit);
-    for c in word.chars() {
-        match c {
-            '_' => {}
-            ',' if is_number => {}
-            ..='\x7f' => emit(c.to_ascii_lowercase()),
-            _ => decompose_compatible(c, |part| {
-                part.to_lowercase().for_each(|small| match small {
-                    'ß' => "ss".chars().for_each(&mut emit),
-                    // Unicode gives these no plain form.
-                    'ø' => emit('o'),
-                    'ł' => emit('l'),
-                    'đ' => emit('d'),
-                    'ı' => emit('i'),
-                    'ς' => emit('σ'),
-                    '’' => emit('\''),
-                    _ if is_accent(small) => {}
-                    _ => emit(small),
-                })
-            }),
-        }
+#[inline]
+fn fold_character(c: char, mut emit: impl FnMut(char)) {
+    match c {
+        '_' => {}
+        ..='\x7f' => emit(c.to_ascii_lowercase()),
+        // Hangul stays in syllables, and Chinese characters have no other form.
+        '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}' => emit(c),
+        _ => decompose_compatible(c, |part| {
+            part.to_lowercase().for_each(|small| match small {
+                'ß' => "ss".chars().for_each(&mut emit),
+                // Unicode gives these no plain form.
+                'ø' => emit('o'),
+                'ł' => emit('l'),
+                'đ' => emit('d'),
+                'ı' => emit('i'),
+                'ς' => emit('σ'),
+                '’' => emit('\''),
+                // Accents. The marks of other scripts are vowels, or make another letter.
+                '\u{300}'..='\u{36f}' => {}
+                _ => emit(small),
+            })
+        }),
     }
 }
 
-/// `it` for `it's`.
+/// `it` for `it's`. The tokenizer keeps an apostrophe only before one or two letters.
+#[inline]
 pub fn uncontracted(word: &str) -> &str {
-    // Looking at bytes first spares most words the slower search.
-    let may_have = word.bytes().any(|byte| byte == b'\'' || byte == "’".as_bytes()[0]);
-    may_have.then(|| word.split(['\'', '’']).next()).flatten().unwrap_or(word)
+    let ending = match word.as_bytes() {
+        [.., b'\'', _] => 2,
+        [.., b'\'', _, _] => 3,
+        // The three bytes of a curly one.
+        [.., 0xe2, 0x80, 0x99, _] => 4,
+        [.., 0xe2, 0x80, 0x99, _, _] => 5,
+        _ => 0,
+    };
+    &word[..word.len() - ending]
 }
 
 pub const HASH_START: u64 = 0xcbf2_9ce4_8422_2325;
 
 /// FNV-1a, so that a word is hashed while it is read.
+#[inline]
 pub fn hash_step(hash: u64, unit: u32) -> u64 {
     (hash ^ u64::from(unit)).wrapping_mul(0x0100_0000_01b3)
 }

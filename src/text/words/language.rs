@@ -6,9 +6,8 @@ use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
 
-use super::fold::{composed, fold, is_hiragana, is_unspaced, uncontracted};
-use super::lists::{self, Index, list};
-use super::scan::scan;
+use super::fold::{composed, fold, is_hiragana, uncontracted};
+use super::lists::{self, ListIndex, list};
 
 /// Of languages with equal evidence, the first is taken.
 const LATIN: [(&str, Algorithm); 14] = [
@@ -36,8 +35,8 @@ const SAMPLED_TEXTS: usize = 25;
 const LONGEST_STEMMED_BYTES: usize = 48;
 
 /// One bit for each of `LATIN`. The lists of other scripts go with English, which always applies.
-static STOP_WORDS: LazyLock<Index> = LazyLock::new(|| {
-    let mut index = Index::default();
+static STOP_WORDS: LazyLock<ListIndex> = LazyLock::new(|| {
+    let mut index = ListIndex::default();
     for (code, line) in list!("stop").lines() {
         let bit = LATIN.iter().position(|language| language.0 == code).unwrap_or(0);
         lists::items(line).for_each(|word| index.add(word, 1 << bit));
@@ -57,10 +56,9 @@ impl Language {
     pub fn of(text: &str) -> Option<Self> {
         let sample = &text[..text.floor_char_boundary(SAMPLED_BYTES)];
         let mut votes = [0; LATIN.len()];
-        // Single letters and the parts of paths and flags are in every language's list by chance.
-        let is_prose = |word: &&str| word.len() > 1 && scan(word).next().is_some_and(|first| first.text == *word);
-        for word in sample.split_ascii_whitespace().filter(is_prose) {
-            let bits = STOP_WORDS.get(word);
+        // Single letters and the parts of paths are in some language's list by chance, so only spaces part words here.
+        let words = sample.split_ascii_whitespace().filter(|word| word.len() > 1);
+        for bits in words.map(|word| STOP_WORDS.get(word)).filter(|bits| bits & !LIGHT != 0) {
             votes.iter_mut().enumerate().for_each(|(bit, votes)| *votes += (bits >> bit & 1) as usize);
             if votes[0] >= LEAST_VOTES && votes[1..].iter().all(|other| other + LEAST_VOTES <= votes[0]) {
                 break;
@@ -87,17 +85,20 @@ impl Language {
 
     /// Whether the word does not say what a statement is about: a stop word, a light word or a negation.
     pub fn is_light(self, word: &str) -> bool {
-        if word.starts_with(is_unspaced) {
-            return word.split_inclusive(|_| true).any(|character| self.is_stop(character));
-        }
         STOP_WORDS.get(word) & (LIGHT | ENGLISH | 1 << self.0) != 0
     }
 
     /// What all forms of a word have in common, folded.
     pub fn stem(self, word: &str) -> String {
+        self.stem_if(word, |_| true)
+    }
+
+    /// As `stem`, but an English word is left unstemmed if `is_wanted` refuses its stem's first byte.
+    pub fn stem_if(self, word: &str, is_wanted: impl Fn(u8) -> bool) -> String {
         let word = uncontracted(word);
-        let folded = fold(word);
+        let mut folded = fold(word);
         if word.len() > LONGEST_STEMMED_BYTES || folded.bytes().any(|byte| byte.is_ascii_digit()) {
+            folded.retain(|c| c != ',');
             return folded;
         }
         let algorithm = match folded.chars().next() {
@@ -110,9 +111,17 @@ impl Language {
         };
         let stemmer = Stemmer::create(algorithm);
         if algorithm == Algorithm::English {
-            return stemmer.stem(list!("irregular").head_of(&folded).unwrap_or(&folded)).into_owned();
+            let plain = list!("irregular").head_of(&folded).map_or(folded, str::to_owned);
+            let is_needed = plain.bytes().next().is_some_and(is_wanted) && may_have_english_suffix(&plain);
+            return if is_needed { stemmer.stem(&plain).into_owned() } else { plain };
         }
         // The other stemmers know an ending by its accents.
         fold(&stemmer.stem(&composed(&word.to_lowercase())))
     }
+}
+
+/// The stemmer takes thousands of instructions to leave a word as it is, which the last letters often foretell.
+fn may_have_english_suffix(word: &str) -> bool {
+    let endings = ["s", "e", "y", "i", "ed", "ing", "al", "ul", "ll", "er", "or", "ic", "ion", "ism", "ant", "ent"];
+    endings.iter().any(|ending| word.ends_with(ending))
 }

@@ -16,10 +16,10 @@ macro_rules! files {
 pub(super) const FILES: &[(&str, &str)] =
     files!("en" "da" "de" "es" "fi" "fr" "hu" "it" "ja" "ko" "nl" "no" "pl" "pt" "ro" "ru" "sv" "tr" "zh");
 
-/// The `&'static List` of this name.
+/// The `&'static WordList` of this name.
 macro_rules! list {
     ($name:literal) => {{
-        static LIST: $crate::text::words::List = $crate::text::words::List::named($name);
+        static LIST: $crate::text::words::WordList = $crate::text::words::WordList::named($name);
         &LIST
     }};
 }
@@ -33,23 +33,25 @@ pub(super) fn parse(file: &str) -> impl Iterator<Item = (&str, &str)> {
 
 /// The items before a line's ` / `, and those after it.
 pub fn sides(line: &str) -> [impl Iterator<Item = &str> + Clone; 2] {
-    let slash = memchr::memchr_iter(b'/', line.as_bytes()).find(|&at| line[..at].ends_with(' '));
-    let sides = slash.map_or([line, ""], |at| [&line[..at], &line[at + 1..]]);
-    sides.map(|side| side.split(',').map(str::trim_ascii).filter(|item| !item.is_empty()))
+    <[&str; 2]>::from(line.split_once(" / ").unwrap_or((line, ""))).map(items)
 }
 
-pub(super) fn items(line: &str) -> impl Iterator<Item = &str> {
-    sides(line).into_iter().flatten()
+pub(super) fn items(mut rest: &str) -> impl Iterator<Item = &str> + Clone {
+    std::iter::from_fn(move || {
+        let (item, after) = rest.split_at(rest.bytes().position(|byte| byte == b',').unwrap_or(rest.len()));
+        rest = after.get(", ".len()..).unwrap_or_default();
+        (!item.is_empty()).then_some(item)
+    })
 }
 
-pub struct List {
+pub struct WordList {
     name: &'static str,
     items: OnceLock<Vec<&'static str>>,
     folded: OnceLock<Vec<String>>,
     heads: OnceLock<FxHashMap<u64, &'static str>>,
 }
 
-impl List {
+impl WordList {
     pub const fn named(name: &'static str) -> Self {
         Self { name, items: OnceLock::new(), folded: OnceLock::new(), heads: OnceLock::new() }
     }
@@ -72,11 +74,12 @@ impl List {
     /// The first item of the line that has this word.
     pub fn head_of(&self, word: &str) -> Option<&'static str> {
         let heads = self.heads.get_or_init(|| {
-            let keyed = |(_, line)| {
-                let head = items(line).next().unwrap_or(line);
-                items(line).map(move |item| (key(item), head))
-            };
-            self.lines().flat_map(keyed).collect()
+            let mut heads = FxHashMap::default();
+            for (_, line) in self.lines() {
+                let mut head = None;
+                items(line).for_each(|item| _ = heads.insert(key(item), *head.get_or_insert(item)));
+            }
+            heads
         });
         look_up(heads, word)
     }
@@ -87,8 +90,11 @@ impl List {
 
     /// Whether the text starts with an item.
     pub fn opens(&self, text: &str) -> bool {
-        let starts = |item: &str| text.get(..item.len()).is_some_and(|start| start.eq_ignore_ascii_case(item));
-        self.items().iter().any(|item| starts(item) && is_boundary(text, item.len()))
+        let starts =
+            |item: &[u8]| text.as_bytes().get(..item.len()).is_some_and(|start| start.eq_ignore_ascii_case(item));
+        let first = text.bytes().next().map(|byte| byte | b' ');
+        let mut likely = self.items().iter().filter(|item| item.bytes().next().map(|byte| byte | b' ') == first);
+        likely.any(|item| starts(item.as_bytes()) && is_boundary(text, item.len()))
     }
 
     pub fn occurs_in(&self, text: &str) -> bool {
@@ -111,17 +117,18 @@ fn look_up<T: Copy>(by_key: &FxHashMap<u64, T>, word: &str) -> Option<T> {
 
 /// Several lists, so that one look-up tells which of them have a word. Each list is a bit.
 #[derive(Default)]
-pub struct Index {
+pub struct ListIndex {
     bits: FxHashMap<u64, u32>,
     unspaced: Vec<(&'static str, u32)>,
     finder: OnceLock<Option<AhoCorasick>>,
 }
 
-impl Index {
+impl ListIndex {
     /// The first list is the lowest bit.
-    pub fn of<'a>(lists: impl IntoIterator<Item = &'a List>) -> Self {
+    pub fn of<'a>(lists: impl IntoIterator<Item = &'a WordList>) -> Self {
         let mut index = Self::default();
         for (bit, list) in lists.into_iter().enumerate() {
+            index.bits.reserve(list.items().len());
             list.items().iter().for_each(|item| index.add(item, 1 << bit));
         }
         index
@@ -129,7 +136,9 @@ impl Index {
 
     pub fn add(&mut self, item: &'static str, bits: u32) {
         *self.bits.entry(key(item)).or_default() |= bits;
-        self.unspaced.extend(item.starts_with(is_unspaced).then_some((item, bits)));
+        if item.starts_with(is_unspaced) {
+            self.unspaced.push((item, bits));
+        }
     }
 
     pub fn get(&self, word: &str) -> u32 {

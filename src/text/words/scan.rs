@@ -5,7 +5,7 @@ use unicode_normalization::char::is_combining_mark;
 use super::fold::{HASH_START, hash_step, is_unspaced};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
+pub enum WordForm {
     Plain,
     /// It starts with a digit. `1.25` and `1,200` are one word each.
     Number,
@@ -24,60 +24,84 @@ pub enum Form {
 pub struct Word<'a> {
     pub text: &'a str,
     pub start: usize,
-    pub form: Form,
+    pub form: WordForm,
     hash: u64,
 }
 
 /// The words, numbers, identifiers and runs of a text, in order.
-pub fn scan(text: &str) -> impl Iterator<Item = Word<'_>> {
-    let mut at = 0;
-    std::iter::from_fn(move || {
-        let first = loop {
-            let byte = *text.as_bytes().get(at)?;
-            let c = if byte.is_ascii() { char::from(byte) } else { text[at..].chars().next()? };
-            if c.is_alphanumeric() || is_unspaced(c) {
-                break c;
+pub fn scan(text: &str) -> Words<'_> {
+    Words { text, at: 0 }
+}
+
+pub struct Words<'a> {
+    text: &'a str,
+    at: usize,
+}
+
+impl<'a> Iterator for Words<'a> {
+    type Item = Word<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Word<'a>> {
+        let word = loop {
+            let byte = *self.text.as_bytes().get(self.at)?;
+            if byte.is_ascii_alphanumeric() {
+                break spaced(self.text, self.at);
+            } else if byte.is_ascii() {
+                self.at += 1;
+                continue;
             }
-            at += c.len_utf8();
+            let rest = &self.text[self.at..];
+            match rest.chars().next()? {
+                c if is_unspaced(c) => {
+                    break Word::new(rest.split(|c| !is_unspaced(c)).next()?, self.at, WordForm::Run);
+                }
+                c if c.is_alphanumeric() => break spaced(self.text, self.at),
+                c => self.at += c.len_utf8(),
+            }
         };
-        let rest = &text[at..];
-        let word = if is_unspaced(first) {
-            Word::new(&rest[..rest.find(|c| !is_unspaced(c)).unwrap_or(rest.len())], at, Form::Run)
-        } else {
-            spaced(rest, at)
-        };
-        at += word.text.len();
+        self.at = word.end();
         Some(word)
-    })
+    }
 }
 
 /// As [`scan`], with each identifier followed by its parts, and each run as its characters and pairs.
 pub fn scan_with_parts<'a>(text: &'a str, mut each: impl FnMut(Word<'a>)) {
     for word in scan(text) {
         match word.form {
-            Form::Identifier => std::iter::once(word).chain(word.parts()).for_each(&mut each),
-            Form::Run => word.characters().flat_map(|(own, pair)| pair.into_iter().chain([own])).for_each(&mut each),
+            WordForm::Identifier => std::iter::once(word).chain(word.parts()).for_each(&mut each),
+            WordForm::Run => {
+                word.characters().flat_map(|(own, pair)| pair.into_iter().chain([own])).for_each(&mut each)
+            }
             _ => each(word),
         }
     }
 }
 
-/// The word that `text` starts with.
-#[inline]
+/// The word at `start`. Most are plain letters, and take no more than this loop.
+#[inline(always)]
 fn spaced(text: &str, start: usize) -> Word<'_> {
+    let bytes = text.as_bytes();
+    let (mut at, mut hash) = (start + 1, hash_step(HASH_START, (bytes[start] | b' ').into()));
+    while let Some(&byte @ b'a'..=b'z') = bytes.get(at) {
+        (hash, at) = (hash_step(hash, byte.into()), at + 1);
+    }
+    let may_go_on = matches!(bytes.get(at), Some(b'0'..=b'9' | b'A'..=b'Z' | b'_' | b'\'' | 0x80..));
+    if may_go_on || !bytes[start].is_ascii_alphabetic() {
+        return any_spaced(&text[start..], start);
+    }
+    Word { text: &text[start..at], start, form: WordForm::Plain, hash }
+}
+
+fn any_spaced(text: &str, start: usize) -> Word<'_> {
     let bytes = text.as_bytes();
     let is_number = bytes[0].is_ascii_digit();
     let (mut at, mut hash, mut is_plain) = (0, HASH_START, true);
     while let Some(&byte) = bytes.get(at) {
-        if byte.is_ascii_lowercase() {
-            (hash, at) = (hash_step(hash, byte.into()), at + 1);
-            continue;
-        }
         let c = if byte.is_ascii() { char::from(byte) } else { text[at..].chars().next().unwrap_or(' ') };
         match c {
-            ' ' => break,
+            'a'..='z' | '0'..='9' => {}
             'A'..='Z' | '_' => is_plain &= at == 0,
-            '0'..='9' => {}
             '.' if is_number && bytes.get(at + 1).is_some_and(u8::is_ascii_digit) => {}
             ',' if is_number && groups_digits(text, at) => {}
             '\'' | '’' if is_contraction(&text[at + c.len_utf8()..]) => {}
@@ -88,9 +112,9 @@ fn spaced(text: &str, start: usize) -> Word<'_> {
     }
     let text = if is_plain { &text[..at] } else { text[..at].trim_end_matches('_') };
     let form = match () {
-        () if !is_plain && is_identifier(text) => Form::Identifier,
-        () if is_number => Form::Number,
-        () => Form::Plain,
+        () if !is_plain && is_identifier(text) => WordForm::Identifier,
+        () if is_number => WordForm::Number,
+        () => WordForm::Plain,
     };
     Word { text, start, form, hash }
 }
@@ -116,7 +140,7 @@ pub fn is_identifier(word: &str) -> bool {
 }
 
 impl<'a> Word<'a> {
-    fn new(text: &'a str, start: usize, form: Form) -> Self {
+    fn new(text: &'a str, start: usize, form: WordForm) -> Self {
         let hash = text.chars().fold(HASH_START, |hash, c| hash_step(hash, c.to_ascii_lowercase().into()));
         Self { text, start, form, hash }
     }
@@ -127,7 +151,7 @@ impl<'a> Word<'a> {
 
     /// A hash under which to keep what is known of the word. Only an identifier differs from the same letters.
     pub fn spelling(&self) -> u64 {
-        self.hash ^ u64::from(self.form == Form::Identifier)
+        self.hash ^ u64::from(self.form == WordForm::Identifier)
     }
 
     /// `parseHTTPReply_v2` as `parse`, `HTTP`, `Reply`, `v2`. Any other word is its own one part.
@@ -139,9 +163,9 @@ impl<'a> Word<'a> {
         };
         std::iter::from_fn(move || {
             let start = (at..bytes.len()).find(|&at| bytes[at] != b'_')?;
-            let is_whole = self.form != Form::Identifier;
+            let is_whole = self.form != WordForm::Identifier;
             at = (start + 1..bytes.len()).find(|&at| !is_whole && ends_part(at)).unwrap_or(bytes.len());
-            Some(if is_whole { self } else { Self::new(&self.text[start..at], self.start + start, Form::Part) })
+            Some(if is_whole { self } else { Self::new(&self.text[start..at], self.start + start, WordForm::Part) })
         })
     }
 
@@ -150,7 +174,7 @@ impl<'a> Word<'a> {
         let mut before = None;
         self.text.char_indices().map(move |(at, c)| {
             let from = |start: usize, form| Self::new(&self.text[start..at + c.len_utf8()], self.start + start, form);
-            (from(at, Form::Character), before.replace(at).map(|before| from(before, Form::Pair)))
+            (from(at, WordForm::Character), before.replace(at).map(|before| from(before, WordForm::Pair)))
         })
     }
 }

@@ -117,6 +117,12 @@ pub fn join(text: &mut String, more: &str) {
     text.push_str(more);
 }
 
+pub fn ends_sentence(text: &str) -> bool {
+    text.trim_end().ends_with(['.', '!', '?', '。', '！', '？'])
+}
+
+/// Whether the text needs no full stop, as it has one or leads in to something, perhaps inside a closing mark.
 pub fn is_finished(text: &str) -> bool {
-    text.trim_end_matches([')', '"', '*', '”']).ends_with(['.', '!', '?', ':', '。', '！', '？', '：', '…'])
+    let text = text.trim_end_matches([')', '"', '*', '”']);
+    ends_sentence(text) || text.ends_with([':', '：', '…'])
 }

@@ -73,7 +73,7 @@ fn forms_of_a_word_share_a_stem_in_the_language_of_their_text() {
             assert_eq!(language.stem(one), language.stem(other), "{pair}");
         }
     }
-    assert_eq!(fold("1,200"), "1200");
+    assert_eq!(Language::default().stem("1,200"), "1200");
     assert_eq!(Language::of("cd /usr/bin/de; ls -la -o os.com"), None);
 }
 
@@ -133,6 +133,14 @@ proptest! {
         let language = Language::of(&text).unwrap_or_default();
         let capitalised: String = word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect();
         prop_assert_eq!(language.stem(&capitalised.nfd().collect::<String>()), language.stem(&word));
+    }
+
+    #[test]
+    fn the_shortcut_past_the_english_stemmer_changes_nothing(
+        word in "zorbat[a-z]{0,2}(|ator|ism|ful|ement|ation|ic|al|ant|ll|ed|ing|li|er|ness)",
+    ) {
+        let stemmer = rust_stemmers::Stemmer::create(rust_stemmers::Algorithm::English);
+        prop_assert_eq!(Language::default().stem(&word), stemmer.stem(&word));
     }
 
     #[test]

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::fold::key;
 use super::language::Language;
-use super::lists::{Index, list, sides};
-use super::scan::{Form, Word};
+use super::lists::{ListIndex, list, sides};
+use super::scan::{Word, WordForm};
 
 /// The same for all forms of a word. Terms are counted from 0.
 pub type Term = u32;
@@ -28,7 +28,7 @@ pub enum Sign {
 #[derive(Clone, Copy, Debug)]
 pub struct Lexeme {
     pub term: Term,
-    /// See [`Language::is_light`].
+    /// See [`Language::is_light`]. A pair is light if either of its characters is a stop word.
     pub is_light: bool,
     pub sign: Sign,
     /// Its bits in the vocabulary's own index.
@@ -50,14 +50,14 @@ static SIGNS: LazyLock<FxHashMap<u64, Sign>> = LazyLock::new(|| {
 
 pub struct Vocabulary {
     language: Language,
-    index: Option<&'static Index>,
+    index: Option<&'static ListIndex>,
     by_spelling: FxHashMap<u64, Lexeme>,
     by_stem: FxHashMap<u64, Term>,
 }
 
 impl Vocabulary {
     /// Each word is also looked up in `index`, once.
-    pub fn new(language: Language, index: Option<&'static Index>) -> Self {
+    pub fn new(language: Language, index: Option<&'static ListIndex>) -> Self {
         Self { language, index, by_spelling: FxHashMap::default(), by_stem: FxHashMap::default() }
     }
 
@@ -67,10 +67,14 @@ impl Vocabulary {
     }
 
     fn learn(&mut self, word: Word) -> Lexeme {
-        let lexeme = if matches!(word.form, Form::Identifier | Form::Number) {
+        let lexeme = if word.form == WordForm::Identifier {
             Lexeme { term: self.name(word.text), is_light: false, sign: Sign::Plain, listed: 0 }
         } else {
-            let (stem, is_light) = (key(&self.language.stem(word.text)), self.language.is_light(word.text));
+            let is_light = match word.form {
+                WordForm::Pair => word.characters().any(|(character, _)| self.language.is_stop(character.text)),
+                _ => self.language.is_light(word.text),
+            };
+            let stem = if is_light { key(word.text) } else { key(&self.language.stem(word.text)) };
             let sign = match SIGNS.get(&stem).or_else(|| SIGNS.get(&key(word.text))) {
                 _ if is_light && list!("negation").has(word.text) => Sign::Denies,
                 sign => sign.copied().unwrap_or_default(),
@@ -83,8 +87,7 @@ impl Vocabulary {
 
     /// The term of a text that has no other forms, and is not the word with the same letters.
     pub fn name(&mut self, text: &str) -> Term {
-        let is_number = text.starts_with(|c: char| c.is_ascii_digit());
-        self.intern(if is_number { key(text) } else { !key(text) })
+        self.intern(!key(text))
     }
 
     /// The term of a word, if some form of it has been looked up.

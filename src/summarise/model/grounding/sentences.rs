@@ -28,7 +28,7 @@ pub fn of(passage: &Passage) -> Vec<Sentence> {
                 }
                 _ => blocks.push(Sentence { text: line.to_owned(), is_prose }),
             }
-            may_continue = is_prose && !line.ends_with(['.', '!', '?', ':', '。']);
+            may_continue = is_prose && !words::ends_sentence(line) && !line.ends_with(':');
         }
     }
     let mut sentences = Vec::new();

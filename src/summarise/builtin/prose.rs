@@ -58,10 +58,8 @@ fn link(text: &str) -> Option<(&str, usize)> {
 }
 
 fn push_spaced(out: &mut String, text: &str) {
-    if !text.contains("  ")
-        && !text.contains('\t')
-        && !(text.starts_with(' ') && (out.is_empty() || out.ends_with(' ')))
-    {
+    let opens_with_extra = text.starts_with(' ') && (out.is_empty() || out.ends_with(' '));
+    if !opens_with_extra && memchr::memchr(b'\t', text.as_bytes()).is_none() && !text.contains("  ") {
         return out.push_str(text);
     }
     for c in text.chars() {
