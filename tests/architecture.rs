@@ -22,15 +22,18 @@ const LAYERS: [&str; 12] = [
 ];
 const PURE: usize = 5;
 
-/// The code of each module, without its tests and comments, by a path such as `store/archive`.
+/// The code of each module, without its tests, its comments and what its macros expand to, by a path such as `store/archive`.
 fn modules() -> BTreeMap<String, String> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let files = walkdir::WalkDir::new(&root).min_depth(2).into_iter().map(|entry| entry.unwrap().into_path());
     let module = |file: std::path::PathBuf| {
         let name = file.strip_prefix(&root).ok()?.to_str()?.strip_suffix(".rs")?.trim_end_matches("/mod").to_owned();
         let source = std::fs::read_to_string(&file).unwrap();
-        let code =
-            source.split("#[cfg(test)]\nmod tests {").next()?.lines().filter(|line| !line.trim().starts_with("//"));
+        let code = source
+            .split("#[cfg(test)]\nmod tests {")
+            .next()?
+            .lines()
+            .filter(|line| !line.trim().starts_with("//") && !line.contains("$crate"));
         (!name.ends_with("/tests") && !name.ends_with("/agreement")).then(|| (name, code.collect()))
     };
     files.filter_map(module).collect()
@@ -67,13 +70,14 @@ fn imports_point_one_way_and_make_no_circle() {
         let does_io = ["std::fs", "tokio", "Timestamp::now"].iter().any(|word| modules[*name].contains(word));
         assert!(!(does_io && layer(name) < PURE), "{name} is not pure");
     }
-    // What imports nothing that is left, or is imported by nothing that is left, is in no circle.
-    while let Some(end) = graph.keys().copied().find(|name| {
-        !graph[name].iter().any(|to| graph.contains_key(to)) || !graph.values().any(|imported| imported.contains(*name))
-    }) {
+    // What imports nothing that is left is in no circle, and from what then remains every path leads into one.
+    while let Some(end) = graph.keys().copied().find(|name| !graph[name].iter().any(|to| graph.contains_key(to))) {
         graph.remove(end);
     }
-    assert!(graph.is_empty(), "a circle among {:?}", graph.keys());
+    let first = graph.keys().copied().next();
+    let path = std::iter::successors(first, |name| graph[name].iter().find(|to| graph.contains_key(to)));
+    let path: Vec<&String> = path.skip(graph.len()).take(6).collect();
+    assert!(path.is_empty(), "a circle: {path:?}");
 }
 
 #[test]

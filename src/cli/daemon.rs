@@ -13,11 +13,11 @@ use crate::daemon;
 use crate::text::display::inert;
 
 pub fn run(config: Config) -> Result<Exit, Error> {
-    let journal = is_under_journald().then(tracing_journald::layer).and_then(Result::ok);
-    let journal = journal.map(|layer| layer.with_field_prefix(None).with_syslog_identifier("memcondense".to_owned()));
-    let plain = journal.is_none().then_some(PlainLines);
+    let journald = is_under_journald().then(tracing_journald::layer).and_then(Result::ok);
+    let journald = journald.map(|layer| layer.with_field_prefix(None).with_syslog_identifier("memcondense".to_owned()));
+    let plain = journald.is_none().then_some(PlainLines);
     let is_ours = |event: &Metadata| *event.level() <= Level::INFO && event.target().starts_with("memcondense");
-    let subscriber = tracing_subscriber::registry().with(journal).with(plain).with(filter_fn(is_ours));
+    let subscriber = tracing_subscriber::registry().with(journald).with(plain).with(filter_fn(is_ours));
     let _ = tracing::subscriber::set_global_default(subscriber);
     daemon::run(config)?;
     Ok(Exit::Done)

@@ -3,10 +3,9 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use clap::{Args, CommandFactory};
+use clap::{Args, Command};
 use clap_complete::Shell;
 
-use super::Cli;
 use super::exit::{Error, Exit};
 
 #[derive(Args)]
@@ -22,18 +21,18 @@ pub struct Man {
     out: Option<PathBuf>,
 }
 
-pub fn completions(arguments: &Completions) -> Result<Exit, Error> {
+pub fn completions(arguments: &Completions, mut command: Command) -> Result<Exit, Error> {
     // The generator panics if its writer fails, so it writes to memory.
     let mut script = Vec::new();
-    clap_complete::generate(arguments.shell, &mut Cli::command(), "memcondense", &mut script);
+    clap_complete::generate(arguments.shell, &mut command, "memcondense", &mut script);
     io::stdout().write_all(&script)?;
     Ok(Exit::Done)
 }
 
-pub fn man(arguments: &Man) -> Result<Exit, Error> {
+pub fn man(arguments: &Man, command: Command) -> Result<Exit, Error> {
     match &arguments.out {
-        Some(folder) => std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(Cli::command(), folder)),
-        None => clap_mangen::Man::new(Cli::command()).render(&mut io::stdout()),
+        Some(folder) => std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(command, folder)),
+        None => clap_mangen::Man::new(command).render(&mut io::stdout()),
     }?;
     Ok(Exit::Done)
 }

@@ -144,7 +144,7 @@ mod tests {
     use crate::memory::room::Ratios;
     use crate::text::size::{Budget, Size};
 
-    fn journal(top: &str) -> String {
+    fn diary(top: &str) -> String {
         let entry = |day| format!("## 2026-03-{day:02}\n- {}\n\n", "word ".repeat(40));
         top.to_owned() + &(1..=28).map(entry).collect::<String>()
     }
@@ -177,7 +177,7 @@ mod tests {
     #[test]
     fn the_ceiling_holds_to_the_byte_and_only_acceptance_has_room_for_pins_besides() {
         for (pinned_lines, basis, kept_with_a_pin) in [(1, Basis::Target, 0), (3000, Basis::Acceptance, 1)] {
-            let text = journal(&format!("## 📌 Pinned\n{}\n", "- A rule.\n".repeat(pinned_lines)));
+            let text = diary(&format!("## 📌 Pinned\n{}\n", "- A rule.\n".repeat(pinned_lines)));
             let plan = planned(&text);
             let kept =
                 |over, pins| rewritten(&plan, &[&"x".repeat(plan.ceiling.bytes - "- \n".len() + over)], pins).1.bullets;
@@ -197,7 +197,7 @@ mod tests {
             ("_(none yet)_\n\n", vec!["New."], "- New.\n\n## 🗜".to_owned(), vec!["_(none yet)_\n"]),
             ("_(none yet)_\n\n", vec![], "_(none yet)_\n\n## 🗜".to_owned(), vec![]),
         ] {
-            let text = journal(&format!("# Notes\n## 📌 Pinned\n{pinned}"));
+            let text = diary(&format!("# Notes\n## 📌 Pinned\n{pinned}"));
             let (result, rewrite) = rewritten(&planned(&text), &[], &pins);
             let expected = format!("# Notes\n## 📌 Pinned\n{expected}").replace("---\n##", "---\n\n##");
             assert!(result.starts_with(&expected), "{result}");
@@ -207,15 +207,14 @@ mod tests {
 
     #[test]
     fn a_pin_comes_before_a_summary_at_the_same_place_and_ends_its_line_as_the_file_does() {
-        let text =
-            journal("## 📌 Pinned\n- Old.\n## Learnings\n\n").replace("## 2026", "### 2026").replace('\n', "\r\n");
+        let text = diary("## 📌 Pinned\n- Old.\n## Learnings\n\n").replace("## 2026", "### 2026").replace('\n', "\r\n");
         let result = rewritten(&planned(&text), &[], &["New."]).0;
         assert!(result.starts_with("## 📌 Pinned\r\n- Old.\r\n- New.\r\n\r\n## 🗜"), "{result}");
     }
 
     #[test]
     fn what_leaves_the_summary_is_archived_and_an_edited_section_whole() {
-        let text = journal("# Notes\n\n");
+        let text = diary("# Notes\n\n");
         let once = rewritten(&planned(&text), &["Stays.", "Goes."], &[]).0;
         for (from, to) in [
             ("", ""),
@@ -224,7 +223,7 @@ mod tests {
             ("history", "history (never on Fridays)"),
             ("> Older", "> Ask first. Older"),
         ] {
-            let text = journal(&once.replacen(from, to, 1));
+            let text = diary(&once.replacen(from, to, 1));
             let rewrite = rewritten(&planned(&text), &["Stays."], &[]).1;
             let section = &text[text.find("## 🗜").unwrap()..text.find("## 2026").unwrap()];
             assert_eq!(moved(&text, &rewrite), Vec::from_iter((from != to).then_some(section)), "{to}");
@@ -234,7 +233,7 @@ mod tests {
 
     #[test]
     fn a_result_that_is_not_as_planned_is_refused() {
-        let text = journal("## 📌 Pinned\n- A rule.\n\n");
+        let text = diary("## 📌 Pinned\n- A rule.\n\n");
         let mut plan = planned(&text);
         let good = rewritten(&plan, &["A fact."], &[]).0;
         let reads = |result: &str| check_reading(&plan, result, "- A fact.\n", &Hints::default()).is_ok();

@@ -23,7 +23,7 @@ const STYLES: [&[&str]; 7] = [
     &["Found $.\n§\n", "@: One.\n- Found $.\n§\n", "One.\n```\n$\n§\n"],
 ];
 
-fn journal(style: &[&str], choices: &[usize]) -> String {
+fn diary(style: &[&str], choices: &[usize]) -> String {
     let entry = |(number, choice): (usize, &usize)| {
         let date = format!("{}-{:02}-{:02}", 2000 + number / 336, 1 + number / 28 % 12, 1 + number % 28);
         style[choice % style.len()].replace('@', &date).replace('$', &format!("zebra {number}"))
@@ -48,7 +48,7 @@ fn assert_agree(text: &str) {
 
 #[test]
 fn across_windows() {
-    assert_agree(&journal(STYLES[0], &Vec::from_iter(0..2000)).replace("One", &"One ".repeat(100)));
+    assert_agree(&diary(STYLES[0], &Vec::from_iter(0..2000)).replace("One", &"One ".repeat(100)));
 }
 
 proptest! {
@@ -56,6 +56,6 @@ proptest! {
 
     #[test]
     fn in_any_style(style in 0..STYLES.len(), choices in prop::collection::vec(0..12usize, 2..9), crlf: bool) {
-        assert_agree(&journal(STYLES[style], &choices).replace('\n', if crlf { "\r\n" } else { "\n" }));
+        assert_agree(&diary(STYLES[style], &choices).replace('\n', if crlf { "\r\n" } else { "\n" }));
     }
 }

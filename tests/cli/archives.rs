@@ -3,8 +3,8 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 
-use crate::commit::{CONDENSE, UNDO, with_journal};
-use crate::support::journals::{entries, journal};
+use crate::commit::{CONDENSE, UNDO, with_diary};
+use crate::support::diaries::{diary, entries};
 use crate::support::{Home, detail, is_root};
 
 fn condense(home: &Home, file: &str) -> String {
@@ -23,7 +23,7 @@ fn rename(home: &Home, from: &str, to: &str) {
 
 #[test]
 fn a_missing_archive_is_named_by_status_recall_and_the_next_pass() {
-    let home = with_journal(100);
+    let home = with_diary(100);
     let archive = home.root.join(condense(&home, "memory.md"));
     assert!(!home.run(&["status", "memory.md"]).out.contains("missing"));
     fs::remove_file(&archive).unwrap();
@@ -38,20 +38,20 @@ fn a_missing_archive_is_named_by_status_recall_and_the_next_pass() {
 
 #[test]
 fn a_renamed_file_keeps_its_archive_even_from_a_new_file_of_its_old_name() {
-    let home = with_journal(100);
+    let home = with_diary(100);
     condense(&home, "memory.md");
     rename(&home, "memory.md", "old notes.md");
     home.write("memory.md", entries(500..600));
     assert_ne!(condense(&home, "memory.md"), "memory.archive.md");
     home.append("old notes.md", &entries(100..200));
     assert_eq!(condense(&home, "old notes.md"), "memory.archive.md");
-    home.assert_nothing_lost_in(&journal(200), "old notes.md", "memory.archive.md");
+    home.assert_nothing_lost_in(&diary(200), "old notes.md", "memory.archive.md");
     assert!(finds(&home, "old notes.md", 17) && finds(&home, "memory.md", 517) && !finds(&home, "old notes.md", 517));
 }
 
 #[test]
 fn a_file_that_was_renamed_with_its_archive_misses_nothing() {
-    let home = with_journal(100);
+    let home = with_diary(100);
     condense(&home, "memory.md");
     rename(&home, "memory.md", "notes.md");
     rename(&home, "memory.archive.md", "notes.archive.md");
@@ -64,7 +64,7 @@ fn a_file_that_was_renamed_with_its_archive_misses_nothing() {
 
 #[test]
 fn a_copy_starts_its_own_archive_and_still_finds_the_first() {
-    let home = with_journal(100);
+    let home = with_diary(100);
     condense(&home, "memory.md");
     let first = home.read("memory.archive.md");
     home.write("copy.md", home.read("memory.md") + &entries(100..200));
@@ -78,7 +78,7 @@ fn a_copy_starts_its_own_archive_and_still_finds_the_first() {
 fn files_that_would_share_an_archive_get_one_each_and_one_that_was_shared_is_still_found() {
     let home = Home::new();
     let [a, b, c] = ["a", "b", "c"].map(|folder| format!(".claude/rules/{folder}/notes.md"));
-    home.write(&a, journal(100));
+    home.write(&a, diary(100));
     home.write(&b, entries(200..300));
     let shared = condense(&home, &a);
     let own = condense(&home, &b);
@@ -95,7 +95,7 @@ fn files_that_would_share_an_archive_get_one_each_and_one_that_was_shared_is_sti
 
 #[test]
 fn a_new_place_for_the_archive_is_used_and_the_old_one_still_searched() {
-    let home = with_journal(100);
+    let home = with_diary(100);
     condense(&home, "memory.md");
     home.configure("[[watch]]\npaths = [\"~/memory.md\"]\narchive = \"attic\"\n");
     home.append("memory.md", &entries(100..200));
@@ -106,7 +106,7 @@ fn a_new_place_for_the_archive_is_used_and_the_old_one_still_searched() {
 #[test]
 fn a_pointer_reaches_no_other_projects_archive() {
     let home = Home::new();
-    home.write("private/memory.md", journal(100));
+    home.write("private/memory.md", diary(100));
     let private = home.read(condense(&home, "private/memory.md"));
     let forged = home.read("private/memory.md").replace("(memory.archive.md)", "(../private/memory.archive.md)");
     home.write("public/memory.md", forged + &entries(100..200));
@@ -117,7 +117,7 @@ fn a_pointer_reaches_no_other_projects_archive() {
 
 #[test]
 fn a_backup_by_hard_link_blocks_nothing_and_stays_as_it_was() {
-    let home = with_journal(100);
+    let home = with_diary(100);
     let archive = home.root.join(condense(&home, "memory.md"));
     let before = home.read(&archive);
     fs::hard_link(&archive, home.root.join("backup")).unwrap();
@@ -125,7 +125,7 @@ fn a_backup_by_hard_link_blocks_nothing_and_stays_as_it_was() {
     home.append("memory.md", &entries(100..200));
     condense(&home, "memory.md");
     assert_eq!(home.read("backup"), before);
-    home.assert_nothing_lost(&journal(200), "memory.md");
+    home.assert_nothing_lost(&diary(200), "memory.md");
 }
 
 #[test]
@@ -134,7 +134,7 @@ fn an_archive_that_a_fellow_member_of_the_group_owns_blocks_nothing() {
         return;
     }
     for (mode, is_the_same_file) in [(0o664, true), (0o644, false)] {
-        let home = with_journal(100);
+        let home = with_diary(100);
         fs::set_permissions(home.root.join("memory.md"), Permissions::from_mode(mode)).unwrap();
         let archive = home.root.join(condense(&home, "memory.md"));
         home.append("memory.md", &entries(100..200));
@@ -142,7 +142,7 @@ fn an_archive_that_a_fellow_member_of_the_group_owns_blocks_nothing() {
         chown(&archive, Some(65533), None).unwrap();
         let ran = home.run_as_nobody(&CONDENSE);
         assert_eq!((ran.exit, archive.metadata().unwrap().uid() == 65533), (0, is_the_same_file), "{ran:?}");
-        home.assert_nothing_lost(&journal(200), "memory.md");
+        home.assert_nothing_lost(&diary(200), "memory.md");
     }
 }
 

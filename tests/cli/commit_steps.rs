@@ -11,9 +11,9 @@ use std::process::Stdio;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
-use crate::commit::{CONDENSE, UNDO, records, with_journal};
+use crate::commit::{CONDENSE, UNDO, records, with_diary};
+use crate::support::diaries::{diary, entries, entry};
 use crate::support::git::FILE;
-use crate::support::journals::{entries, entry, journal};
 use crate::support::{Home, detail, wait_until};
 
 /// Recovers, and then has nothing to do.
@@ -29,8 +29,8 @@ const STEPS: [(&str, bool); 7] = [
     ("released", true),
 ];
 
-fn condensed_journal(count: usize) -> String {
-    let home = with_journal(count);
+fn condensed_diary(count: usize) -> String {
+    let home = with_diary(count);
     home.expect("condensed", &CONDENSE);
     home.read("memory.md")
 }
@@ -74,16 +74,16 @@ fn interrupted_as(home: &Home, arguments: &[&str], step: &str, mut meanwhile: im
 
 #[test]
 fn a_crash_at_any_step_of_a_pass_leaves_the_old_file_or_the_new() {
-    let (old, new) = (journal(100), condensed_journal(100));
+    let (old, new) = (diary(100), condensed_diary(100));
     for (step, has_begun) in STEPS.into_iter().chain([("archived", false)]) {
-        let home = with_journal(100);
+        let home = with_diary(100);
         crash(&home, step, &CONDENSE);
         home.append("memory.md", &entry(100));
         home.expect("within-budget", &RECOVER);
         assert_eq!(home.read("memory.md"), if has_begun { new.clone() } else { old.clone() } + &entry(100), "{step}");
         assert!(records(&home, "journal").is_empty(), "{step}");
         home.expect(if has_begun { "undone" } else { "nothing-to-undo" }, &UNDO);
-        assert_eq!(home.read("memory.md"), journal(101), "{step}");
+        assert_eq!(home.read("memory.md"), diary(101), "{step}");
         home.expect("condensed", &CONDENSE);
         assert_eq!(home.read("memory.archive.md").matches(" Change 7\n").count(), 1, "{step}");
     }
@@ -91,23 +91,23 @@ fn a_crash_at_any_step_of_a_pass_leaves_the_old_file_or_the_new() {
 
 #[test]
 fn a_crash_at_any_step_of_an_undo_leaves_the_old_file_or_the_new() {
-    let condensed = condensed_journal(100);
+    let condensed = condensed_diary(100);
     for (step, has_begun) in STEPS.into_iter().filter(|(step, _)| *step != "truncated").chain([("lengthened", true)]) {
-        let home = with_journal(100);
+        let home = with_diary(100);
         home.expect("condensed", &CONDENSE);
         crash(&home, step, &UNDO);
         home.append("memory.md", &entry(100));
         home.expect("within-budget", &RECOVER);
-        let expected = if has_begun || step == "extended" { journal(100) } else { condensed.clone() };
+        let expected = if has_begun || step == "extended" { diary(100) } else { condensed.clone() };
         assert_eq!(home.read("memory.md"), expected + &entry(100), "{step}");
     }
 }
 
 #[test]
 fn a_crash_during_recovery_is_recovered_from() {
-    let condensed = condensed_journal(100);
+    let condensed = condensed_diary(100);
     for (step, _) in STEPS {
-        let home = with_journal(100);
+        let home = with_diary(100);
         crash(&home, "written", &CONDENSE);
         home.append("memory.md", &entry(100));
         crash(&home, step, &RECOVER);
@@ -119,24 +119,24 @@ fn a_crash_during_recovery_is_recovered_from() {
 
 #[test]
 fn recovery_waits_for_whoever_has_the_file_open() {
-    let home = with_journal(100);
+    let home = with_diary(100);
     crash(&home, "written", &CONDENSE);
     let writer = File::options().append(true).open(home.root.join("memory.md")).unwrap();
     home.expect("busy", &RECOVER);
     drop(writer);
     home.expect("within-budget", &RECOVER);
-    assert_eq!(home.read("memory.md"), condensed_journal(100));
+    assert_eq!(home.read("memory.md"), condensed_diary(100));
 }
 
 #[test]
 fn what_a_journal_cannot_explain_is_left_and_reported() {
-    let edit_file = |home: &Home| drop(home.write("memory.md", journal(100).replace("Change 50", "Fifty")));
+    let edit_file = |home: &Home| drop(home.write("memory.md", diary(100).replace("Change 50", "Fifty")));
     let damage_journal = |home: &Home| {
         let path = &records(home, "journal")[0];
         fs::write(path, fs::read_to_string(path).unwrap().replace("Change 50", "Change 05")).unwrap();
     };
     for spoil in [&edit_file as &dyn Fn(&Home), &damage_journal] {
-        let home = with_journal(100);
+        let home = with_diary(100);
         crash(&home, "journalled", &CONDENSE);
         spoil(&home);
         let before = home.read("memory.md");
@@ -149,7 +149,7 @@ fn what_a_journal_cannot_explain_is_left_and_reported() {
 
 #[test]
 fn a_journal_from_a_later_version_is_not_touched() {
-    let home = with_journal(100);
+    let home = with_diary(100);
     crash(&home, "written", &CONDENSE);
     let path = &records(&home, "journal")[0];
     fs::write(path, fs::read_to_string(path).unwrap().replacen("\"format\":1", "\"format\":2", 1)).unwrap();
@@ -160,15 +160,15 @@ fn a_journal_from_a_later_version_is_not_touched() {
 #[test]
 fn any_write_between_the_journal_and_the_lease_is_kept() {
     let same_length = |text: String| text.replace("# Notes", "# Votes");
-    let expected = same_length(condensed_journal(100));
+    let expected = same_length(condensed_diary(100));
     for (settings, by_rename) in [("", false), ("", true), ("leases = false", false)] {
-        let home = with_journal(100);
+        let home = with_diary(100);
         home.configure(settings);
         let report = interrupted(&home, "journalled", |stops| match stops {
             1 if by_rename => {
-                fs::rename(home.write("new", same_length(journal(100))), home.root.join("memory.md")).unwrap()
+                fs::rename(home.write("new", same_length(diary(100))), home.root.join("memory.md")).unwrap()
             }
-            1 => drop(home.write("memory.md", same_length(journal(100)))),
+            1 => drop(home.write("memory.md", same_length(diary(100)))),
             2 => home.append("memory.md", &entry(100)),
             _ => {}
         });
@@ -187,7 +187,7 @@ const SPOILERS: [fn(&Path, &str); 4] = [
 
 /// Condensed once and grown again, with its archive as it then was.
 fn with_archive() -> (Home, String) {
-    let home = with_journal(100);
+    let home = with_diary(100);
     home.expect("condensed", &CONDENSE);
     home.append("memory.md", &entries(100..200));
     let archive = home.read("memory.archive.md");
@@ -230,30 +230,30 @@ fn a_torn_write_is_taken_back_if_its_archive_has_lost_the_text() {
 
 #[test]
 fn git_that_restores_both_files_during_a_pass_costs_no_line() {
-    let home = Home::with_repository(&journal(100), "");
+    let home = Home::with_repository(&diary(100), "");
     home.expect("condensed", &["condense", FILE]);
     home.append(FILE, &entries(100..200));
     home.commit();
     for step in ["archived", "journalled", "released"] {
         home.append(FILE, &entry(200));
         interrupted_as(&home, &["condense", FILE], step, |stops| drop((stops == 1).then(|| home.git("checkout -- ."))));
-        home.assert_nothing_lost(&journal(200), FILE);
+        home.assert_nothing_lost(&diary(200), FILE);
         home.git("reset --hard");
     }
 }
 
 #[test]
 fn an_operation_that_begins_during_an_automatic_pass_stops_it() {
-    let home = Home::with_repository(&journal(100), "");
+    let home = Home::with_repository(&diary(100), "");
     let report =
         interrupted_as(&home, &["condense", FILE, "--if-needed"], "journalled", |_| drop(home.git("bisect start")));
-    assert_eq!((&report["outcome"], home.read(FILE)), (&"waiting-for-git".into(), journal(100)));
+    assert_eq!((&report["outcome"], home.read(FILE)), (&"waiting-for-git".into(), diary(100)));
 }
 
 #[test]
 fn a_file_that_never_holds_still_or_whose_old_entries_change_is_left() {
     for (edit_old_entry, tries) in [(false, 6), (true, 1)] {
-        let (home, mut text, mut last_stop) = (with_journal(100), journal(100), 0);
+        let (home, mut text, mut last_stop) = (with_diary(100), diary(100), 0);
         let report = interrupted(&home, "journalled", |stops| {
             text =
                 if edit_old_entry { text.replace("Change 7\n", "Seven\n") } else { text.clone() + &entry(99 + stops) };
@@ -267,26 +267,26 @@ fn a_file_that_never_holds_still_or_whose_old_entries_change_is_left() {
 
 #[test]
 fn a_rename_or_a_knock_under_the_lease_makes_the_pass_start_again() {
-    let (home, mut last_stop) = (with_journal(100), 0);
+    let (home, mut last_stop) = (with_diary(100), 0);
     let path = home.root.join("memory.md");
     interrupted(&home, "leased", |stops| {
         if stops == 1 {
-            fs::rename(home.write("new", journal(100)), &path).unwrap();
+            fs::rename(home.write("new", diary(100)), &path).unwrap();
         } else if stops == 2 {
             let knock = File::options().append(true).custom_flags(libc::O_NONBLOCK).open(&path);
             assert_eq!(knock.unwrap_err().kind(), ErrorKind::WouldBlock);
         }
         last_stop = stops;
     });
-    assert_eq!((last_stop, home.read("memory.md")), (3, condensed_journal(100)));
+    assert_eq!((last_stop, home.read("memory.md")), (3, condensed_diary(100)));
 }
 
 #[test]
 fn a_file_removed_or_opened_at_the_last_moment_is_left() {
-    let home = with_journal(100);
+    let home = with_diary(100);
     let mut held = None;
     let report = interrupted(&home, "journalled", |_| held = File::open(home.root.join("memory.md")).ok());
-    assert_eq!((&report["outcome"], home.read("memory.md")), (&"busy".into(), journal(100)));
+    assert_eq!((&report["outcome"], home.read("memory.md")), (&"busy".into(), diary(100)));
     drop(held);
     let report = interrupted(&home, "journalled", |_| fs::remove_file(home.root.join("memory.md")).unwrap());
     assert!(report["outcome"] == "unreadable" && !home.root.join("memory.md").exists(), "{report}");
@@ -305,7 +305,7 @@ fn a_file_of_several_buffers_is_compared_and_padded_to_its_end() {
 
 #[test]
 fn without_leases_it_renames_says_so_and_carries_late_bytes_over() {
-    let home = with_journal(100);
+    let home = with_diary(100);
     let path = home.root.join("memory.md");
     home.configure("leases = false");
     fs::set_permissions(&path, Permissions::from_mode(0o640)).unwrap();
@@ -317,23 +317,23 @@ fn without_leases_it_renames_says_so_and_carries_late_bytes_over() {
     let mut unseen = unseen_writer(&home);
     let report = interrupted(&home, "renamed", |_| unseen.write_all(entry(100).as_bytes()).unwrap());
     assert!(detail(&report).contains("weaker"), "{report}");
-    assert_eq!(home.read("memory.md"), condensed_journal(100) + &entry(100));
+    assert_eq!(home.read("memory.md"), condensed_diary(100) + &entry(100));
     assert_eq!(path.metadata().unwrap().mode() & 0o777, 0o640);
 }
 
 #[test]
 fn a_link_put_in_the_files_place_is_not_written_through() {
-    let home = with_journal(100);
+    let home = with_diary(100);
     let report = interrupted(&home, "journalled", |_| {
         fs::rename(home.root.join("memory.md"), home.root.join("elsewhere")).unwrap();
         std::os::unix::fs::symlink("elsewhere", home.root.join("memory.md")).unwrap();
     });
-    assert_eq!((&report["outcome"], home.read("elsewhere")), (&"write-failed".into(), journal(100)));
+    assert_eq!((&report["outcome"], home.read("elsewhere")), (&"write-failed".into(), diary(100)));
 }
 
 #[test]
 fn a_journal_stays_until_its_torn_write_is_mended() {
-    let home = with_journal(100);
+    let home = with_diary(100);
     crash(&home, "written", &CONDENSE);
     let mut held = None;
     let report = interrupted(&home, "journalled", |_| held = File::open(home.root.join("memory.md")).ok());
@@ -345,12 +345,12 @@ fn a_journal_stays_until_its_torn_write_is_mended() {
     assert!(detail(&home.expect("write-failed", &CONDENSE)).contains("read the journal"));
     fs::remove_dir(&path).and_then(|()| fs::rename(&aside, &path)).unwrap();
     home.expect("within-budget", &RECOVER);
-    assert_eq!(home.read("memory.md"), condensed_journal(100));
+    assert_eq!(home.read("memory.md"), condensed_diary(100));
 }
 
 #[test]
 fn late_bytes_that_the_new_file_cannot_take_are_kept_and_named() {
-    let home = with_journal(100);
+    let home = with_diary(100);
     home.configure("leases = false");
     let mut unseen = unseen_writer(&home);
     let report = interrupted(&home, "renamed", |_| {

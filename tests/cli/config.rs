@@ -1,12 +1,12 @@
 //! The configuration file, and the flags that override it.
 
 use crate::support::Home;
-use crate::support::journals::journal;
+use crate::support::diaries::diary;
 
 const WATCH: &str = "[[watch]]\npaths = [\"~/agents/*/memory.md\"]\nexclude = [\"old\"]\nbudget = \"8 kB\"\nkeep = 2\n";
 
 fn result_size(home: &Home, file: &str, flags: &[&str]) -> u64 {
-    home.write(file, journal(300));
+    home.write(file, diary(300));
     let plan = home.one(&[&["plan", file], flags].concat());
     plan["fixed_bytes"].as_u64().unwrap() + plan["ceiling_bytes"].as_u64().unwrap()
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use rustix::process::Signal;
 
 use crate::support::daemon::{Daemon, fits, settings};
-use crate::support::journals::{entries, entry, head, journal};
+use crate::support::diaries::{diary, entries, entry, head};
 use crate::support::model::{Answer, MockModel, Wire};
 use crate::support::{BINARY, Home, detail, wait_until};
 
@@ -19,7 +19,7 @@ fn home_with(daemon: &str, watch: &str) -> Home {
 }
 
 fn oversized(home: &Home, agent: &str) -> PathBuf {
-    home.write(format!("agents/{agent}/memory.md"), journal(100))
+    home.write(format!("agents/{agent}/memory.md"), diary(100))
 }
 
 #[track_caller]
@@ -42,14 +42,14 @@ fn outcomes(home: &Home, agent: &str) -> Vec<String> {
 #[test]
 fn every_way_of_writing_is_seen() {
     let home = home_with("", "");
-    let (early, growing) = (oversized(&home, "early"), home.write("agents/growing/memory.md", journal(5)));
+    let (early, growing) = (oversized(&home, "early"), home.write("agents/growing/memory.md", diary(5)));
     let daemon = Daemon::start(&home);
     shrinks(&early);
     home.append(&growing, &entries(5..100));
     shrinks(&growing);
-    home.assert_nothing_lost(&journal(100), &growing);
+    home.assert_nothing_lost(&diary(100), &growing);
     for size in [110, 120] {
-        fs::rename(home.write("editor.tmp", journal(size)), &early).unwrap();
+        fs::rename(home.write("editor.tmp", diary(size)), &early).unwrap();
         shrinks(&early);
     }
     fs::remove_file(&early).unwrap();
@@ -66,7 +66,7 @@ fn folders_may_come_go_and_come_back() {
     let _daemon = Daemon::start(&home);
     let name = "not/yet/agents/a/memory.md";
     for round in 0..12 {
-        let file = home.write(name, journal(100));
+        let file = home.write(name, diary(100));
         shrinks(&file);
         home.append(name, &entries(100..200));
         shrinks(&file);
@@ -86,11 +86,11 @@ fn a_link_is_watched_at_its_target_and_stays_a_link() {
     fs::create_dir_all(link.parent().unwrap()).unwrap();
     symlink(&target, &link).unwrap();
     let _daemon = Daemon::start(&home);
-    shrinks(&home.write(&target, journal(100)));
+    shrinks(&home.write(&target, diary(100)));
     home.append(&target, &entries(100..200));
     shrinks(&target);
 
-    let other = home.write("elsewhere/notes.md", journal(100));
+    let other = home.write("elsewhere/notes.md", diary(100));
     fs::remove_file(&link).unwrap();
     symlink(&other, &link).unwrap();
     shrinks(&other);
@@ -100,13 +100,13 @@ fn a_link_is_watched_at_its_target_and_stays_a_link() {
 #[test]
 fn a_link_put_in_a_watched_files_place_is_not_followed_out() {
     let home = home_with("", "");
-    let (file, outside) = (home.write("agents/a/memory.md", journal(1)), home.write("private.md", journal(100)));
+    let (file, outside) = (home.write("agents/a/memory.md", diary(1)), home.write("private.md", diary(100)));
     let daemon = Daemon::start(&home);
     symlink(&outside, home.root.join("link")).unwrap();
     fs::rename(home.root.join("link"), file).unwrap();
     wait_until("it says why", || daemon.said().contains("follow_links"));
     catch_up(&home);
-    assert_eq!(home.read(outside), journal(100));
+    assert_eq!(home.read(outside), diary(100));
     assert_eq!(daemon.stop().matches("follow_links").count(), 1);
 }
 
@@ -129,7 +129,7 @@ fn reads_its_own_writes_and_archives_start_no_pass() {
 #[test]
 fn the_sweep_finds_a_write_that_sent_no_event() {
     let home = home_with("sweep = \"100ms\"", "");
-    let file = home.write("agents/a/memory.md", journal(5));
+    let file = home.write("agents/a/memory.md", diary(5));
     fs::hard_link(&file, home.root.join("second-name")).unwrap();
     let _daemon = Daemon::start(&home);
     catch_up(&home);
@@ -151,7 +151,7 @@ fn polling_stands_in_for_events() {
 #[test]
 fn a_write_that_the_kernels_full_queue_dropped_is_found() {
     let home = home_with("", "");
-    let file = home.write("agents/a/memory.md", journal(5));
+    let file = home.write("agents/a/memory.md", diary(5));
     let noise = ["agents/a/one.log", "agents/a/two.log"].map(|name| home.write(name, ""));
     let daemon = Daemon::start(&home);
     catch_up(&home);
@@ -169,7 +169,7 @@ fn a_write_that_the_kernels_full_queue_dropped_is_found() {
 fn a_writer_that_never_pauses_gets_a_pass_after_the_longest_wait() {
     let home = Home::new();
     home.configure(&settings("max_wait = \"200ms\"", "").replace("\"50ms\"", "\"1h\""));
-    let file = home.write("agents/a/memory.md", journal(40));
+    let file = home.write("agents/a/memory.md", diary(40));
     let _daemon = Daemon::start(&home);
     let mut count = 40;
     wait_until("a pass", || {
@@ -177,7 +177,7 @@ fn a_writer_that_never_pauses_gets_a_pass_after_the_longest_wait() {
         count += 1;
         outcomes(&home, "a").contains(&"condensed".to_owned())
     });
-    home.assert_nothing_lost(&journal(count), file);
+    home.assert_nothing_lost(&diary(count), file);
 }
 
 #[test]
@@ -224,12 +224,12 @@ fn a_slow_model_holds_up_neither_other_files_nor_a_stop() {
     home.write("agents/stuck/memory.md", entries(1000..1050));
     let daemon = Daemon::start(&home);
     wait_until("the model is asked", || model.calls().len() == 1);
-    shrinks(&home.write("agents/quick/memory.md", journal(50)));
+    shrinks(&home.write("agents/quick/memory.md", diary(50)));
 
     let asked = model.calls().len();
     home.write("agents/stuck-too/memory.md", entries(1000..1050));
     wait_until("its lane is full", || model.calls().len() > asked);
-    shrinks(&home.write("plain.md", journal(100)));
+    shrinks(&home.write("plain.md", diary(100)));
     daemon.stop();
     assert_eq!(home.read("agents/stuck/memory.md"), entries(1000..1050));
     assert!(home.rows(&["log", "--skipped"]).is_empty(), "a stop is not the engine's failure");
@@ -264,7 +264,7 @@ fn a_commit_that_a_crash_cut_short_is_settled_on_the_next_start() {
     assert!(fits(&file) && has_journal());
     let _daemon = Daemon::start(&home);
     wait_until("the journal is retired", || !has_journal());
-    home.assert_nothing_lost(&journal(100), file);
+    home.assert_nothing_lost(&diary(100), file);
 }
 
 #[test]
@@ -275,13 +275,13 @@ fn an_undo_beside_the_daemon_is_not_redone() {
     wait_until("the pass is logged", || outcomes(&home, "a") == ["condensed"]);
     home.expect("undone", &["undo", "agents/a/memory.md"]);
     catch_up(&home);
-    assert_eq!(home.read(file), journal(100));
+    assert_eq!(home.read(file), diary(100));
 }
 
 #[test]
 fn a_file_that_is_mounted_on_its_own_is_polled() {
     let home = home_with("poll = \"100ms\"", "");
-    let source = home.write("elsewhere/notes.md", journal(5));
+    let source = home.write("elsewhere/notes.md", diary(5));
     home.write("agents/boxed/memory.md", "");
     // The mount is private, and ends with the process.
     let with_mount = |command: &[&str]| {
@@ -298,6 +298,6 @@ fn a_file_that_is_mounted_on_its_own_is_polled() {
     catch_up(&home);
     home.append(&source, &entries(5..100));
     shrinks(&source);
-    home.assert_nothing_lost_in(&journal(100), &source, "agents/boxed/memory.archive.md");
+    home.assert_nothing_lost_in(&diary(100), &source, "agents/boxed/memory.archive.md");
     assert!(daemon.stop().contains("memory.md is mounted on its own"));
 }

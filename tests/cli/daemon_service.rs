@@ -8,7 +8,7 @@ use std::time::Duration;
 use rustix::process::Signal;
 
 use crate::support::daemon::{Daemon, fits, settings};
-use crate::support::journals::journal;
+use crate::support::diaries::diary;
 use crate::support::{BINARY, Home, wait_until};
 
 const FILE: &str = "agents/a/memory.md";
@@ -22,7 +22,7 @@ fn home() -> Home {
 #[test]
 fn the_manager_hears_of_readiness_status_life_and_the_stop() {
     let home = home();
-    home.write(FILE, journal(100));
+    home.write(FILE, diary(100));
     let mut daemon = Daemon::start_as(&home, home.command(&["daemon"]).env("WATCHDOG_USEC", "300000"));
     daemon.hear("STATUS=Watching 1 file: 0 over budget, 1 condensed");
     for _ in 0..3 {
@@ -41,7 +41,7 @@ fn a_manager_that_stops_reading_stops_nothing() {
     filler.set_nonblocking(true).unwrap();
     while filler.send_to(b"x", home.root.join("notify")).is_ok() {}
     daemon.signal(Signal::HUP);
-    let file = home.write(FILE, journal(100));
+    let file = home.write(FILE, diary(100));
     wait_until("it fits", || fits(&file));
     daemon.hear("READY=1");
     daemon.stop();
@@ -66,14 +66,14 @@ fn an_abstract_socket_is_notified_too() {
 fn a_reload_takes_good_settings_and_keeps_the_old_over_bad_ones() {
     let home = Home::new();
     home.configure(&settings("", "").replace("8000", "100000"));
-    let file = home.write(FILE, journal(100));
+    let file = home.write(FILE, diary(100));
     let mut daemon = Daemon::start(&home);
     home.configure("not toml at all");
     daemon.reload();
     daemon.hear("kept the old settings");
     fs::remove_file(home.root.join(".config/memcondense/config.toml")).unwrap();
     daemon.reload();
-    let huge = home.write("agents/b/memory.md", journal(600));
+    let huge = home.write("agents/b/memory.md", diary(600));
     wait_until("the old budget applies", || huge.metadata().unwrap().len() <= 100_000);
     assert!(!fits(&file) && !fits(&huge));
 
@@ -104,7 +104,7 @@ fn bad_settings_end_it_with_the_status_that_stops_restarts() {
 #[test]
 fn a_state_folder_has_one_daemon_and_status_knows_of_it() {
     let home = home();
-    home.write(FILE, journal(1));
+    home.write(FILE, diary(1));
     let first = Daemon::start(&home);
     let pid = format!("(pid {})", first.child.id());
     let second = home.run(&["daemon"]);
@@ -119,11 +119,11 @@ fn a_state_folder_has_one_daemon_and_status_knows_of_it() {
 fn metrics_follow_the_passes() {
     let home = Home::new();
     home.configure(&settings("metrics_file = \"~/metrics/memcondense.prom\"", ""));
-    home.write(FILE, journal(100));
+    home.write(FILE, diary(100));
     let _daemon = Daemon::start(&home);
     let metrics = || fs::read_to_string(home.root.join("metrics/memcondense.prom")).unwrap_or_default();
     wait_until("the pass is counted", || metrics().contains("memcondense_passes_total{outcome=\"condensed\"} 1\n"));
-    let removed = journal(100).len() - home.read(FILE).len();
+    let removed = diary(100).len() - home.read(FILE).len();
     assert!(metrics().contains("\nmemcondense_watched_files 1\n"));
     assert!(metrics().contains(&format!("\nmemcondense_removed_bytes_total {removed}\n")));
 }
@@ -142,7 +142,7 @@ fn the_journal_gets_fields_to_filter_on() {
     }
     let socket = UnixDatagram::bind(home.root.join("socket")).unwrap();
     socket.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
-    let file = home.write(FILE, journal(100));
+    let file = home.write(FILE, diary(100));
     let script = "mkdir /run/systemd; ln -s \"$HOME\" /run/systemd/journal; \
                   JOURNAL_STREAM=$(stat -c %d:%i daemon.err) exec \"$0\" daemon";
     let daemon = Daemon::start_as(&home, &mut private_run(script));
@@ -163,14 +163,14 @@ fn the_journal_gets_fields_to_filter_on() {
 #[test]
 fn a_stop_among_passes_leaves_none_half_done_or_unlogged() {
     let home = home();
-    let files: Vec<_> = (0..24).map(|number| home.write(format!("agents/{number}/memory.md"), journal(60))).collect();
+    let files: Vec<_> = (0..24).map(|number| home.write(format!("agents/{number}/memory.md"), diary(60))).collect();
     let daemon = Daemon::start(&home);
     wait_until("passes are under way", || files.iter().any(|file| fits(file)));
     daemon.stop();
     assert_eq!(home.rows(&["log"]).len(), files.iter().filter(|file| fits(file)).count());
     for file in &files {
         assert_eq!(fits(file), file.with_extension("archive.md").exists());
-        home.assert_nothing_lost(&journal(60), file);
+        home.assert_nothing_lost(&diary(60), file);
     }
 }
 
@@ -179,11 +179,11 @@ fn a_stop_ends_a_command_back_end() {
     let home = Home::new();
     let engine = r#"engines.slow = { kind = "command", command = ["sh", "-c", "echo $$ > ~/pid; exec sleep 600"] }"#;
     home.configure(&format!("{engine}\n{}", settings("", "engine = \"slow\"")));
-    home.write(FILE, journal(60));
+    home.write(FILE, diary(60));
     let daemon = Daemon::start(&home);
     wait_until("it runs", || fs::read_to_string(home.root.join("pid")).is_ok_and(|pid| pid.ends_with('\n')));
     daemon.stop();
     let command_line = format!("/proc/{}/cmdline", home.read("pid").trim());
     wait_until("it has ended", || fs::read(&command_line).unwrap_or_default().is_empty());
-    assert_eq!(home.read(FILE), journal(60));
+    assert_eq!(home.read(FILE), diary(60));
 }

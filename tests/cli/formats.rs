@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use crate::support::Home;
-use crate::support::journals::{entries, entry};
+use crate::support::diaries::{entries, entry};
 
 fn fixture(name: &str) -> String {
     fs::read_to_string(fixture_path(name)).unwrap()
@@ -72,10 +72,12 @@ fn a_state_database_gives_its_log_and_its_waits() {
     let outcomes: Vec<_> = home.rows(&["log"]).iter().map(|row| row["outcome"].clone()).collect();
     assert_eq!(outcomes, ["condensed", "unreadable", "engine-failed"]);
 
-    // The stored wait has counted one failure, so the next one is a repeat, which is not logged.
+    // The stored wait still holds, though its fingerprint was made another way, until the settings change.
     let missing = home.root.join("missing.md");
     let moved = "UPDATE files SET path = ?1 WHERE last_outcome LIKE '%unreadable%'";
     assert_eq!(rusqlite::Connection::open(path).unwrap().execute(moved, [missing.as_os_str().as_bytes()]), Ok(1));
-    home.expect("unreadable", &["condense", "missing.md", "--if-needed"]);
-    assert_eq!(home.rows(&["log"]).len(), 3);
+    home.expect("backing-off", &["condense", "missing.md", "--if-needed"]);
+    home.expect("unreadable", &["condense", "missing.md", "--if-needed", "--keep", "3"]);
+    // It had counted one failure, so this one is a repeat, which is not logged.
+    assert_eq!(home.rows(&["log"]).last().unwrap()["outcome"], "backing-off");
 }

@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::process::Stdio;
 
+use crate::support::diaries::{diary, entry, head, lesson, stamp};
 use crate::support::git::{ARCHIVE, FILE};
-use crate::support::journals::{entry, head, journal, lesson, stamp};
 use crate::support::{Home, Ran};
 
 /// Most of its lines are those of every other entry.
@@ -89,7 +89,7 @@ fn a_union_merge_does_not_share_the_last_line_of_two_batches() {
 
 #[test]
 fn a_driver_that_has_gone_leaves_the_merge_to_union() {
-    let home = Home::with_repository(&journal(30), "");
+    let home = Home::with_repository(&diary(30), "");
     home.run(&["git-setup", "repo"]);
     home.commit();
     home.write("repo/.git/config", home.read("repo/.git/config").replace("memcondense'", "gone'"));
@@ -99,10 +99,10 @@ fn a_driver_that_has_gone_leaves_the_merge_to_union() {
 
 #[test]
 fn it_covers_memory_files_of_any_name_and_nothing_else_and_only_once() {
-    let home = Home::with_repository(&journal(5), "");
+    let home = Home::with_repository(&diary(5), "");
     let (odd, squad) = ("notes/a \"b\" [é]*.md", ".squad/agents/one/history.md");
     for name in [odd, squad, "CLAUDE.md", "README.md", "notes/a \"b\" éx.md", "progress.txt"] {
-        home.write(format!("repo/{name}"), journal(300));
+        home.write(format!("repo/{name}"), diary(300));
     }
     home.expect("condensed", &["condense", &format!("repo/{odd}")]);
     home.write("repo/.gitattributes", "*.png binary\r\nprogress.txt merge=ours\r\n");
@@ -128,7 +128,7 @@ fn it_covers_memory_files_of_any_name_and_nothing_else_and_only_once() {
 
 #[test]
 fn init_offers_it_and_changes_a_repository_only_on_a_yes_to_that_question() {
-    let home = Home::with_repository(&journal(5), "");
+    let home = Home::with_repository(&diary(5), "");
     assert!(home.run(&["init", "--no-service", "--yes"]).out.contains("memcondense git-setup"));
     assert_eq!(home.git("status --short"), "");
     let mut init =

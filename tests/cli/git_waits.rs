@@ -5,8 +5,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::time::{Duration, SystemTime};
 
 use crate::support::daemon::{Daemon, fits};
+use crate::support::diaries::{diary, entries, entry};
 use crate::support::git::{ARCHIVE, FILE};
-use crate::support::journals::{entries, entry, journal};
 use crate::support::{Home, detail, wait_until};
 
 const AUTOMATIC: [&str; 3] = ["condense", FILE, "--if-needed"];
@@ -18,7 +18,7 @@ fn pause() {
 
 /// Two branches, `side` and `main`, that disagree about another file.
 fn with_rival_branches(options: &str) -> Home {
-    let home = Home::with_repository(&journal(5), options);
+    let home = Home::with_repository(&diary(5), options);
     for branch in ["-b side", "main"] {
         home.git(&format!("checkout {branch}"));
         home.write("repo/code", branch);
@@ -72,7 +72,7 @@ fn each_worktree_waits_for_its_own_operation_and_a_manual_pass_for_none() {
 fn a_file_that_git_ignores_waits_for_nothing() {
     let home = with_rival_branches("");
     home.write("repo/.git/info/exclude", "notes.md\n");
-    home.write("repo/notes.md", journal(300));
+    home.write("repo/notes.md", diary(300));
     home.try_git("rebase side");
     home.expect("condensed", &["condense", "repo/notes.md", "--if-needed"]);
 }
@@ -88,7 +88,7 @@ fn what_git_put_there_waits_for_a_write_and_what_an_agent_commits_at_once_does_n
         &["reset short", "stash", "stash pop"],
         &["config core.autocrlf true", "checkout short", "checkout main"],
     ] {
-        let home = Home::with_repository(&journal(5), "");
+        let home = Home::with_repository(&diary(5), "");
         home.git("branch short");
         home.append(FILE, &entries(5..100));
         home.commit();
@@ -105,7 +105,7 @@ fn what_git_put_there_waits_for_a_write_and_what_an_agent_commits_at_once_does_n
 
 #[test]
 fn a_pass_that_was_stashed_is_not_made_again_and_a_worktree_is_a_checkout() {
-    let home = Home::with_repository(&journal(100), "--object-format=sha256");
+    let home = Home::with_repository(&diary(100), "--object-format=sha256");
     home.expect("condensed", &AUTOMATIC);
     pause();
     home.git("stash --include-untracked");
@@ -128,7 +128,7 @@ fn the_daemon_comes_back_when_the_operation_ends() {
 
 #[test]
 fn nothing_that_a_repository_names_is_run() {
-    let home = Home::with_repository(&journal(100), "");
+    let home = Home::with_repository(&diary(100), "");
     let trap = home.write("trap", format!("#!/bin/sh\ntouch '{}/sprung'\ncat\n", home.root.display()));
     fs::set_permissions(&trap, fs::Permissions::from_mode(0o755)).unwrap();
     for hook in ["post-index-change", "reference-transaction", "fsmonitor-watchman"] {
@@ -155,7 +155,7 @@ fn nothing_that_a_repository_names_is_run() {
 
 #[test]
 fn a_lock_on_the_index_is_waited_for_but_not_for_ever() {
-    let home = Home::with_repository(&journal(100), "");
+    let home = Home::with_repository(&diary(100), "");
     let lock = home.write("repo/.git/index.lock", "");
     fs::File::open(lock).unwrap().set_modified(SystemTime::now() - Duration::from_secs(59)).unwrap();
     home.expect("condensed", &AUTOMATIC);
@@ -164,7 +164,7 @@ fn a_lock_on_the_index_is_waited_for_but_not_for_ever() {
 #[test]
 fn no_pass_runs_over_a_conflict_in_the_file_or_its_archive() {
     let conflict = format!("<<<<<<< ours\n{}=======\n{}>>>>>>> theirs\n", entry(200), entry(201));
-    let home = Home::with_repository(&journal(100), "");
+    let home = Home::with_repository(&diary(100), "");
     home.expect("condensed", &AUTOMATIC);
     home.append(FILE, &entries(100..200));
     for (file, outcome) in [(FILE, "protected"), (ARCHIVE, "waiting-for-git")] {
@@ -183,13 +183,13 @@ fn no_pass_runs_over_a_conflict_in_the_file_or_its_archive() {
 
 #[test]
 fn an_archive_that_a_commit_would_leave_behind_is_pointed_out() {
-    let home = Home::with_repository(&journal(100), "");
+    let home = Home::with_repository(&diary(100), "");
     assert!(detail(&home.expect("condensed", &AUTOMATIC)).contains("does not track its archive"));
     home.write("repo/.gitignore", "*.archive.md\n");
     assert!(home.run(&["status"]).out.contains("ignores its archive"));
     assert!(home.run(&["git-setup", "repo"]).err.contains("ignores its archive"));
     home.git("add --force .");
     assert_eq!(home.one(&["status"])["archive_warnings"], serde_json::json!([]));
-    home.write("repo/untracked.md", journal(300));
+    home.write("repo/untracked.md", diary(300));
     assert!(!detail(&home.expect("condensed", &["condense", "repo/untracked.md"])).contains("git"));
 }

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::path::Path;
 
 use crate::support::daemon::Daemon;
-use crate::support::journals::{entry, lesson, stamp};
+use crate::support::diaries::{entry, lesson, stamp};
 use crate::support::{Home, wait_until};
 
 /// Each test goes on until the file has been condensed this often.

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 
 use crate::support::daemon::Daemon;
-use crate::support::journals::journal;
+use crate::support::diaries::diary;
 use crate::support::model::{MockModel, Wire};
 use crate::support::{BINARY, Home, Ran, wait_until};
 
@@ -21,7 +21,7 @@ fn home_with_systemd(refused: &str) -> Home {
         "#!/bin/sh\necho \"$*\" >> \"$HOME/calls\"\n[ \"$2\" != '{refused}' ] || {{ echo No bus >&2; exit 1; }}\n"
     );
     fs::set_permissions(home.write("bin/systemctl", script), fs::Permissions::from_mode(0o755)).unwrap();
-    home.write(OPENCLAW, journal(150));
+    home.write(OPENCLAW, diary(150));
     home
 }
 
@@ -64,14 +64,14 @@ fn it_finds_every_hosts_files_and_watches_just_those() {
     let others =
         ["code/shop/README.md", "code/shop/node_modules/x/AGENTS.md", "code/.venv/AGENTS.md", "far/progress.txt"];
     for name in wanted.iter().skip(1).map(|(name, _)| name).chain(&others) {
-        home.write(name, journal(2));
+        home.write(name, diary(2));
     }
     let ran = init(&home, &["--yes", "code"], "");
     assert_eq!(ran.exit, 0, "{ran:?}");
     assert!(!home.read(CONFIG).contains("**"), "the daemon would crawl");
 
     wanted.push(("code/a \"b\" [c]*/.squad/agents/later/history.md", "squad"));
-    home.write(wanted.last().unwrap().0, journal(2));
+    home.write(wanted.last().unwrap().0, diary(2));
     let rows = home.rows(&["status"]);
     let below_home = home.root.as_os_str().len() + 1;
     let mut watched: Vec<_> = rows
@@ -110,7 +110,7 @@ fn nothing_is_written_without_a_yes() {
         (&["--yes", "gone"], "", 2),
     ] {
         assert_eq!(init(&home, arguments, answer).exit, exit, "{arguments:?} {answer:?}");
-        assert!(is_untouched(&home) && home.read(OPENCLAW) == journal(150));
+        assert!(is_untouched(&home) && home.read(OPENCLAW) == diary(150));
     }
 }
 
@@ -119,7 +119,7 @@ fn a_users_configuration_and_unit_stay_and_no_model_is_called() {
     let (home, model) = (home_with_systemd(""), MockModel::start(Wire::OpenAi, |call| call.faithful()));
     let own = format!("engine = \"mock\"\n[[watch]]\npaths = [\"~/notes.md\"]\n{}", model.table());
     home.configure(&own);
-    home.write("notes.md", journal(300));
+    home.write("notes.md", diary(300));
     home.write(UNIT, "[Service]\nExecStart=/opt/mine\n");
     let ran = init(&home, &["--yes"], "");
     assert!(ran.exit == 0 && ran.out.contains("1 file that it leaves out"), "{ran:?}");
@@ -133,7 +133,7 @@ fn without_systemd_it_says_how_to_run_the_daemon() {
     let (no_bus, none) = (home_with_systemd("daemon-reload"), Home::new());
     let ran = init(&no_bus, &["--yes"], "");
     assert!(ran.exit == 0 && ran.out.contains("No bus") && ran.out.contains("    memcondense daemon\n"), "{ran:?}");
-    none.write(OPENCLAW, journal(1));
+    none.write(OPENCLAW, diary(1));
     let ran = init(&none, &["--yes", "--config", "new/mine.toml"], "");
     assert!(ran.exit == 0 && ran.out.contains("memcondense daemon --config '"), "{ran:?}");
     assert!(none.read("new/mine.toml").contains("[[watch]]") && is_untouched(&none));
@@ -164,7 +164,7 @@ fn has_controls(text: &str) -> bool {
 #[test]
 fn the_files_that_it_writes_spell_out_control_characters() {
     let home = home_with_systemd("");
-    let memory = home.write(format!("code/a'\"\\{CONTROLS}b/MEMORY.md"), journal(5));
+    let memory = home.write(format!("code/a'\"\\{CONTROLS}b/MEMORY.md"), diary(5));
     let config = format!("c{CONTROLS}.toml");
     let ran = init(&home, &["code", "--yes", "--config", &config], "");
     assert_eq!(ran.exit, 0, "{ran:?}");

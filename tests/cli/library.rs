@@ -4,7 +4,7 @@ use memcondense::transcript::{self, Format, Trim};
 use memcondense::{Options, Size, Unit};
 
 use crate::support::Home;
-use crate::support::journals::journal;
+use crate::support::diaries::diary;
 use crate::transcript_fixtures::{options, session, write};
 
 const UNITS: [Unit; 5] = [Unit::Bytes, Unit::Chars, Unit::Utf16, Unit::Tokens, Unit::Lines];
@@ -12,7 +12,7 @@ const UNITS: [Unit; 5] = [Unit::Bytes, Unit::Chars, Unit::Utf16, Unit::Tokens, U
 #[test]
 fn a_budget_of_nothing_or_of_too_much_is_an_error() {
     let home = Home::new();
-    let file = home.write("memory.md", journal(100));
+    let file = home.write("memory.md", diary(100));
     let mut options = Options::default();
     (options.config_file, options.state_home) = (Some("/dev/null".into()), Some(home.root.clone()));
     for unit in UNITS {
@@ -23,11 +23,11 @@ fn a_budget_of_nothing_or_of_too_much_is_an_error() {
             }
         }
     }
-    assert_eq!(home.read(&file), journal(100));
+    assert_eq!(home.read(&file), diary(100));
     options.keep = Some(usize::MAX);
     for unit in UNITS {
         options.budget = Some(Size { amount: 1, unit });
-        assert!(memcondense::condense(home.write(&file, journal(100)), &options).is_ok());
+        assert!(memcondense::condense(home.write(&file, diary(100)), &options).is_ok());
     }
 }
 

@@ -12,9 +12,9 @@ use std::path::{Path, PathBuf};
 
 use fastrand::Rng;
 
-use crate::commit::{CONDENSE, UNDO, records, with_journal};
+use crate::commit::{CONDENSE, UNDO, records, with_diary};
 use crate::support::Home;
-use crate::support::journals::{entry, journal, lesson};
+use crate::support::diaries::{diary, entry, lesson};
 
 const BLOCK: usize = 1024;
 const STATES_AT_EACH_STEP: usize = 8;
@@ -144,7 +144,7 @@ fn with_state_folder(home: Home) -> Home {
 #[test]
 fn a_pass_survives_with_or_without_an_archive_and_whether_or_not_the_agent_synced() {
     for (has_archive, is_synced) in [(false, true), (true, false)] {
-        let home = with_state_folder(with_journal(40));
+        let home = with_state_folder(with_diary(40));
         if has_archive {
             home.expect("condensed", &CONDENSE);
         }
@@ -153,19 +153,19 @@ fn a_pass_survives_with_or_without_an_archive_and_whether_or_not_the_agent_synce
         (60..80).for_each(|number| home.append("memory.md", &entry(number)));
         let (on_disk, acknowledged) = if is_synced { (files_of(&home), 80) } else { (synced, 60) };
         cut_everywhere(&home, "memory.md", on_disk, &CONDENSE, &[home.read("memory.md")], |_| {
-            home.assert_nothing_lost(&journal(acknowledged), "memory.md");
+            home.assert_nothing_lost(&diary(acknowledged), "memory.md");
         });
     }
 }
 
 #[test]
 fn an_undo_survives_and_so_does_its_reversal() {
-    let home = with_journal(60);
+    let home = with_diary(60);
     home.expect("condensed", &CONDENSE);
     for _ in 0..2 {
         let start = files_of(&home);
         cut_everywhere(&home, "memory.md", start.clone(), &UNDO, &[home.read("memory.md")], |_| {
-            home.assert_nothing_lost(&journal(60), "memory.md");
+            home.assert_nothing_lost(&diary(60), "memory.md");
         });
         put(&home, &start);
         home.expect("undone", &UNDO);
@@ -192,26 +192,26 @@ fn a_transcript_survives() {
 
 #[test]
 fn a_recovery_survives_a_second_cut() {
-    let home = with_journal(60);
+    let home = with_diary(60);
     home.command(&CONDENSE).env("MEMCONDENSE_CRASH_AT", "written").output().unwrap();
     home.append("memory.md", &entry(60));
     let recover = ["condense", "memory.md", "--budget", "1MiB", "--if-needed"];
     cut_everywhere(&home, "memory.md", files_of(&home), &recover, &[], |_| {
-        home.assert_nothing_lost(&journal(61), "memory.md");
+        home.assert_nothing_lost(&diary(61), "memory.md");
     });
 }
 
 #[test]
 fn a_block_that_was_cleared_before_the_new_size_came_is_mended_even_if_its_journal_was_set_aside() {
     for (name, late) in [("journal", String::new()), ("journal", entry(100)), ("1767225600000.kept", entry(100))] {
-        let home = with_journal(100);
+        let home = with_diary(100);
         home.expect("condensed", &CONDENSE);
         let snapshot = records(&home, "snapshot").remove(0);
         fs::rename(&snapshot, snapshot.with_extension(name)).unwrap();
         let whole = home.read("memory.md") + &late;
         let mut damaged = whole.clone().into_bytes();
         damaged.resize(damaged.len().next_multiple_of(4096), 0);
-        damaged.extend(&journal(100).as_bytes()[damaged.len()..]);
+        damaged.extend(&diary(100).as_bytes()[damaged.len()..]);
         home.write("memory.md", damaged);
         home.run(&["condense", "memory.md", "--budget", "10000", "--if-needed"]);
         assert_eq!(home.read("memory.md"), whole, "{name}");

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::support::Home;
-use crate::support::journals::{entry, lesson, stamp};
+use crate::support::diaries::{entry, lesson, stamp};
 
 /// Entries in every unit, standing regions, and what trips parsers up.
 fn piece() -> impl Strategy<Value = String> {

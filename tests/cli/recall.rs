@@ -4,11 +4,11 @@ use std::fs;
 use std::os::unix::fs::symlink;
 
 use crate::support::Home;
-use crate::support::journals::{journal, lesson, stamp};
+use crate::support::diaries::{diary, lesson, stamp};
 
 fn condensed() -> Home {
     let home = Home::new();
-    home.write("memory.md", journal(120));
+    home.write("memory.md", diary(120));
     home.expect("condensed", &["condense", "memory.md", "--budget", "6000"]);
     home
 }

@@ -70,7 +70,7 @@ fn entry(number: usize) -> String {
     )
 }
 
-fn journal(numbers: std::ops::Range<usize>) -> String {
+fn diary(numbers: std::ops::Range<usize>) -> String {
     numbers.map(entry).collect()
 }
 
@@ -85,7 +85,7 @@ fn lessons_in(text: &str, numbers: std::ops::Range<usize>) -> usize {
 
 #[test]
 fn nearly_every_lesson_outlives_a_cut_to_a_third() {
-    let (home, written) = (Home::new(), journal(0..200));
+    let (home, written) = (Home::new(), diary(0..200));
     home.write("memory.md", &written);
     let after = condense(&home, "memory.md", written.len() / 2);
     assert!(after.len() * 100 <= written.len() * 35);
@@ -95,13 +95,13 @@ fn nearly_every_lesson_outlives_a_cut_to_a_third() {
 #[test]
 fn thirty_small_passes_keep_what_one_large_pass_keeps() {
     let home = Home::new();
-    home.write("small.md", journal(0..60));
+    home.write("small.md", diary(0..60));
     let mut small = String::new();
     for start in (60..330).step_by(9) {
-        home.append("small.md", &journal(start..start + 9));
+        home.append("small.md", &diary(start..start + 9));
         small = condense(&home, "small.md", 20_000);
     }
-    home.write("large.md", journal(0..330));
+    home.write("large.md", diary(0..330));
     let large = condense(&home, "large.md", small.len() * 10 / 7);
     let (by_many, by_one) = (lessons_in(&small, 0..330), lessons_in(&large, 0..330));
     assert!(by_one >= 60 && by_many * 10 >= by_one * 9, "{by_many} against {by_one}");
@@ -114,9 +114,9 @@ fn a_correction_in_a_later_pass_removes_the_claim_from_the_summary() {
     let home = Home::new();
     let claim = "## 2024-12-01 Tuning\n**Decision:** Set `RETRY_LIMIT` to 25 because the carrier allows 30 calls.\n\n";
     let correction = "## 2025-03-05 Outage\n- Correction: `RETRY_LIMIT` must be 4, not 25.\n\n";
-    home.write("memory.md", claim.to_owned() + &journal(0..60));
+    home.write("memory.md", claim.to_owned() + &diary(0..60));
     assert!(condense(&home, "memory.md", 10_000).contains("allows 30"));
-    home.append("memory.md", &(correction.to_owned() + &journal(60..120)));
+    home.append("memory.md", &(correction.to_owned() + &diary(60..120)));
     let after = condense(&home, "memory.md", 10_000);
     assert!(after.contains("must be 4") && !after.contains("allows 30"), "{after}");
 }

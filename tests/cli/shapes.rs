@@ -1,7 +1,7 @@
 //! Each common shape of memory file, over ten passes with its agent writing in between.
 
 use crate::support::agent::{Writes, live_with, notes, rules, statement, topic, word};
-use crate::support::journals::{lesson, stamp};
+use crate::support::diaries::{lesson, stamp};
 
 fn day(number: usize) -> String {
     stamp(number * 24)[..10].to_owned()
@@ -12,7 +12,7 @@ fn topics(headings: &[&str]) -> String {
 }
 
 #[test]
-fn a_journal_with_invented_years() {
+fn a_diary_with_invented_years() {
     live_with(".jules/bolt.md", "# Journal\n\n{entries}", Writes::AtEnd, |n| {
         let year = [2024, 2026, 2025, 2024, 2023][n % 5];
         format!("## {year}{} - Speed-up {n}\n**Learning:** {}\n**Action:** Measure first.\n\n", &day(n)[4..], lesson(n))

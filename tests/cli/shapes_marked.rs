@@ -2,7 +2,7 @@
 
 use crate::support::Home;
 use crate::support::agent::{Writes, live_with, notes, rules, topic};
-use crate::support::journals::{entries, entry, lesson, stamp};
+use crate::support::diaries::{entries, entry, lesson, stamp};
 
 const KEEP: &str = "<!-- memcondense:keep -->";
 

@@ -2,7 +2,7 @@
 
 use crate::support::Home;
 use crate::support::agent::{Writes, live_with, notes, rules, topic, word};
-use crate::support::journals::{entries, entry, lesson};
+use crate::support::diaries::{entries, entry, lesson};
 
 const INDEX: &str = ".claude/agent-memory/reviewer/MEMORY.md";
 

@@ -6,11 +6,11 @@ use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 
 use crate::support::daemon::{Daemon, fits, settings};
-use crate::support::journals::journal;
+use crate::support::diaries::diary;
 use crate::support::{Home, wait_until};
 
 fn condense(home: &Home, name: &str) {
-    home.write(name, journal(100));
+    home.write(name, diary(100));
     home.expect("condensed", &["condense", name, "--budget", "8000"]);
 }
 
@@ -46,12 +46,12 @@ fn a_daemon_does_without_a_locked_database_and_uses_it_again_once_it_is_free() {
     let other = database(&home);
     other.execute_batch("BEGIN EXCLUSIVE").unwrap();
     let daemon = Daemon::start(&home);
-    let first = home.write("agents/first/memory.md", journal(100));
+    let first = home.write("agents/first/memory.md", diary(100));
     wait_until("its pass has ended", || daemon.said().contains("condensed "));
     assert!(fits(&first) && daemon.said().contains("database is locked; until"), "{}", daemon.said());
 
     drop(other);
-    home.write("agents/second/memory.md", journal(100));
+    home.write("agents/second/memory.md", diary(100));
     wait_until("a pass is logged", || home.rows(&["log", "--file", "agents/second/memory.md"]).len() == 1);
     daemon.stop();
 }

@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use serde_json::{Value, json};
 
 use crate::support::Home;
-use crate::support::journals::{entries, head, journal};
+use crate::support::diaries::{diary, entries, head};
 
 const INDEX: &str = ".claude/projects/shop/memory/MEMORY.md";
 
@@ -28,7 +28,7 @@ fn patterns_skip_archives_exclusions_and_folders_that_are_never_crawled() {
     let wanted = ["code/a/b/.jules/deep.md", "code/a/notes.md", "code/top.md"];
     let others = [".git/x.md", "node_modules/p/x.md", "target/x.md", "scratch/x.md", "notes.archive.md", "notes.txt"];
     for name in wanted.map(str::to_owned).into_iter().chain(others.map(|name| format!("code/a/{name}"))) {
-        home.write(name, journal(1));
+        home.write(name, diary(1));
     }
     symlink(home.root.join("code"), home.root.join("code/a/loop")).unwrap();
     watch(&home, "code/**/*.md", "exclude = [\"scratch\"]");
@@ -40,7 +40,7 @@ fn patterns_skip_archives_exclusions_and_folders_that_are_never_crawled() {
 #[test]
 fn an_archive_with_a_name_of_its_own_is_not_a_watched_file() {
     let home = Home::new();
-    home.write("notes/memory.md", journal(100));
+    home.write("notes/memory.md", diary(100));
     watch(&home, "notes/*.md", "budget = 8000\narchive = \"old.md\"");
     home.expect("condensed", &["condense", "notes/memory.md"]);
     assert!(home.root.join("notes/old.md").exists());
@@ -50,7 +50,7 @@ fn an_archive_with_a_name_of_its_own_is_not_a_watched_file() {
 #[test]
 fn links_out_of_the_watched_folders_need_leave() {
     let home = Home::new();
-    let (inside, outside) = (home.write("agents/a/memory.md", journal(1)), home.write("far/memory.md", journal(1)));
+    let (inside, outside) = (home.write("agents/a/memory.md", diary(1)), home.write("far/memory.md", diary(1)));
     for (agent, target) in [("twin", &inside), ("away", &outside), ("broken", &home.root.join("gone"))] {
         std::fs::create_dir(home.root.join("agents").join(agent)).unwrap();
         symlink(target, home.root.join("agents").join(agent).join("memory.md")).unwrap();
@@ -111,10 +111,10 @@ fn each_kind_of_cut_is_told() {
         home.write(name, text);
         home.one(&["status", name])["host_cut"].clone()
     };
-    let middle = cut(".openclaw/workspace/MEMORY.md", journal(150))["unseen"].to_string();
+    let middle = cut(".openclaw/workspace/MEMORY.md", diary(150))["unseen"].to_string();
     assert!(middle.contains("Change 100") && !middle.contains("Change 10\"") && !middle.contains("Change 149"));
     assert!(cut(".hermes/memories/MEMORY.md", "note\n§\n".repeat(400))["detail"].to_string().contains("refuses"));
-    assert_eq!(cut("plain.md", journal(400)), Value::Null, "a host that loads it whole");
+    assert_eq!(cut("plain.md", diary(400)), Value::Null, "a host that loads it whole");
 
     home.write("repo/.git/HEAD", "");
     assert_eq!(cut("repo/AGENTS.md", "é".repeat(16_000)), Value::Null);

@@ -1,14 +1,14 @@
 //! `undo` gives a file back only what was taken from that very file.
 
-use crate::commit::{CONDENSE, UNDO, with_journal};
+use crate::commit::{CONDENSE, UNDO, with_diary};
+use crate::support::diaries::{diary, entries, entry};
 use crate::support::git::FILE;
-use crate::support::journals::{entries, entry, journal};
 use crate::support::{Home, detail};
 
 #[test]
 fn it_refuses_on_another_branch_and_works_on_coming_back() {
     for (on_main, is_condensed_too) in [(0..0, false), (10..95, false), (200..290, true), (10..99, true)] {
-        let home = Home::with_repository(&journal(10), "");
+        let home = Home::with_repository(&diary(10), "");
         home.git("branch side");
         home.append(FILE, &entries(on_main.clone()));
         if is_condensed_too {
@@ -28,16 +28,16 @@ fn it_refuses_on_another_branch_and_works_on_coming_back() {
         assert_eq!(home.git("status --short"), "");
         home.git("checkout side");
         home.expect("undone", &["undo", FILE]);
-        assert_eq!(home.read(FILE), journal(100));
+        assert_eq!(home.read(FILE), diary(100));
     }
 }
 
 #[test]
 fn it_doubles_nothing_after_a_stale_write() {
     for (edited, outcome) in [("Standing order 00001", "undone"), ("Change 5\n", "changed")] {
-        let home = with_journal(100);
+        let home = with_diary(100);
         home.expect("condensed", &CONDENSE);
-        let stale = journal(100).replace(edited, "Edited\n") + &entry(100);
+        let stale = diary(100).replace(edited, "Edited\n") + &entry(100);
         home.write("memory.md", &stale);
         home.expect(outcome, &UNDO);
         assert_eq!(home.read("memory.md"), stale);
@@ -47,7 +47,7 @@ fn it_doubles_nothing_after_a_stale_write() {
 #[test]
 fn it_warns_of_a_result_that_the_host_will_cut() {
     let (home, name) = (Home::new(), ".openclaw/workspace/MEMORY.md");
-    home.write(name, journal(200));
+    home.write(name, diary(200));
     home.expect("condensed", &["condense", name]);
     assert!(detail(&home.expect("undone", &["undo", name])).contains("over its host's limit of 20,000"));
     assert!(!detail(&home.expect("undone", &["undo", name])).contains("over its"));

@@ -9,7 +9,7 @@ use crate::config::pattern::Glob;
 use crate::config::{Config, ConfigError};
 use crate::ops::discover;
 
-/// Journals that no host's profile claims.
+/// Memory files that no host's profile claims.
 pub(super) const UNCLAIMED: [&str; 4] = [".jules/*.md", "LEARNINGS.md", "DECISIONS.md", "MEMORY.md"];
 /// Hosts that keep files in the home folder, and not only in projects.
 const HOME_FOLDERS: [&str; 6] = [".claude", ".codex", ".gemini", ".hermes", ".openclaw", ".qwen"];

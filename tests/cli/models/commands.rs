@@ -17,7 +17,7 @@ fn running(script: &str, keys: &str) -> Home {
         "engine = 'own'\n[engines.own]\nkind = 'command'\ncommand = {command}\nfallback = 'none'\n{keys}"
     ));
     home.write("reply", bullets(3));
-    home.write(FILE, journal(100));
+    home.write(FILE, diary(100));
     home
 }
 
@@ -34,7 +34,7 @@ fn wait_for_its_end(home: &Home) {
 #[test]
 fn a_command_reads_the_prompt_in_an_empty_folder_and_no_shell_reads_the_text() {
     let home = running("cat > ~/prompt; { pwd; ls -A; echo \"${NOTIFY_SOCKET-unset}\"; } > ~/seen; cat ~/reply", "");
-    home.write(FILE, journal(100).replace("request 5 ", "request $(touch ~/owned) @notes/private.md "));
+    home.write(FILE, diary(100).replace("request 5 ", "request $(touch ~/owned) @notes/private.md "));
     let done = home.command(&["condense", FILE]).env("NOTIFY_SOCKET", home.root.join("none")).output().unwrap();
     assert!(done.status.success() && home.read(FILE).contains("Noted:") && !home.root.join("owned").exists());
     let prompt = home.read("prompt");
@@ -55,7 +55,7 @@ fn a_command_that_fails_floods_or_is_missing_leaves_the_file_alone() {
     ] {
         let home = running(script, "");
         let report = home.expect(outcome, &["condense", FILE]);
-        assert!(detail(&report).contains(why) && home.read(FILE) == journal(100), "{report}");
+        assert!(detail(&report).contains(why) && home.read(FILE) == diary(100), "{report}");
     }
     let home = Home::new();
     home.configure("[engines.own]\nkind = 'command'\ncommand = ['./absent']");
@@ -65,7 +65,7 @@ fn a_command_that_fails_floods_or_is_missing_leaves_the_file_alone() {
 #[test]
 fn a_chatty_command_that_ignores_a_large_input_still_answers() {
     let home = running("head -c 3000000 /dev/zero >&2; cat ~/reply", "context_tokens = 500000");
-    home.write(FILE, journal(1000));
+    home.write(FILE, diary(1000));
     home.expect("condensed", &["condense", FILE]);
 }
 
@@ -88,7 +88,7 @@ fn a_command_does_not_outlive_an_interrupted_pass() {
         kill_process(Pid::from_child(&pass), signal).unwrap();
         pass.wait().unwrap();
         wait_for_its_end(&home);
-        assert_eq!(home.read(FILE), journal(100));
+        assert_eq!(home.read(FILE), diary(100));
     }
 }
 
@@ -100,7 +100,7 @@ fn the_claude_preset_turns_tools_off_and_reads_the_result() {
         json!({"type": "result", "subtype": "success", "is_error": false, "result": bullets(3), "usage": usage});
     for printed in [result.clone(), json!([{"type": "system"}, result])] {
         home.write("reply", printed.to_string());
-        home.write(FILE, journal(100));
+        home.write(FILE, diary(100));
         assert_eq!(home.expect("condensed", &["condense", FILE])["input_tokens"], 100);
     }
     assert_eq!(
@@ -116,6 +116,6 @@ fn the_claude_preset_sees_an_error_that_exits_zero() {
         let home = running(&format!("cat ~/reply; exit {status}"), "preset = 'claude'");
         home.write("reply", printed);
         let report = home.expect("engine-failed", &["condense", FILE]);
-        assert!(detail(&report).contains("Weekly limit reached") && home.read(FILE) == journal(100), "{report}");
+        assert!(detail(&report).contains("Weekly limit reached") && home.read(FILE) == diary(100), "{report}");
     }
 }

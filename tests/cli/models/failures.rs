@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::*;
 use crate::support::detail;
-use crate::support::journals::{entries, head};
+use crate::support::diaries::{entries, head};
 
 fn error(status: u16, error: Value) -> Answer {
     Answer::json(status, json!({ "error": error }))
@@ -90,7 +90,7 @@ fn quota_credentials_and_wrong_settings_stop_the_engine_for_every_file() {
         let setup = Setup::new(wire, "", move |_| answer.clone());
         let report = setup.condense("engine-failed", &NEARLY_FULL);
         assert!(detail(&report).contains(why), "{report}");
-        setup.home.write("other.md", journal(100));
+        setup.home.write("other.md", diary(100));
         setup.home.expect("backing-off", &[&["condense", "other.md"], &NEARLY_FULL[..]].concat());
         assert_eq!(setup.calls(), 1, "{why}");
     }
@@ -104,7 +104,7 @@ fn a_request_refused_for_its_content_holds_back_only_that_file() {
     });
     assert!(detail(&setup.condense("rejected", &NEARLY_FULL)).contains("The prompt was flagged"));
     setup.condense("backing-off", &NEARLY_FULL);
-    setup.home.write("other.md", journal(100));
+    setup.home.write("other.md", diary(100));
     setup.home.expect("condensed", &[&["condense", "other.md"], &NEARLY_FULL[..]].concat());
     assert_eq!(setup.calls(), 2);
 }
@@ -131,7 +131,7 @@ fn a_service_that_is_not_running_is_named() {
 fn the_daily_cap_counts_across_runs() {
     let setup = Setup::new(Wire::OpenAi, "max_calls_per_day = 2", Call::faithful);
     for outcome in ["condensed", "condensed", "engine-failed"] {
-        setup.home.write(FILE, journal(100));
+        setup.home.write(FILE, diary(100));
         let report = setup.condense(outcome, &[]);
         assert_eq!(detail(&report).contains("max_calls_per_day"), outcome == "engine-failed");
     }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::*;
 use crate::support::detail;
-use crate::support::journals::stamp;
+use crate::support::diaries::stamp;
 
 #[test]
 fn chunks_cover_every_entry_share_the_ceiling_and_show_progress() {
@@ -26,7 +26,7 @@ fn chunks_cover_every_entry_share_the_ceiling_and_show_progress() {
 fn half_a_megabyte_reaches_its_budget_in_one_pass_and_few_calls() {
     let long_line =
         |n: usize| format!("[{}] {}\n", stamp(n), (n * 14..n * 14 + 14).map(lesson).collect::<Vec<_>>().join(" "));
-    for text in [journal(2700), (0..400).map(long_line).collect()] {
+    for text in [diary(2700), (0..400).map(long_line).collect()] {
         let setup = Setup::new(Wire::OpenAi, "context_tokens = 4096\nmax_chunks = 5", Call::faithful);
         setup.home.write(FILE, &text);
         assert!(text.len() > 480_000);

@@ -37,7 +37,7 @@ fn tiny_objects_from_a_service_take_little_memory() {
 #[test]
 fn tiny_objects_from_a_command_take_little_memory() {
     let home = Home::new();
-    home.write(FILE, journal(100));
+    home.write(FILE, diary(100));
     let reply =
         home.write("reply", padded(json!({"is_error": false, "result": bullets(3), "extra": "TINY"}), 2_000_000));
     let command = json!(["/bin/sh", "-c", "cat \"$0\"", reply]);

@@ -11,12 +11,12 @@ mod services;
 use serde_json::Value;
 
 use crate::support::Home;
-use crate::support::journals::{journal, lesson};
+use crate::support::diaries::{diary, lesson};
 use crate::support::model::{Answer, Call, MockModel, Wire};
 
 const FILE: &str = "memory.md";
 
-/// A home with a journal of 100 entries and a model as its default engine.
+/// A home with a diary of 100 entries and a model as its default engine.
 struct Setup {
     home: Home,
     model: MockModel,
@@ -28,7 +28,7 @@ impl Setup {
         let (home, model) = (Home::new(), MockModel::start(wire, answer));
         let fallback = if keys.contains("fallback") { "" } else { "fallback = \"none\"\n" };
         home.configure(&format!("engine = \"mock\"\n{}{fallback}{keys}", model.table()));
-        home.write(FILE, journal(100));
+        home.write(FILE, diary(100));
         Self { home, model }
     }
 
@@ -61,7 +61,7 @@ impl Setup {
     }
 }
 
-/// A budget that puts a journal of 100 entries past the trigger, and one that it is over.
+/// A budget that puts a diary of 100 entries past the trigger, and one that it is over.
 const NEARLY_FULL: [&str; 3] = ["--if-needed", "--budget", "20000"];
 const OVER: [&str; 3] = ["--if-needed", "--budget", "8000"];
 

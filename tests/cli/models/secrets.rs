@@ -88,7 +88,7 @@ fn secrets_in_memory_are_masked_both_ways_and_archived_as_they_were() {
     let pinned = format!("- Signing uses {token}.\n- Standing order 00000");
     setup.home.write(
         FILE,
-        journal(100).replace("Change 5\n", &format!("Change 5\n{notes}")).replace("- Standing order 00000", &pinned),
+        diary(100).replace("Change 5\n", &format!("Change 5\n{notes}")).replace("- Standing order 00000", &pinned),
     );
     setup.condense("condensed", &[]);
     let sent = setup.model.calls()[0].body.to_string();

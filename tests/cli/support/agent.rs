@@ -1,7 +1,7 @@
 //! An agent that keeps writing one shape of file while passes come and go.
 
 use super::Home;
-use super::journals::lesson;
+use super::diaries::lesson;
 
 pub const BUDGET: usize = 9000;
 const PASSES: usize = 10;

@@ -1,9 +1,9 @@
-//! What the tests share: a throw-away home, made-up journals, and the check that nothing was lost.
+//! What the tests share: a throw-away home, made-up diaries, and the check that nothing was lost.
 
 pub mod agent;
 pub mod daemon;
+pub mod diaries;
 pub mod git;
-pub mod journals;
 pub mod model;
 
 use std::collections::HashSet;

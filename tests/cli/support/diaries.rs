@@ -60,6 +60,6 @@ pub fn head(pinned_bytes: usize) -> String {
 }
 
 /// Oldest first.
-pub fn journal(count: usize) -> String {
+pub fn diary(count: usize) -> String {
     head(150) + &entries(0..count)
 }
