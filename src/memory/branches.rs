@@ -36,6 +36,13 @@ impl<'a> Side<'a> {
         self.wholes.get(self.wholes.partition_point(|whole| whole.end <= at)).filter(|whole| whole.start < at)
     }
 
+    /// The lines that a range starts with, before any blank line, heading or whole part.
+    fn lead(&self, range: &Range<usize>) -> &'a [u8] {
+        let text = &self.bytes[range.start..self.wholes_in(range).first().map_or(range.end, |whole| whole.start)];
+        let goes_on = |line: &&[u8]| !line.trim_ascii().is_empty() && !line.starts_with(b"#");
+        &text[..text.split_inclusive(|&byte| byte == b'\n').take_while(goes_on).map(<[u8]>::len).sum()]
+    }
+
     fn wholes_in(&self, range: &Range<usize>) -> &[Range<usize>] {
         let before = |end: usize| self.wholes.partition_point(|whole| whole.start < end);
         &self.wholes[before(range.start)..before(range.end)]
@@ -83,10 +90,14 @@ pub fn merge(base: &[u8], ours: &[u8], theirs: &[u8], hints: &Hints) -> Vec<u8> 
         } else if their_text == old || their_text == our_text {
             add(our_text);
         } else {
-            add(our_text);
+            // What either side added to the section above stays in it.
+            let [our_lead, their_lead] = [sides[0].lead(&our), sides[1].lead(&their)];
+            add(our_lead);
+            add(if their_lead == our_lead { b"" } else { their_lead });
+            add(&our_text[our_lead.len()..]);
             let said: FxHashSet<&[u8]> =
                 sides[0].wholes_in(&our).iter().map(|whole| ours[whole.clone()].trim_ascii()).collect();
-            let mut copied = their.start;
+            let mut copied = their.start + their_lead.len();
             for whole in
                 sides[1].wholes_in(&their).iter().filter(|&whole| said.contains(theirs[whole.clone()].trim_ascii()))
             {
@@ -157,6 +168,12 @@ mod tests {
         let with = |rule: &str, last: &str| format!("{RULES}{rule}\n{}{last}", entry(0) + &entry(1));
         let result = merged(&with("", ""), &with("- Ours.\n", entry(2).trim_end()), &with("- Theirs.\n", &entry(3)));
         assert_eq!(result, with("- Ours.\n- Theirs.\n", &format!("{}\n{}", entry(2).trim_end(), entry(3))));
+    }
+
+    #[test]
+    fn a_new_rule_stays_in_its_section_whatever_the_other_side_put_after_that() {
+        let result = merged(RULES, &format!("{RULES}\n{}", entry(0) + &entry(1)), &format!("{RULES}- Two.\n"));
+        assert_eq!(result, format!("{RULES}- Two.\n\n{}", entry(0) + &entry(1)));
     }
 
     proptest! {

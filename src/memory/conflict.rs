@@ -3,8 +3,9 @@
 use crate::text::decode::with_stand_ins;
 use crate::text::markdown::{Block, Outline, Shape, lines_from};
 
-/// The line, counted from 1, that opens the first conflict. One that is quoted whole in a code block is an example.
-pub fn first_line(content: &[u8]) -> Option<usize> {
+/// The line, counted from 1, that opens the first conflict. One that is quoted whole in a code block is an example,
+/// unless the file `is_unmerged`.
+pub fn first_line(content: &[u8], is_unmerged: impl Fn() -> bool) -> Option<usize> {
     memchr::memmem::find(content, b"\n>>>>>>>")?;
     let text = with_stand_ins(content);
     let blocks = Outline::of(&text).blocks;
@@ -18,7 +19,7 @@ pub fn first_line(content: &[u8]) -> Option<usize> {
         if line.starts_with("<<<<<<<") {
             (opened, has_middle) = (Some((number, at)), false);
         } else if let Some((number, start)) = opened.take_if(|_| has_middle && line.starts_with(">>>>>>>"))
-            && !is_quoted(start, at)
+            && (!is_quoted(start, at) || is_unmerged())
         {
             return Some(number);
         }
@@ -39,9 +40,10 @@ mod tests {
             (format!("```\n{conflict}```\n"), None),
             (format!("```\n{conflict}```\n{conflict}"), Some(8)),
             (format!("```\n{}", conflict.replace("a\n", "a\n```\n")), Some(2)),
+            (format!("````\n```\n{conflict}```\n````\n"), None),
             ("Title\n=======\n>>>>>>> deep quote\n".to_owned(), None),
         ] {
-            assert_eq!(first_line(text.as_bytes()), line, "{text}");
+            assert_eq!(first_line(text.as_bytes(), || false), line, "{text}");
         }
     }
 }

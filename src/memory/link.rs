@@ -7,7 +7,7 @@ use pulldown_cmark::{Event, Parser, Tag};
 
 pub fn target(path: &str) -> String {
     let encode = |c: char| {
-        if c.is_ascii_control() || "<>\\%#?".contains(c) { format!("%{:02X}", c as u32) } else { c.to_string() }
+        if c.is_ascii_control() || "<>\\%#?&".contains(c) { format!("%{:02X}", c as u32) } else { c.to_string() }
     };
     let encoded: String = path.chars().map(encode).collect();
     if encoded.contains([' ', '(', ')']) { format!("<{encoded}>") } else { encoded }

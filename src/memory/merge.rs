@@ -26,6 +26,12 @@ pub fn distinct_lines<'a>(texts: impl IntoIterator<Item = &'a [u8]>) -> FxHashSe
     lines.map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).collect()
 }
 
+/// As a checkout that converts line ends would leave it.
+pub fn with_line_ends(bytes: &[u8], line_end: &str) -> Vec<u8> {
+    let plain = bytes.split(|&byte| byte == b'\n').map(|line| line.strip_suffix(b"\r").unwrap_or(line));
+    plain.collect::<Vec<_>>().join(line_end.as_bytes())
+}
+
 fn offsets(lines: &[&[u8]]) -> Vec<usize> {
     let ends = lines.iter().scan(0, |end, line| {
         *end += line.len();
@@ -53,11 +59,6 @@ pub fn common_runs(base: &[u8], other: &[u8]) -> Vec<Run> {
         _ => None,
     };
     steps.into_iter().filter_map(run).collect()
-}
-
-/// The parts of `base` that `other` no longer has.
-pub fn removed(base: &[u8], other: &[u8]) -> Vec<Range<usize>> {
-    changes(base, other).into_iter().map(|change| change.base).filter(|range| !range.is_empty()).collect()
 }
 
 struct Change<'a> {

@@ -1,13 +1,14 @@
 //! Taking a rewrite back out of a file that others may have written to, or replaced, since.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::layout::{Hints, Layout};
-use super::merge::{self, distinct_lines};
+use super::layout::{Hints, Layout, RegionKind};
+use super::merge::{self, distinct_lines, with_line_ends};
 use super::splice::{self, Splice};
-use crate::text::decode::with_stand_ins;
+use crate::text::decode::{line_end, with_stand_ins};
 
 /// Why there is nothing that could be merged.
 #[derive(Debug, PartialEq, Eq)]
@@ -23,43 +24,65 @@ pub enum Hindrance {
 /// The file must still have this share of the entries' lines: enough to show that it is the same, and to allow for edits.
 const SURVIVING_SHARE: (usize, usize) = (2, 3);
 
-fn entries(bytes: &[u8], hints: &Hints) -> Vec<Range<usize>> {
+/// Each entry's range, and whether it is dated.
+fn entries(bytes: &[u8], hints: &Hints) -> Vec<(Range<usize>, bool)> {
     let text = with_stand_ins(bytes);
-    Layout::of(&text, hints).regions.into_iter().filter(|region| region.is_entry()).map(|region| region.range).collect()
+    let entries = Layout::of(&text, hints).regions.into_iter().filter(|region| region.is_entry());
+    entries.map(|region| (region.range, region.stamp.is_some())).collect()
 }
 
 /// `before` was rewritten as `after`, and the file now holds `current`. Returns `before` with others' work in it.
 pub fn take_back(before: &[u8], after: &[u8], current: &[u8], hints: &Hints) -> Result<Vec<u8>, Hindrance> {
-    if current.starts_with(after) {
-        return Ok(merge::take_back(before, after, current));
-    }
+    let [ends_then, ends_now] = [after, current].map(|bytes| line_end(&with_stand_ins(bytes)));
+    let is_only_longer = current.starts_with(after);
+    let convert = |bytes| {
+        if ends_then == ends_now || is_only_longer {
+            Cow::Borrowed(bytes)
+        } else {
+            with_line_ends(bytes, ends_now).into()
+        }
+    };
+    let (before, after): (&[u8], &[u8]) = (&convert(before), &convert(after));
+
     let (left, now) = (distinct_lines([after]), distinct_lines([current]));
-    let gone: Vec<&[u8]> = distinct_lines([before]).difference(&left).copied().collect();
-    let back = gone.iter().filter(|line| now.contains(*line)).count();
-    let (entries_left, entries_now) = (entries(after, hints), entries(current, hints));
-    let telling =
-        if entries_left.is_empty() { left } else { distinct_lines(entries_left.iter().map(|at| &after[at.clone()])) };
-    if back > 0 && back == gone.len() {
-        return Err(Hindrance::AlreadyBack);
-    } else if 2 * back > gone.len() {
-        return Err(Hindrance::Earlier);
-    } else if telling.intersection(&now).count() * SURVIVING_SHARE.1 < telling.len() * SURVIVING_SHARE.0 {
-        return Err(Hindrance::Another);
+    let gone = &distinct_lines([before]) - &left;
+    let back = gone.intersection(&now).count();
+    let entries_left = entries(after, hints);
+    let telling = if entries_left.is_empty() {
+        left
+    } else {
+        distinct_lines(entries_left.iter().map(|(at, _)| &after[at.clone()]))
+    };
+    match () {
+        () if is_only_longer => {}
+        () if back > 0 && back == gone.len() => return Err(Hindrance::AlreadyBack),
+        () if 2 * back > gone.len() => return Err(Hindrance::Earlier),
+        () if telling.intersection(&now).count() * SURVIVING_SHARE.1 < telling.len() * SURVIVING_SHARE.0 => {
+            return Err(Hindrance::Another);
+        }
+        () => {}
     }
 
-    // An entry that someone has already put back is not brought back again.
+    // An entry that someone has put back is not brought back again. An undated one that was appended is news, though.
     let mut extra: FxHashMap<&[u8], isize> = FxHashMap::default();
-    entries_now.into_iter().for_each(|at| *extra.entry(current[at].trim_ascii()).or_default() += 1);
-    entries_left.into_iter().for_each(|at| *extra.entry(after[at].trim_ascii()).or_default() -= 1);
-    let gone: FxHashSet<&[u8]> = gone.into_iter().collect();
-    let is_back = |at: &Range<usize>| {
+    entries(current, hints).into_iter().for_each(|(at, _)| *extra.entry(current[at].trim_ascii()).or_default() += 1);
+    entries_left.into_iter().for_each(|(at, _)| *extra.entry(after[at].trim_ascii()).or_default() -= 1);
+    let is_back = |(at, is_dated): &(Range<usize>, bool)| {
         let entry = before[at.clone()].trim_ascii();
-        let count = extra.get_mut(entry).filter(|count| **count > 0 && !distinct_lines([entry]).is_disjoint(&gone));
-        count.map(|count| *count -= 1).is_some()
+        let has_left = || (*is_dated || !is_only_longer) && !distinct_lines([entry]).is_disjoint(&gone);
+        extra.get_mut(entry).filter(|count| **count > 0 && has_left()).map(|count| *count -= 1).is_some()
     };
-    let removals: Vec<Splice> =
-        entries(before, hints).into_iter().filter(is_back).map(|range| Splice { range, text: String::new() }).collect();
-    Ok(merge::take_back(&splice::apply(before, &removals), after, current))
+    let removals =
+        entries(before, hints).into_iter().filter(is_back).map(|(range, _)| Splice { range, text: String::new() });
+    Ok(merge::take_back(&splice::apply(before, &removals.collect::<Vec<_>>()), after, current))
+}
+
+/// The regions of `before` that have lines which `after` lacks, and whether each is our own section.
+pub fn leaving<'a>(before: &'a [u8], after: &[u8], hints: &Hints) -> Vec<(&'a [u8], bool)> {
+    let (text, staying) = (with_stand_ins(before), distinct_lines([after]));
+    let regions = Layout::of(&text, hints).regions.into_iter();
+    let regions = regions.map(|region| (&before[region.range], region.kind == RegionKind::Condensed));
+    regions.filter(|(text, _)| !distinct_lines([*text]).is_subset(&staying)).collect()
 }
 
 #[cfg(test)]
@@ -89,5 +112,11 @@ mod tests {
     #[test]
     fn an_entry_that_was_put_back_by_hand_is_not_doubled() {
         assert_eq!(undone(&file([10, 4, 11, 12])), Ok(file([1, 2, 3, 5, 6, 7, 8, 9, 10, 4, 11, 12])));
+        assert_eq!(undone(&file([10, 11, 12, 4])), Ok(file([1, 2, 3, 5, 6, 7, 8, 9, 10, 11, 12, 4])));
+    }
+
+    #[test]
+    fn converted_line_ends_are_no_edit() {
+        assert_eq!(undone(&file(10..=13).replace('\n', "\r\n")), Ok(file(1..=13).replace('\n', "\r\n")));
     }
 }

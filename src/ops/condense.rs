@@ -128,8 +128,13 @@ impl Pass<'_> {
         (self.report.over_budget, self.report.archive) = (Some(self.file.over_budget), Some(archive.path.clone()));
         let mut detail = self.describe(&plan, rewrite.bullets, stepped_in, way);
         let unsafe_in_git = locked.and_then(|_| git::archive_warning(&rules.path, &archive.path));
-        detail
-            .extend(archive.missing_in_words().into_iter().chain(unsafe_in_git).map(|warning| format!("; {warning}")));
+        let missing = match archive.missing.contains(&archive.path) && !mode.dry_run {
+            true => Some(
+                "its archive was missing, so this is a new one: if you find the old one, append it to this".to_owned(),
+            ),
+            false => archive.missing_in_words(),
+        };
+        detail.extend(missing.into_iter().chain(unsafe_in_git).map(|warning| format!("; {warning}")));
         self.preview = mode.dry_run.then(|| (bytes.clone(), new));
         Ok(detail)
     }
@@ -166,7 +171,7 @@ impl Pass<'_> {
             Saving { locked, rules: self.rules, operation: Operation::Condense, leaving: Some((archive, batch)) };
         saving.run(|current| {
             // A model can take minutes, and git may have been used meanwhile.
-            conflict_in(current).map_or(Ok(()), |why| Err(Stop(Outcome::Protected, why)))?;
+            conflict_in(&self.rules.path, current).map_or(Ok(()), |why| Err(Stop(Outcome::Protected, why)))?;
             self.check_git(archive, current)?;
             let edited = "the text to be moved was edited during the pass, so it was left alone";
             splice::apply_to_current(planned_on, &rewrite.splices, current)

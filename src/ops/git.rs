@@ -1,5 +1,6 @@
 //! Staying out of git's way.
 
+use std::cell::LazyCell;
 use std::path::Path;
 
 use super::stop::Stop;
@@ -28,7 +29,7 @@ impl From<GitWait> for Stop {
 impl GitWait {
     /// For any pass. `file_bytes` is the size of the file, which bounds what a merge can have added.
     pub fn for_archive(archive: &Archive, file_bytes: usize) -> Option<Self> {
-        conflict::first_line(&archive.recent(file_bytes))?;
+        conflict_line(&archive.path, &archive.recent(file_bytes))?;
         let why = format!(
             "its archive {} holds the markers of a merge conflict; keep both sides and delete just the marker lines",
             archive.path.display()
@@ -55,6 +56,12 @@ impl GitWait {
     pub fn in_words(&self) -> String {
         format!("{}; automatic passes wait until {}", self.why, self.until)
     }
+}
+
+/// Where the first conflict opens in `content`, which is the file's or its end.
+pub fn conflict_line(file: &Path, content: &[u8]) -> Option<usize> {
+    let is_unmerged = LazyCell::new(|| Repository::around(file).is_some_and(|repository| repository.is_unmerged(file)));
+    conflict::first_line(content, || *is_unmerged)
 }
 
 /// Whole copies, from git's history, of the entries that a union merge has torn. `content` is the file's.

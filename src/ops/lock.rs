@@ -5,28 +5,27 @@ use std::path::Path;
 use super::context::Context;
 use super::stop::Stop;
 use crate::config::rules::Rules;
-use crate::memory::layout::{Layout, RegionKind};
 use crate::memory::merge::distinct_lines;
+use crate::memory::undo;
 use crate::store::archive::Archive;
 use crate::store::commit::{Locked, Recovered};
 use crate::store::records::Records;
 use crate::store::state::Outcome;
-use crate::text::decode;
+
+/// Whether the archive holds every line that the file loses between two versions, but for those of its summary.
+pub(super) fn is_archived(rules: &Rules, before: &[u8], after: &[u8]) -> bool {
+    let leaving = undo::leaving(before, after, &rules.hints()).into_iter().filter(|(_, is_ours)| !is_ours);
+    let archived = Archive::of(rules, after).recent(before.len());
+    distinct_lines(leaving.map(|(text, _)| text)).is_subset(&distinct_lines([after, &archived]))
+}
 
 impl Context {
     /// Takes the file's lock, and first deals with any commit that a crash cut short. `set_aside` is a journal to try again.
     pub(super) fn lock(&self, rules: &Rules, set_aside: Option<&Path>) -> Result<Locked, Stop> {
         let locked = Locked::take(Records::of(&self.config.state_folder, &rules.path), self.config.leases)?;
         set_aside.map_or(Ok(()), |journal| locked.reopen(journal))?;
-        let is_archived = |before: &[u8], after: &[u8]| {
-            let text = decode::with_stand_ins(before);
-            let regions = Layout::of(&text, &rules.hints()).regions.into_iter();
-            let theirs =
-                regions.filter(|region| region.kind != RegionKind::Condensed).map(|region| &before[region.range]);
-            distinct_lines(theirs).is_subset(&distinct_lines([after, &Archive::of(rules, after).recent(before.len())]))
-        };
         let path = rules.path.display();
-        match locked.recover(&is_archived)? {
+        match locked.recover(&|before, after| is_archived(rules, before, after))? {
             Recovered::NothingToDo => {}
             Recovered::RolledForward => tracing::warn!("finished a write to {path} that a crash had cut short"),
             Recovered::RolledBack => {

@@ -1,7 +1,10 @@
 //! Files that are never rewritten.
 
+use std::path::Path;
+
+use super::git::conflict_line;
 use crate::config::rules::{Rules, is_archive};
-use crate::memory::{archive, conflict, layout};
+use crate::memory::{archive, layout};
 use crate::text::display::grouped;
 
 /// Why the file must not be rewritten, and what its owner can do instead.
@@ -16,12 +19,12 @@ pub fn protection(text: &str, rules: &Rules) -> Option<String> {
             "it is {what}, so it is never rewritten; put <!-- memcondense:entries --> under a heading to have that section condensed"
         ))
     } else {
-        conflict_in(text.as_bytes())
+        conflict_in(&rules.path, text.as_bytes())
     }
 }
 
-pub fn conflict_in(content: &[u8]) -> Option<String> {
-    let line = grouped(conflict::first_line(content)?);
+pub fn conflict_in(file: &Path, content: &[u8]) -> Option<String> {
+    let line = grouped(conflict_line(file, content)?);
     Some(format!(
         "it holds the markers of a merge conflict from line {line}, which a pass could hide; resolve it first"
     ))

@@ -2,6 +2,8 @@
 
 use super::context::Context;
 use super::finish::{Finished, Mode};
+use super::git::GitWait;
+use super::lock::is_archived;
 use super::protection::conflict_in;
 use super::save::Saving;
 use super::stop::Stop;
@@ -9,14 +11,13 @@ use super::trigger::seen;
 use crate::config::profiles::Cut;
 use crate::config::rules::Rules;
 use crate::memory::archive::{Batch, Piece};
-use crate::memory::merge;
+use crate::memory::merge::{self, distinct_lines};
 use crate::memory::undo::{self, Hindrance};
 use crate::store::archive::Archive;
 use crate::store::git::Repository;
 use crate::store::journal::{Journal, Operation};
 use crate::store::read::{self, Unreadable};
-use crate::store::state::Seen;
-use crate::store::state::{Outcome, Report};
+use crate::store::state::{Outcome, Report, Seen};
 use crate::text::decode;
 
 impl Context {
@@ -56,10 +57,13 @@ impl Context {
         // The archive may have been deleted since the pass that this repeats.
         let archive = (operation == Operation::UndoCondense).then(|| Archive::of(rules, last.before));
         let leaving = archive.as_ref().map(|archive| {
-            let piece = |range| Piece { text: &last.after[range], ..Piece::default() };
-            let pieces = merge::removed(last.after, last.before).into_iter().map(piece).collect();
+            let leaving = undo::leaving(last.after, last.before, &rules.hints()).into_iter();
+            let wanted = leaving.filter(|(_, is_ours)| !is_ours || !archive.path.exists());
+            let pieces = wanted.map(|(text, _)| Piece { text, ..Piece::default() }).collect();
             (archive, Batch { staying: vec![last.after], pieces, dropped: "" })
         });
+        archive.as_ref().and_then(|archive| GitWait::for_archive(archive, last.after.len())).map_or(Ok(()), Err)?;
+        let has_switched = Repository::around(&rules.path).is_some_and(|git| git.has_switched_since(&path));
         let mut already_back = None;
         let saved = Saving { locked: &locked, rules, operation: operation.opposite(), leaving }.run(|current| {
             let why = if operation.is_of_a_transcript() {
@@ -68,8 +72,8 @@ impl Context {
                     false => "it was rewritten since, and merging could break its JSON",
                 }
             } else {
-                conflict_in(current).map_or(Ok(()), |why| Err(Stop(Outcome::Protected, why)))?;
-                let hindrance = match undone(&last, current, rules) {
+                conflict_in(&rules.path, current).map_or(Ok(()), |why| Err(Stop(Outcome::Protected, why)))?;
+                let hindrance = match undone(&last, current, rules, has_switched) {
                     Ok(new) => return Ok(new),
                     Err(hindrance) => hindrance,
                 };
@@ -105,15 +109,15 @@ struct TakenBack {
     detail: String,
 }
 
-fn undone(last: &Journal, current: &[u8], rules: &Rules) -> Result<Vec<u8>, Hindrance> {
-    let merged = undo::take_back(last.before, last.after, current, &rules.hints());
-    // Two branches can be too much alike for their text to tell them apart.
-    let is_checked_out = || Repository::around(&rules.path).is_some_and(|git| git.wrote(&rules.path, current));
-    if merged.is_ok() && !current.starts_with(last.after) && is_checked_out() {
-        Err(Hindrance::Another)
-    } else {
-        merged
-    }
+/// Branches can be too much alike for their entries to tell them apart. So after a switch, the file must have all that the
+/// rewrite added, and its archive all that the rewrite moved.
+fn undone(last: &Journal, current: &[u8], rules: &Rules, has_switched: bool) -> Result<Vec<u8>, Hindrance> {
+    let merged = undo::take_back(last.before, last.after, current, &rules.hints())?;
+    let has_its_work = || {
+        distinct_lines([last.after]).is_subset(&distinct_lines([last.before, current]))
+            && (last.operation != Operation::Condense || is_archived(rules, last.before, last.after))
+    };
+    if has_switched && !has_its_work() { Err(Hindrance::Another) } else { Ok(merged) }
 }
 
 /// What the owner should know of a file that is large again.

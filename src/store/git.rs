@@ -8,9 +8,10 @@ use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use super::read;
+use crate::memory::merge::with_line_ends;
 
 /// What git keeps in its folder while an operation waits to be continued.
 const OPERATIONS: [(&str, &str); 7] = [
@@ -22,6 +23,8 @@ const OPERATIONS: [(&str, &str); 7] = [
     ("sequencer", "cherry-pick"),
     ("BISECT_LOG", "bisect"),
 ];
+/// A script commits this soon after it writes.
+const AT_ONCE: Duration = Duration::from_secs(2);
 const IDLE_TRIES: u32 = 100;
 const IDLE_PAUSE: Duration = Duration::from_millis(20);
 /// A lock on the index that is older than this was left by a crash, or waits for an editor.
@@ -48,6 +51,10 @@ fn path_in(file: &Path, prefix: &[u8]) -> Option<PathBuf> {
     Some(file.parent()?.join(OsStr::from_bytes(line.strip_prefix(prefix)?.trim_ascii())))
 }
 
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|found| found.modified()).ok()
+}
+
 impl Repository {
     /// The innermost one. `path` has had its links followed.
     pub fn around(path: &Path) -> Option<Self> {
@@ -72,7 +79,7 @@ impl Repository {
 
     /// Gives a command that is changing the working tree a moment to finish. One that runs us as its hook never would.
     pub fn wait_until_idle(&self) {
-        let age = || self.own_folder.join("index.lock").metadata().ok()?.modified().ok()?.elapsed().ok();
+        let age = || modified(&self.own_folder.join("index.lock"))?.elapsed().ok();
         let is_at_work = |_: &u32| age().is_some_and(|age| age < INDEX_LOCK_LIFETIME);
         if std::env::var_os("GIT_INDEX_FILE").is_none() {
             (0..IDLE_TRIES).take_while(is_at_work).for_each(|_| std::thread::sleep(IDLE_PAUSE));
@@ -82,25 +89,48 @@ impl Repository {
     /// Whether git put `content` in the file. It did if it had that content before the file was written; an agent that
     /// commits at once writes the file first.
     pub fn wrote(&self, file: &Path, content: &[u8]) -> bool {
-        let stored = self.stored_id(content).or_else(|| {
-            let lines: Vec<&[u8]> = content.split(|&byte| byte == b'\n').collect();
-            let with_line_feeds = lines.iter().map(|line| line.strip_suffix(b"\r").unwrap_or(line)).collect::<Vec<_>>();
-            (lines != with_line_feeds).then(|| self.stored_id(&with_line_feeds.join(&b'\n')))?
-        });
-        let modified = |path: &Path| path.metadata().and_then(|found| found.modified()).ok();
-        let Some(((fan, rest), written)) = stored.as_ref().and_then(|id| id.split_at_checked(2)).zip(modified(file))
-        else {
-            return false;
-        };
+        let with_line_feeds = || Some(with_line_ends(content, "\n")).filter(|converted| converted != content);
+        let stored = self.stored_id(content).or_else(|| self.stored_id(&with_line_feeds()?));
+        let Some((id, written)) = stored.zip(modified(file)) else { return false };
         // Git touches an object when it meets the content again, so the time of its birth is the better one.
-        let object = self.common_folder().join("objects").join(fan).join(rest).metadata();
-        match object.and_then(|found| found.created().or_else(|_| found.modified())) {
-            // The clock is too coarse to tell, so the question is whether a commit followed.
-            Ok(born) if born == written => modified(&self.own_folder.join("COMMIT_EDITMSG")) < Some(written),
-            Ok(born) => born < written,
-            // It has been packed, so it is not new.
-            Err(_) => true,
-        }
+        let born = |path: &Path| path.metadata().and_then(|found| found.created().or_else(|_| found.modified())).ok();
+        let object =
+            id.split_at_checked(2).map(|(fan, rest)| self.common_folder().join("objects").join(fan).join(rest));
+        let is_agents = match object.and_then(|object| born(&object)) {
+            // The clock is too coarse to tell. Git makes a file anew, though, and does not commit it straight away.
+            Some(stored) if stored == written => {
+                let committed = modified(&self.own_folder.join("COMMIT_EDITMSG"))
+                    .and_then(|time| time.duration_since(written).ok());
+                born(file) < Some(written) || committed.is_some_and(|later| later < AT_ONCE)
+            }
+            // One that has been packed is not new.
+            stored => stored > Some(written),
+        };
+        !is_agents && !self.has_replayed(file, &id, written)
+    }
+
+    /// Whether a rebase has just taken the file's own commits away and put them back, as `git pull --rebase` does.
+    fn has_replayed(&self, file: &Path, id: &str, written: SystemTime) -> bool {
+        let (start, log) = (self.own_folder.join("ORIG_HEAD"), self.own_folder.join("logs/HEAD"));
+        let is_finished = |log: Vec<u8>| {
+            String::from_utf8_lossy(&log).lines().last().is_some_and(|last| last.contains(" (finish): "))
+        };
+        modified(&start).zip(modified(&log)).is_some_and(|(start, end)| (start..=end).contains(&written))
+            && read::read(&log, usize::MAX).is_ok_and(is_finished)
+            && self
+                .content_at("ORIG_HEAD", file)
+                .and_then(|before| self.stored_id(&before))
+                .is_some_and(|before| before == id)
+    }
+
+    /// Whether another branch has been checked out since the file was written, if only for a while.
+    pub fn has_switched_since(&self, file: &Path) -> bool {
+        modified(&self.own_folder.join("HEAD")) >= modified(file)
+    }
+
+    pub fn is_unmerged(&self, file: &Path) -> bool {
+        let words = ["ls-files", "--unmerged", "--"].map(OsStr::new).into_iter().chain([file.as_os_str()]);
+        self.run(words, b"").is_ok_and(|listed| !listed.is_empty())
     }
 
     fn stored_id(&self, content: &[u8]) -> Option<String> {

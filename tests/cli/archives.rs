@@ -33,7 +33,7 @@ fn a_missing_archive_is_named_by_status_recall_and_the_next_pass() {
     let recalled = home.run(&["recall", "memory.md", "flag"]);
     assert!(recalled.exit == 0 && recalled.err.contains(&said) && recalled.out.contains("flag"), "{recalled:?}");
     home.append("memory.md", &entries(100..200));
-    assert!(detail(&home.expect("condensed", &CONDENSE)).contains(&said));
+    assert!(detail(&home.expect("condensed", &CONDENSE)).contains("was missing, so this is a new one"));
 }
 
 #[test]
@@ -56,6 +56,10 @@ fn a_file_that_was_renamed_with_its_archive_misses_nothing() {
     rename(&home, "memory.md", "notes.md");
     rename(&home, "memory.archive.md", "notes.archive.md");
     assert!(finds(&home, "notes.md", 17) && !home.run(&["status", "notes.md"]).out.contains("missing"));
+    // Its old name is used again, which is what its pointer still says.
+    home.write("memory.md", entries(500..600));
+    assert_eq!(condense(&home, "memory.md"), "memory.archive.md");
+    assert!(finds(&home, "notes.md", 17) && !finds(&home, "notes.md", 517));
     for more in [100..200, 200..300] {
         home.append("notes.md", &entries(more));
         assert_eq!(condense(&home, "notes.md"), "notes.archive.md");
@@ -101,6 +105,17 @@ fn a_new_place_for_the_archive_is_used_and_the_old_one_still_searched() {
     home.append("memory.md", &entries(100..200));
     assert_eq!(condense(&home, "memory.md"), "attic/memory.archive.md");
     assert!(finds(&home, "memory.md", 17) && finds(&home, "memory.md", 117));
+}
+
+#[test]
+fn an_archive_in_a_folder_of_its_own_is_found_after_the_project_moves() {
+    let home = Home::new();
+    home.configure("[[watch]]\npaths = [\"~/**/a&amp;b.md\"]\narchive = \"~/attic\"\n");
+    home.write("shop/a&amp;b.md", diary(100));
+    condense(&home, "shop/a&amp;b.md");
+    fs::create_dir(home.root.join("old")).unwrap();
+    rename(&home, "shop", "old/shop");
+    assert!(finds(&home, "old/shop/a&amp;b.md", 17) && !home.run(&["status"]).out.contains("missing"));
 }
 
 #[test]

@@ -115,6 +115,30 @@ fn a_pass_that_was_stashed_is_not_made_again_and_a_worktree_is_a_checkout() {
 }
 
 #[test]
+fn what_an_agent_commits_is_condensed_after_a_rebase_has_replayed_it() {
+    let home = with_rival_branches("");
+    home.git("reset --hard HEAD~");
+    home.append(FILE, &entries(5..100));
+    home.commit();
+    pause();
+    home.git("pull --rebase . side");
+    home.expect("condensed", &AUTOMATIC);
+}
+
+#[test]
+fn a_real_conflict_counts_even_inside_a_code_block() {
+    let with = |command: &str| diary(100).replace("Change 7\n", &format!("Change 7\n```\n{command}\n```\n"));
+    let home = Home::with_repository(&with("make"), "");
+    for branch in ["-b side", "main"] {
+        home.git(&format!("checkout {branch}"));
+        home.write(FILE, with(branch));
+        home.commit();
+    }
+    assert_eq!(home.try_git("merge side").exit, 1);
+    home.expect("protected", &["condense", FILE]);
+}
+
+#[test]
 fn the_daemon_comes_back_when_the_operation_ends() {
     let home = with_rival_branches("");
     home.try_git("merge side");

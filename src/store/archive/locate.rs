@@ -30,7 +30,11 @@ impl<'a> Archive<'a> {
     /// `content` is the file's, whose pointer counts before its name does.
     pub fn of(rules: &'a Rules, content: &[u8]) -> Self {
         let (usual, spare) = (&rules.archive, spare_name(rules));
-        let promised = promised_by(&[&rules.named, &rules.path], content);
+        let mut promised = promised_by(&[&rules.named, &rules.path], content, usual);
+        if let Some(first) = begun_for(usual).filter(|first| came_along(usual, first, rules)) {
+            // The pointer still has the old name, which may be another file's by now.
+            promised.retain(|link| !is_named_after(link, &first));
+        }
         // Whoever can write the file chooses its pointer, and must not reach another project's archive with it.
         let is_kin = |path: &&PathBuf| {
             let is_near = |file: PathBuf| {
@@ -52,11 +56,7 @@ impl<'a> Archive<'a> {
         let mut pending: Vec<PathBuf> = promised.iter().chain(own).cloned().chain(earlier_than(&path)).collect();
         while let Some(next) = pending.pop().filter(|_| found.len() + missing.len() < MOST_EARLIER) {
             if next.symlink_metadata().is_err() {
-                // An archive that was renamed along with its file is not missing.
-                let is_renamed =
-                    |file: PathBuf| file != rules.path && file.file_stem().is_some_and(|stem| is_named(&next, stem));
-                let is_here = path.exists() && (begun_for(&path).is_some_and(is_renamed) || is_same_link(&next, &path));
-                missing.extend(Some(next).filter(|next| !is_here && !missing.contains(next)));
+                missing.extend(Some(next).filter(|next| !missing.contains(next)));
             } else if !found.contains(&next) && is_kin(&&next) {
                 pending.extend(earlier_than(&next));
                 found.push(next);
@@ -73,7 +73,8 @@ impl<'a> Archive<'a> {
     /// What is missing and what to do about it, to stand as a sentence.
     pub fn missing_in_words(&self) -> Option<String> {
         let names: Vec<_> = self.missing.iter().map(|path| path.to_string_lossy()).collect();
-        let remedy = "put it back from git or a backup, or move it here if the file was moved";
+        let remedy =
+            "put it back from git or a backup, or bring it along if the file was moved, but overwrite no archive";
         (!names.is_empty()).then(|| format!("its archive {} is missing; {remedy}", names.join(" and ")))
     }
 }
@@ -88,21 +89,28 @@ fn spare_name(rules: &Rules) -> PathBuf {
     rules.archive.with_file_name(name)
 }
 
-fn is_named(archive: &Path, stem: &std::ffi::OsStr) -> bool {
-    archive.file_name().is_some_and(|name| name.as_bytes().starts_with(stem.as_bytes()))
+fn is_named_after(archive: &Path, file: &Path) -> bool {
+    let rest = archive
+        .file_name()
+        .zip(file.file_stem())
+        .and_then(|(name, stem)| name.as_bytes().strip_prefix(stem.as_bytes()));
+    rest.is_some_and(|rest| rest.starts_with(b"."))
 }
 
-/// The link was written under another of the file's names, or could not spell this one.
-fn is_same_link(link: &Path, archive: &Path) -> bool {
-    let name = |path: &Path| path.file_name().map(|name| name.to_string_lossy().into_owned());
-    name(link) == name(archive) && (!folder_of(link).exists() || link.parent() == archive.parent())
+/// Whether an archive that was begun for `first` has since been renamed or copied along with its file.
+fn came_along(archive: &Path, first: &Path, rules: &Rules) -> bool {
+    is_named_after(archive, &rules.path) && !is_named_after(archive, first)
 }
 
 /// Where the pointers in a file lead. `names` are the paths that it is known by.
-fn promised_by(names: &[&Path], content: &[u8]) -> Vec<PathBuf> {
+fn promised_by(names: &[&Path], content: &[u8], usual: &Path) -> Vec<PathBuf> {
     let resolve = |link: PathBuf| {
-        let places = || names.iter().map(|name| without_dots(&folder_of(name).join(&link)));
-        places().find(|place| place.exists()).or_else(|| places().next())
+        let as_written = || names.iter().map(|name| without_dots(&folder_of(name).join(&link)));
+        // The link may have been written from another folder, or have been unable to spell the name.
+        let name = link.file_name()?;
+        let is_usual = usual.file_name()?.to_string_lossy() == name.to_string_lossy();
+        let nearby = if is_usual { usual.to_owned() } else { usual.with_file_name(name) };
+        as_written().chain([nearby]).find(|place| place.exists()).or_else(|| as_written().next())
     };
     memory::archive_links(content).filter_map(resolve).collect()
 }
@@ -123,9 +131,11 @@ fn is_free(archive: &Path, rules: &Rules, is_promised: bool) -> bool {
     let Some(first) = begun_for(archive) else { return true };
     let points_to_it = |file: &Path| {
         let content = read::read(file, LARGEST_NEIGHBOUR_BYTES).unwrap_or_default();
-        promised_by(&[file], &content).iter().any(|promised| promised == archive)
+        promised_by(&[file], &content, file).iter().any(|promised| promised == archive)
     };
-    let is_another = first.is_file() && first.canonicalize().is_ok_and(|real| real != rules.path);
+    let is_another = first.is_file()
+        && first.canonicalize().is_ok_and(|real| real != rules.path)
+        && !came_along(archive, &first, rules);
     if first == rules.path && is_promised {
         return true;
     } else if is_another && (!is_promised || first.parent() != rules.path.parent() || points_to_it(&first)) {
