@@ -1,10 +1,12 @@
 //! Why a transcript is not shrunk.
 
 use super::formats::{Format, FormatError};
+use crate::text::decode::NotText;
 use crate::text::display::grouped;
 
 pub const LARGEST_BYTES: usize = 1 << 31;
 pub const MOST_RECORDS: usize = 5_000_000;
+pub const UNMARKED: &str = "UTF-16 without a byte-order mark";
 
 /// Why the input could not be read as a transcript.
 #[derive(Debug, thiserror::Error)]
@@ -13,8 +15,8 @@ pub enum Error {
     /// There is nothing in it.
     #[error("it is empty; name a file that holds a conversation")]
     Empty,
-    /// It is in this encoding, not UTF-8.
-    #[error("it is {0} text; save it as UTF-8, for example with `iconv -f {0} -t UTF-8`")]
+    /// It is in this encoding, not UTF-8. Without a byte-order mark, this is the likely one.
+    #[error("{}", not_utf8(.0))]
     Encoding(&'static str),
     /// It begins as JSON does, but has this fault.
     #[error("it is not valid JSON ({0}); if it is still being written, try again afterwards")]
@@ -39,6 +41,13 @@ pub enum Error {
     /// The budget was in lines.
     #[error("a transcript has no budget in lines; give one like \"100000 tokens\"")]
     BudgetInLines,
+}
+
+fn not_utf8(encoding: &'static str) -> String {
+    match encoding {
+        UNMARKED => format!("it has a NUL byte near its start, so it is probably {UNMARKED}; save it as UTF-8"),
+        named => NotText::Wide(named).to_string(),
+    }
 }
 
 /// Why a transcript that could be read is left as it was.

@@ -1,10 +1,13 @@
 //! Finding the records in the input: the items of a list, bare or in a request body, or lines.
 
-use super::error::{Error, LARGEST_BYTES, MOST_RECORDS};
+use super::error::{Error, LARGEST_BYTES, MOST_RECORDS, UNMARKED};
 use super::formats::Format;
 use super::json::Json;
 use super::record::Record;
 use crate::text::decode::{self, NotText};
+
+/// Enough to show the encoding. A NUL further on spoils only its own line of a log.
+const OPENING_BYTES: usize = 8;
 
 pub struct Framing<'a> {
     pub records: Vec<Record<'a>>,
@@ -22,9 +25,9 @@ impl<'a> Framing<'a> {
         if input.len() > LARGEST_BYTES {
             return Err(Error::TooLarge);
         }
-        match decode::decode(&input[..input.len().min(8)]) {
+        match decode::decode(&input[..input.len().min(OPENING_BYTES)]) {
             Err(NotText::Wide(encoding)) => return Err(Error::Encoding(encoding)),
-            Err(nul @ NotText::Nul(_)) => return Err(Error::Syntax(nul.to_string())),
+            Err(NotText::Nul(_)) => return Err(Error::Encoding(UNMARKED)),
             _ => {}
         }
         let text = &input[decode::mark_length(input)..];

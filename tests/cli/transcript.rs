@@ -78,6 +78,15 @@ fn a_budget_that_cannot_be_met_is_exit_3_with_the_smallest_result() {
 }
 
 #[test]
+fn utf16_is_an_error_of_encoding_even_without_its_mark() {
+    use memcondense::transcript::{Error, Options, shrink};
+
+    for input in [b"[\0]\0".as_slice(), b"\0[\0]", b"\xff\xfe[\0]\0"] {
+        assert!(matches!(shrink(input, &Options::default()), Err(Error::Encoding(_))), "{input:?}");
+    }
+}
+
+#[test]
 fn what_is_not_a_transcript_is_named_and_nothing_is_written() {
     let home = Home::new();
     let chat = write(Format::OpenAi, &session(2, 5, false));
@@ -85,7 +94,8 @@ fn what_is_not_a_transcript_is_named_and_nothing_is_written() {
         (b"".as_slice(), "it is empty"),
         (b"# Notes\n", "not a transcript in a known format"),
         (b"[1, 2]", "not a transcript in a known format"),
-        (b"\xff\xfe[\0]\0", "UTF-16"),
+        (b"\xff\xfe[\0]\0", "it is UTF-16 text"),
+        (b"[\0]\0", "probably UTF-16"),
         (&chat.as_bytes()[..200], "not valid JSON (EOF while parsing"),
         (b"[\n{\"role\":\"user\",\"content\":\"cut off\"}\n", "not valid JSON"),
     ] {
