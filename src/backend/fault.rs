@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use crate::summarise::model::reply::quoted;
+use crate::text::words::{WordList, list};
 use crate::transcript::Json;
+
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(24 * 3600);
 
 /// Each text gives the cause and what to do.
 #[derive(Debug, PartialEq)]
@@ -55,52 +58,19 @@ impl From<Fault> for Failure {
     }
 }
 
-/// How services and programs say that the input does not fit.
-const OVERFLOW: &[&str] = &[
-    "context_length_exceeded",
-    "exceed_context_size",
-    "context length",
-    "context window",
-    "context size",
-    "context limit",
-    "prompt is too long",
-    "input is too long",
-    "prompt too long",
-    "maximum model length",
-    "maximum prompt length",
-    "input token count",
-    "request too large",
-    "request_too_large",
-];
-
-const BILLING: &[&str] = &[
-    "insufficient_quota",
-    "credit_balance",
-    "credit balance",
-    "insufficient credit",
-    "insufficient balance",
-    "spend_limit",
-    "usage_limit",
-    "usage limit",
-    "billing_error",
-    "billing_hard_limit",
-    "billing_not_active",
-];
-
-const BAD_KEY: &[&str] = &["api key", "api_key", "authentication"];
-const BAD_MODEL: &[&str] = &["model_not_found", "invalid model", "valid model", "unknown model", "model not exist"];
-const BAD_SETTING: &[&str] =
-    &["unsupported_parameter", "unsupported parameter", "unknown_parameter", "max_tokens", "max_completion_tokens"];
+/// A phrase counts within a longer word too, as in `project_spend_limit_exceeded`.
+fn mentions(message: &str, phrases: &WordList) -> bool {
+    let message = message.to_lowercase();
+    phrases.items().iter().any(|phrase| message.contains(phrase))
+}
 
 pub fn is_overflow(message: &str) -> bool {
-    let message = message.to_lowercase();
-    OVERFLOW.iter().any(|phrase| message.contains(phrase))
+    mentions(message, list!("error-overflow"))
 }
 
 /// The class of an HTTP error. The body outranks the status: billing comes as 400, 402 or 429, overflow as 400 or 500.
 pub fn classify(status: u16, body: &str, retry_after: Option<Duration>) -> Fault {
-    let lower = body.to_lowercase();
-    let says = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains(phrase));
+    let says = |phrases| mentions(body, phrases);
     let said = match message(body) {
         message if message.is_empty() => format!("HTTP {status}"),
         message => format!("HTTP {status}: {}", quoted(&message)),
@@ -108,20 +78,20 @@ pub fn classify(status: u16, body: &str, retry_after: Option<Duration>) -> Fault
     let unavailable = |cause: &str, remedy: &str| Fault::Unavailable(format!("{cause} ({said}); {remedy}"));
     let transient = |cause: &str| Fault::Transient { detail: format!("{cause} ({said}); try later"), retry_after };
     match status {
-        _ if status == 402 || says(BILLING) => {
+        _ if status == 402 || says(list!("error-billing")) => {
             unavailable("the account's quota or credit is spent", "add credit or raise its limit")
         }
-        _ if matches!(status, 401 | 403) || (status == 400 && says(BAD_KEY)) => unavailable(
+        _ if matches!(status, 401 | 403) || (status == 400 && says(list!("error-key"))) => unavailable(
             "the service refused the credentials",
             "check the key that `api_key_env`, `api_key_file` or `api_key_credential` names",
         ),
-        _ if status == 413 || says(OVERFLOW) => Fault::Overflow,
-        _ if matches!(status, 404 | 405) || says(BAD_MODEL) => {
+        _ if status == 413 || is_overflow(body) => Fault::Overflow,
+        _ if matches!(status, 404 | 405) || says(list!("error-model")) => {
             unavailable("the service has no such model or path", "check `model` and `url`")
         }
         429 => transient("the service is limiting the rate of calls"),
         408 | 409 | 425 | 500.. => transient("the service is failing or overloaded"),
-        _ if says(BAD_SETTING) => {
+        _ if says(list!("error-setting")) => {
             unavailable("the service refused a setting", "check `max_output_tokens` and `extra_body`")
         }
         _ => Fault::BadInput(format!(
@@ -153,7 +123,7 @@ pub fn retry_after(milliseconds: Option<&str>, header: Option<&str>, now: jiff::
     let date = |text| Some(Duration::try_from(now.duration_until(http_date(text)?)).unwrap_or_default());
     let asked = milliseconds.and_then(|text| number(text, 1000.0));
     let asked = asked.or_else(|| header.and_then(|text| number(text, 1.0).or_else(|| date(text))))?;
-    Some(asked.min(Duration::from_secs(24 * 3600)))
+    Some(asked.min(LONGEST_RETRY_AFTER))
 }
 
 #[cfg(test)]

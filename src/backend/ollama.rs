@@ -9,6 +9,8 @@ use crate::config::engines::ModelSettings;
 use crate::summarise::model::reply::{Ending, Reply};
 use crate::transcript::Json;
 
+const TEMPERATURE: f64 = 0.2;
+
 pub struct Ollama;
 
 impl Format for Ollama {
@@ -25,7 +27,7 @@ impl Format for Ollama {
             // By default an input that is too long loses its start, the instructions, and the call succeeds.
             "truncate": false,
             "shift": false,
-            "options": {"num_ctx": settings.context_tokens(), "num_predict": request.max_tokens, "temperature": 0.2},
+            "options": {"num_ctx": settings.context_tokens(), "num_predict": request.max_tokens, "temperature": TEMPERATURE},
         })
     }
 

@@ -9,6 +9,7 @@ use super::fault::Fault;
 use super::http::Format;
 use crate::config::engines::ModelSettings;
 use crate::summarise::model::reply::{Ending, Reply};
+use crate::text::words::list;
 use crate::transcript::Json;
 
 const OLD_LIMIT: &str = "max_tokens";
@@ -56,7 +57,7 @@ impl Format for OpenAi {
     }
 
     fn adapt(&self, error: &str) -> bool {
-        let unsupported = ["unsupported", "Unsupported", "not supported"].iter().any(|word| error.contains(word));
+        let unsupported = list!("error-unsupported").items().iter().any(|word| error.contains(word));
         unsupported && error.contains(NEW_LIMIT) && self.limit.replace(NEW_LIMIT) == OLD_LIMIT
     }
 }

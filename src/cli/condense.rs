@@ -15,6 +15,9 @@ use crate::config::rules::Overrides;
 use crate::ops::{Context, Finished, Mode};
 use crate::text::display::inert;
 
+/// After this the diff is finished roughly.
+const DIFF_WITHIN: Duration = Duration::from_secs(3);
+
 #[derive(Args)]
 pub struct Arguments {
     /// Memory files
@@ -87,8 +90,7 @@ fn say_text(finished: &Finished, config: &Config) -> io::Result<()> {
 /// The hunks of a unified diff, a line at a time.
 fn diff(old: &[u8], new: &[u8]) -> Vec<(anstyle::Style, String)> {
     let (old, new) = (String::from_utf8_lossy(old), String::from_utf8_lossy(new));
-    let diff =
-        TextDiff::configure().algorithm(Algorithm::Patience).timeout(Duration::from_secs(3)).diff_lines(&*old, &*new);
+    let diff = TextDiff::configure().algorithm(Algorithm::Patience).timeout(DIFF_WITHIN).diff_lines(&*old, &*new);
     let mut lines = Vec::new();
     for hunk in diff.unified_diff().iter_hunks() {
         lines.push((FAINT, hunk.header().to_string()));

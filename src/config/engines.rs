@@ -12,6 +12,9 @@ use crate::text::secrets;
 const LEAST_CONTEXT_TOKENS: usize = 1500;
 const LEAST_OUTPUT_TOKENS: usize = 256;
 const MOST_TOKENS: usize = 100_000_000;
+const VENDOR_CONTEXT_TOKENS: usize = 100_000;
+const OLLAMA_CONTEXT_TOKENS: usize = 8192;
+const OTHER_CONTEXT_TOKENS: usize = 32_000;
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
@@ -121,9 +124,9 @@ impl ModelSettings {
 
     pub fn context_tokens(&self) -> usize {
         self.context_tokens.unwrap_or(match self.kind {
-            _ if self.is_first_party() || self.preset.is_some() => 100_000,
-            Protocol::Ollama => 8192,
-            _ => 32_000,
+            _ if self.is_first_party() || self.preset.is_some() => VENDOR_CONTEXT_TOKENS,
+            Protocol::Ollama => OLLAMA_CONTEXT_TOKENS,
+            _ => OTHER_CONTEXT_TOKENS,
         })
     }
 

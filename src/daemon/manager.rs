@@ -11,6 +11,7 @@ use crate::text::display::{clipped, inert};
 
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 const LONGEST_STATUS: usize = 400;
+const PINGS_PER_LIMIT: u32 = 3;
 
 pub struct Manager {
     socket: Option<(UnixDatagram, SocketAddr)>,
@@ -40,7 +41,7 @@ impl Manager {
         let socket = std::env::var_os("NOTIFY_SOCKET")
             .and_then(|name| open(&name).inspect_err(|error| tracing::warn!("cannot use NOTIFY_SOCKET: {error}")).ok());
         let limit = sd_notify::watchdog_enabled().filter(|limit| socket.is_some() && !limit.is_zero());
-        let watchdog = limit.map(|limit| (limit / 3, now));
+        let watchdog = limit.map(|limit| (limit / PINGS_PER_LIMIT, now));
         Self { socket, phase: None, is_status_unsent: false, status: String::new(), watchdog, retry: None }
     }
 

@@ -21,12 +21,16 @@ use crate::config::rules::{Overrides, real_path};
 use crate::ops::recall::DEFAULT_LIMIT;
 use crate::ops::{Context, discover};
 use crate::text::display::clipped;
+use transport::brief;
 
 const MOST_RESULTS: usize = 20;
 const LONGEST_QUERY: usize = 2000;
 /// A reply goes into an agent's context, which this program exists to spare.
 const REPLY_BYTES: usize = 24_000;
 const MOST_LISTED: usize = 10;
+const LONGEST_FIELD: usize = 1000;
+/// Few, so that a flood of calls cannot multiply the memory in use.
+const THREADS: usize = 3;
 
 const INSTRUCTIONS: &str = "Older entries of your memory files are moved to archives to keep the files small. \
     Call recall before you decide that something was never recorded.";
@@ -35,13 +39,12 @@ const INSTRUCTIONS: &str = "Older entries of your memory files are moved to arch
 pub fn serve(config: &Arc<Config>, files: &[PathBuf]) -> io::Result<()> {
     let named = files.iter().map(|file| Served { named: absolute(file), real: real_path(file) }).collect();
     let server = Server(Arc::new(Memory { config: config.clone(), named }));
-    // Few threads, so that a flood of calls cannot multiply the memory in use.
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().max_blocking_threads(3).build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().max_blocking_threads(THREADS).build()?;
     let served = runtime.block_on(async {
         match server.serve(transport::Stdio::open()?).await {
             Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            Err(error) => Err(io::Error::other(clipped(&error.to_string(), 300))),
+            Err(error) => Err(io::Error::other(brief(&error))),
         }
     });
     // A call that is under way cannot be cancelled.
@@ -165,14 +168,14 @@ fn with_short_lists(value: Value) -> Value {
     match value {
         Value::Array(items) => items.into_iter().take(MOST_LISTED).map(with_short_lists).collect(),
         Value::Object(fields) => fields.into_iter().map(|(name, field)| (name, with_short_lists(field))).collect(),
-        Value::String(text) => clipped(&text, 1000).into(),
+        Value::String(text) => clipped(&text, LONGEST_FIELD).into(),
         other => other,
     }
 }
 
 fn parsed<T: DeserializeOwned>(arguments: Option<JsonObject>) -> Result<T, String> {
     serde_json::from_value(arguments.unwrap_or_default().into())
-        .map_err(|error| format!("bad arguments: {}", clipped(&error.to_string(), 300)))
+        .map_err(|error| format!("bad arguments: {}", brief(&error)))
 }
 
 fn tool(name: &'static str, description: &'static str, properties: Value, required: &[&str]) -> Tool {

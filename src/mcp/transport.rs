@@ -14,6 +14,8 @@ use tokio::task::JoinHandle;
 
 use crate::text::display::clipped;
 
+const LONGEST_ERROR: usize = 300;
+
 /// A message, or the error that answers a line which holds none.
 type Line = Result<ClientJsonRpcMessage, ServerJsonRpcMessage>;
 
@@ -63,6 +65,11 @@ impl Transport<RoleServer> for Stdio {
     }
 }
 
+/// An error may quote all that it was sent.
+pub fn brief(error: &impl ToString) -> String {
+    clipped(&error.to_string(), LONGEST_ERROR)
+}
+
 /// Of a line that is too long, only enough to show it.
 fn next_line(input: &mut impl BufRead) -> Option<Vec<u8>> {
     let mut line = Vec::new();
@@ -90,7 +97,7 @@ fn parse(line: &[u8]) -> Option<Line> {
             )
         }
         Some(Err(error)) => {
-            let cause = clipped(&error.to_string(), 300);
+            let cause = brief(&error);
             let remedy = "send one JSON object a line, in UTF-8, with no half of a surrogate pair";
             ErrorData::parse_error(format!("the line cannot be read ({cause}); {remedy}"), None)
         }

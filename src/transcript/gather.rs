@@ -12,7 +12,7 @@ use super::json::Json;
 use super::reading::{PartKind, texts};
 use super::record::Compaction;
 use crate::text::secrets;
-use crate::text::words::{list, sentence_spans};
+use crate::text::words::{WordList, list, sentence_spans};
 
 /// How the blocks begin that hosts add to a user's message, or send in its place.
 const HOST_OPENINGS: [&str; 11] = [
@@ -125,11 +125,11 @@ fn request(content: Json) -> Option<String> {
 /// Leaves out "Now let me run the tests", which was of use only until the next call. One that gives a reason stays.
 fn without_narration(reply: &str) -> String {
     static OPENING: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = concat!(
-            r"(?i)^\s*(?:(?:now|next|first|then|wait|ok|okay),? )*(?:let me|let['’]s) ",
-            r"|^\s*(?:now|next),? I(?:['’]ll| will| need to) ",
-        );
-        Regex::new(pattern).expect("the pattern is valid")
+        let any = |list: &WordList| Vec::from_iter(list.items().iter().map(|item| regex::escape(item))).join("|");
+        let [filler, proposal] = [list!("narration-filler"), list!("narration-proposal")].map(any);
+        let [time, intent] = [list!("narration-time"), list!("narration-intent")].map(any);
+        let pattern = format!(r"(?i)^\s*(?:(?:(?:{filler}),? )*(?:{proposal})|(?:{time}),? (?:{intent})) ");
+        Regex::new(&pattern).expect("the pattern is valid")
     });
     let gives_reason = |sentence| list!("gives-reason").occurs_in(sentence);
     let sentences = reply.split_inclusive('\n').flat_map(sentence_spans);

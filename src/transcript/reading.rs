@@ -6,6 +6,7 @@ use std::num::NonZeroU64;
 use super::json::Json;
 use super::{digest, marks};
 use crate::text::tokens;
+use crate::text::words::list;
 
 /// A hash of an identifier, since a large transcript holds hundreds of thousands of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -168,8 +169,7 @@ impl<'a> Reader<'a> {
     pub fn call(&mut self, block: Json<'a>, id: Json, name: Json, arguments: Json<'a>) {
         let name = name.text();
         let lower = name.to_lowercase();
-        let changes_files =
-            ["edit", "write", "create", "patch", "replace", "insert"].iter().any(|verb| lower.contains(verb));
+        let changes_files = list!("tool-changes-files").items().iter().any(|verb| lower.contains(verb));
         let tokens = tokens::count(&name) + tokens::count(&arguments.shown());
         self.add(PartKind::Call { changes_files }, Id::of(id), block, arguments, tokens);
     }

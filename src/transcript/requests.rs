@@ -4,6 +4,8 @@ use crate::text::words::{self, list};
 
 /// Longer than this, a message is mostly pasted matter, and only its standing sentences have first claim.
 const SHORT_BYTES: usize = 400;
+/// Shorter than this, a message is mere assent, such as "ok, go on".
+const SHORTEST_BYTES: usize = 12;
 
 /// The chosen texts, oldest first. Standing requests may use `standing_room`; others, newest first, stop at `room`.
 pub fn choose(requests: &[String], standing_room: usize, room: usize, size: impl Fn(&str) -> usize) -> Vec<String> {
@@ -28,7 +30,7 @@ pub fn choose(requests: &[String], standing_room: usize, room: usize, size: impl
         }
     }
     for (request, chosen) in requests.iter().zip(&mut chosen).rev() {
-        let is_mere_assent = request.len() < 12;
+        let is_mere_assent = request.len() < SHORTEST_BYTES;
         if !is_mere_assent && claim(chosen.iter().map(|text| size(text)).sum(), size(request), room) {
             *chosen = vec![request];
         }

@@ -28,6 +28,8 @@ const STANDING_REQUESTS_SHARE: usize = 70;
 const REQUESTS_SHARE: usize = 50;
 const FILES_SHARE: usize = 15;
 
+const BYTES_PER_TOKEN: usize = 4;
+
 /// The summary's records, ready to stand before record `cut`.
 pub fn write<'a>(
     document: &Document<'a>,
@@ -46,7 +48,7 @@ pub fn write<'a>(
     let Material { digest: all, replies } = Material::of(compaction);
     let mut digest = Digest { goal: all.goal.clone(), ..Digest::default() };
     let (old, fixed) = (document.size(unit), size_with(&digest));
-    let bytes_each = if unit == Unit::Tokens { 4 } else { 1 };
+    let bytes_each = if unit == Unit::Tokens { BYTES_PER_TOKEN } else { 1 };
     // The room arithmetic of memory files, in the budget's own unit. Nothing is pinned here.
     let ratios =
         Ratios { min_ceiling_bytes: ratios.min_ceiling_bytes.div_ceil(bytes_each as u16), pin_bytes: 0, ..ratios };
