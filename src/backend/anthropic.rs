@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::call::{Request, tokens};
 use super::fault::Fault;
-use super::http::{self, Format};
+use super::http::{self, WireFormat};
 use crate::config::engines::ModelSettings;
 use crate::summarise::model::reply::{Ending, Reply};
 use crate::transcript::Json;
@@ -15,7 +15,7 @@ const VERSION: &str = "2023-06-01";
 
 pub struct Anthropic;
 
-impl Format for Anthropic {
+impl WireFormat for Anthropic {
     fn path(&self, base: &str) -> String {
         format!("{}/v1/messages", base.trim_end_matches("/messages").trim_end_matches("/v1"))
     }

@@ -84,7 +84,7 @@ async fn run(program: &str, arguments: &[&str], input: &str) -> io::Result<Outpu
         command.env_remove(variable);
     }
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-    let group = Group::of(&child);
+    let group = ProcessGroup::of(&child);
     let (Some(mut stdin), Some(stdout), Some(stderr)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
     else {
         return Err(io::ErrorKind::BrokenPipe.into());
@@ -131,14 +131,14 @@ async fn read_tail(mut pipe: impl AsyncRead + Unpin, bytes: &mut Vec<u8>) -> io:
 }
 
 /// A command's process group, which ends when this is dropped or when we die, however that happens.
-struct Group {
+struct ProcessGroup {
     id: Option<Pid>,
     /// A member that waits on a pipe from us and kills the group when it closes. The group does not get the
     /// terminal's Ctrl-C, and no handler of ours could run after SIGKILL.
     keeper: Option<std::process::Child>,
 }
 
-impl Group {
+impl ProcessGroup {
     fn of(leader: &Child) -> Self {
         use std::os::unix::process::CommandExt;
 
@@ -160,7 +160,7 @@ impl Group {
     }
 }
 
-impl Drop for Group {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
         self.kill();
         // Until it is reaped, the keeper also stops the group's number from being given to another.

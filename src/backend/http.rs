@@ -22,7 +22,7 @@ const LONGEST_BODY_BYTES: usize = 8 << 20;
 const SHORTEST_SECRET_KEY: usize = 8;
 
 /// A wire format.
-pub trait Format {
+pub trait WireFormat {
     /// The path of a call, from the path of the configured address, which has no final slash.
     fn path(&self, base: &str) -> String;
 
@@ -44,16 +44,16 @@ pub trait Format {
     }
 }
 
-pub struct Service<'a> {
+pub struct Endpoint<'a> {
     settings: &'a ModelSettings,
-    format: Box<dyn Format>,
+    format: Box<dyn WireFormat>,
     client: Client,
     url: Url,
     key: Option<String>,
 }
 
-impl<'a> Service<'a> {
-    pub fn new(settings: &'a ModelSettings, format: Box<dyn Format>) -> Result<Self, Fault> {
+impl<'a> Endpoint<'a> {
+    pub fn new(settings: &'a ModelSettings, format: Box<dyn WireFormat>) -> Result<Self, Fault> {
         let key = key::find(settings)?;
         let mut url = Url::parse(settings.url())
             .map_err(|error| Fault::Unavailable(format!("`url` is not a web address ({error}); correct it")))?;

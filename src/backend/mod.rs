@@ -39,7 +39,7 @@ pub fn stop_all() {
 }
 
 enum Carrier<'a> {
-    Service(http::Service<'a>),
+    Service(http::Endpoint<'a>),
     Command,
 }
 
@@ -54,10 +54,10 @@ impl<'a> Backend<'a> {
     pub fn new(settings: &'a ModelSettings) -> Result<Self, Fault> {
         let carrier = match settings.kind {
             Protocol::OpenAi => {
-                Carrier::Service(http::Service::new(settings, Box::new(openai::OpenAi::new(settings)))?)
+                Carrier::Service(http::Endpoint::new(settings, Box::new(openai::OpenAi::new(settings)))?)
             }
-            Protocol::Anthropic => Carrier::Service(http::Service::new(settings, Box::new(anthropic::Anthropic))?),
-            Protocol::Ollama => Carrier::Service(http::Service::new(settings, Box::new(ollama::Ollama))?),
+            Protocol::Anthropic => Carrier::Service(http::Endpoint::new(settings, Box::new(anthropic::Anthropic))?),
+            Protocol::Ollama => Carrier::Service(http::Endpoint::new(settings, Box::new(ollama::Ollama))?),
             Protocol::Command => Carrier::Command,
         };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::call::{Request, tokens};
 use super::fault::Fault;
-use super::http::Format;
+use super::http::WireFormat;
 use crate::config::engines::ModelSettings;
 use crate::summarise::model::reply::{Ending, Reply};
 use crate::transcript::Json;
@@ -13,7 +13,7 @@ const TEMPERATURE: f64 = 0.2;
 
 pub struct Ollama;
 
-impl Format for Ollama {
+impl WireFormat for Ollama {
     fn path(&self, base: &str) -> String {
         format!("{}/api/chat", base.trim_end_matches("/chat").trim_end_matches("/api").trim_end_matches("/v1"))
     }

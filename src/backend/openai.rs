@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::call::{Request, tokens};
 use super::fault::Fault;
-use super::http::Format;
+use super::http::WireFormat;
 use crate::config::engines::ModelSettings;
 use crate::summarise::model::reply::{Ending, Reply};
 use crate::text::words::list;
@@ -26,7 +26,7 @@ impl OpenAi {
     }
 }
 
-impl Format for OpenAi {
+impl WireFormat for OpenAi {
     fn path(&self, base: &str) -> String {
         let base = if base.is_empty() { "/v1" } else { base.trim_end_matches("/chat/completions") };
         format!("{base}/chat/completions")

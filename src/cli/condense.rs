@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::Args;
 use similar::{Algorithm, ChangeTag, TextDiff};
 
-use super::exit::{Error, Exit};
+use super::exit::{Abort, Exit};
 use super::flags::RuleFlags;
 use super::output::{self, BAD, FAINT, GOOD, painted, say, short_path};
 use crate::config::Config;
@@ -36,13 +36,13 @@ pub struct Arguments {
     json: bool,
 }
 
-pub fn run(arguments: Arguments, context: &Context) -> Result<Exit, Error> {
+pub fn run(arguments: Arguments, context: &Context) -> Result<Exit, Abort> {
     let config = &context.config;
     let overrides = Overrides::from(arguments.rules);
     let mode = Mode { if_needed: arguments.if_needed, dry_run: arguments.dry_run };
     let (mut exit, mut printed) = (Exit::Done, Ok(()));
     for file in &arguments.files {
-        let finished = context.condense(&config.rules_for(file, &overrides).map_err(Error::bad_flag)?, mode);
+        let finished = context.condense(&config.rules_for(file, &overrides).map_err(Abort::bad_flag)?, mode);
         exit = exit.max(finished.report.outcome.into());
         // A reader that has gone away is no reason to leave the other files undone.
         printed = printed.and_then(|()| if arguments.json { say_json(&finished) } else { say_text(&finished, config) });

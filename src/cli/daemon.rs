@@ -7,12 +7,12 @@ use tracing::{Level, Metadata, Subscriber};
 use tracing_subscriber::filter::filter_fn;
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
-use super::exit::{Error, Exit};
+use super::exit::{Abort, Exit};
 use crate::config::Config;
 use crate::daemon;
 use crate::text::display::inert;
 
-pub fn run(config: Config) -> Result<Exit, Error> {
+pub fn run(config: Config) -> Result<Exit, Abort> {
     let journald = is_under_journald().then(tracing_journald::layer).and_then(Result::ok);
     let journald = journald.map(|layer| layer.with_field_prefix(None).with_syslog_identifier("memcondense".to_owned()));
     let plain = journald.is_none().then_some(PlainLines);

@@ -5,7 +5,7 @@ use std::time::Instant;
 use clap::Subcommand;
 use serde::Serialize;
 
-use super::exit::{Error, Exit};
+use super::exit::{Abort, Exit};
 use super::output::{self, BAD, GOOD, STRONG, painted, say};
 use crate::config::BUILTIN;
 use crate::ops::Context;
@@ -34,7 +34,7 @@ struct Verdict<'a> {
     output_tokens: Option<u64>,
 }
 
-pub fn run(Action::Test { name, json }: Action, context: &Context) -> Result<Exit, Error> {
+pub fn run(Action::Test { name, json }: Action, context: &Context) -> Result<Exit, Abort> {
     let config = &context.config;
     let names: Vec<&str> = match &name {
         Some(name) => vec![name],
@@ -56,12 +56,12 @@ pub fn run(Action::Test { name, json }: Action, context: &Context) -> Result<Exi
     Ok(exit)
 }
 
-fn test<'a>(context: &Context, engine: &'a str) -> Result<Verdict<'a>, Error> {
+fn test<'a>(context: &Context, engine: &'a str) -> Result<Verdict<'a>, Abort> {
     let verdict = |outcome, detail: &str, tokens: Option<(u64, u64)>| {
         let (input_tokens, output_tokens) = tokens.unzip();
         Verdict { engine, ok: outcome == "ok", outcome, detail: as_sentence(detail), input_tokens, output_tokens }
     };
-    let Some(settings) = context.config.model(engine).map_err(Error::Usage)? else {
+    let Some(settings) = context.config.model(engine).map_err(Abort::Usage)? else {
         return Ok(verdict("ok", "the built-in engine calls no model; to use one, add an [engines.NAME] table", None));
     };
     let started = Instant::now();

@@ -25,7 +25,7 @@ impl From<Outcome> for Exit {
 
 /// Ends a command early. Each message names the cause and the remedy.
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub enum Abort {
     #[error("{0}")]
     Usage(String),
     #[error("{0}")]
@@ -40,7 +40,7 @@ pub enum Error {
     Output(#[from] io::Error),
 }
 
-impl Error {
+impl Abort {
     /// The configuration was checked when it was read, so a name that it lacks came from a flag.
     pub fn bad_flag(error: ConfigError) -> Self {
         Self::Usage(error.to_string())

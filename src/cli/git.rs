@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
-use super::exit::{Error, Exit};
+use super::exit::{Abort, Exit};
 use super::output::{self, say, short_path};
 use crate::config::Config;
 use crate::config::rules::{Overrides, real_path};
@@ -38,13 +38,13 @@ pub struct Merge {
     name: PathBuf,
 }
 
-pub fn set_up(arguments: &Setup, config: &Config) -> Result<Exit, Error> {
+pub fn set_up(arguments: &Setup, config: &Config) -> Result<Exit, Abort> {
     let folder = real_path(&arguments.folder);
     let planned = match Repository::around(&folder).filter(|_| folder.is_dir()) {
         Some(repository) => GitSetup::plan(repository, &folder, config).map_err(|error| error.to_string()),
         None => Err("it is not a folder of a git repository; name one".to_owned()),
     };
-    let setup = planned.map_err(|why| Error::Failed(format!("cannot set {} up: {why}", folder.display())))?;
+    let setup = planned.map_err(|why| Abort::Failed(format!("cannot set {} up: {why}", folder.display())))?;
     let additions = setup.additions();
     if !arguments.dry_run {
         setup.apply()?;
@@ -69,9 +69,9 @@ pub fn set_up(arguments: &Setup, config: &Config) -> Result<Exit, Error> {
     Ok(Exit::Done)
 }
 
-pub fn merge(arguments: &Merge, config: &Config) -> Result<Exit, Error> {
+pub fn merge(arguments: &Merge, config: &Config) -> Result<Exit, Abort> {
     let read = |path: &PathBuf| {
-        read::read(path, usize::MAX).map_err(|why| Error::Failed(format!("cannot merge {}: {why}", path.display())))
+        read::read(path, usize::MAX).map_err(|why| Abort::Failed(format!("cannot merge {}: {why}", path.display())))
     };
     let (base, ours, theirs) = (read(&arguments.base)?, read(&arguments.ours)?, read(&arguments.theirs)?);
     let merged =

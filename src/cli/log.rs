@@ -7,7 +7,7 @@ use clap::Args;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::exit::{Error, Exit};
+use super::exit::{Abort, Exit};
 use super::output::{self, FAINT, painted};
 use crate::config::rules::real_path;
 use crate::ops::Context;
@@ -43,7 +43,7 @@ fn parse_since(text: &str) -> Result<Timestamp, &'static str> {
     ago.or_else(|| text.parse().ok()).or_else(local).ok_or("write a span like 2h or 3days, or a date like 2026-03-01")
 }
 
-pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Error> {
+pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Abort> {
     let config = &context.config;
     let zone = TimeZone::system();
     let file = arguments.file.as_deref().map(real_path);

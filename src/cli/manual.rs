@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, Command};
 use clap_complete::Shell;
 
-use super::exit::{Error, Exit};
+use super::exit::{Abort, Exit};
 
 #[derive(Args)]
 pub struct Completions {
@@ -21,7 +21,7 @@ pub struct Man {
     out: Option<PathBuf>,
 }
 
-pub fn completions(arguments: &Completions, mut command: Command) -> Result<Exit, Error> {
+pub fn completions(arguments: &Completions, mut command: Command) -> Result<Exit, Abort> {
     // The generator panics if its writer fails, so it writes to memory.
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut command, "memcondense", &mut script);
@@ -29,7 +29,7 @@ pub fn completions(arguments: &Completions, mut command: Command) -> Result<Exit
     Ok(Exit::Done)
 }
 
-pub fn man(arguments: &Man, command: Command) -> Result<Exit, Error> {
+pub fn man(arguments: &Man, command: Command) -> Result<Exit, Abort> {
     match &arguments.out {
         Some(folder) => std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(command, folder)),
         None => clap_mangen::Man::new(command).render(&mut io::stdout()),

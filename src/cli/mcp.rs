@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::exit::{Error, Exit};
+use super::exit::{Abort, Exit};
 use super::output::{self, short_path};
 use crate::ops::Context;
 
@@ -15,7 +15,7 @@ pub struct Arguments {
     files: Vec<PathBuf>,
 }
 
-pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Error> {
+pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Abort> {
     let config = &context.config;
     if arguments.files.is_empty() && config.watch.is_empty() {
         output::warn("no files are watched or named; run `memcondense init`, or `memcondense mcp FILE`");

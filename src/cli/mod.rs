@@ -27,7 +27,7 @@ use crate::config::Config;
 use crate::config::folders::Folders;
 use crate::ops::Context;
 use crate::text::display::inert;
-use exit::{Error, Exit};
+use exit::{Abort, Exit};
 
 /// Keeps AI agents' memory files within budget, and loses nothing
 #[derive(Parser)]
@@ -83,12 +83,12 @@ pub fn run() -> ExitCode {
         Ok(Exit::Done) => 0,
         Ok(Exit::Failed) => 1,
         Ok(Exit::Skipped) => 3,
-        Err(Error::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => 0,
+        Err(Abort::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => 0,
         Err(error) => {
             output::complain(&error.to_string());
             match error {
-                Error::Usage(_) => 2,
-                Error::Config(_) => 78,
+                Abort::Usage(_) => 2,
+                Abort::Config(_) => 78,
                 _ => 1,
             }
         }
@@ -103,7 +103,7 @@ fn with_inert_arguments(error: clap::Error) -> clap::Error {
     again.unwrap_or_else(|| clap::Error::new(error.kind()).with_cmd(&Cli::command()))
 }
 
-fn dispatch(cli: Cli) -> Result<Exit, Error> {
+fn dispatch(cli: Cli) -> Result<Exit, Abort> {
     if !matches!(cli.command, Command::Daemon) {
         output::show_warnings();
     }

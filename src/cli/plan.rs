@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use clap::Args;
 use serde::Serialize;
 
-use super::exit::{Error, Exit};
+use super::exit::{Abort, Exit};
 use super::flags::RuleFlags;
 use super::output::{self, FAINT, GOOD, STRONG, padded, painted, say, say_indented};
 use crate::config::Config;
@@ -34,9 +34,9 @@ pub struct Arguments {
     json: bool,
 }
 
-pub fn run(arguments: Arguments, context: &Context) -> Result<Exit, Error> {
+pub fn run(arguments: Arguments, context: &Context) -> Result<Exit, Abort> {
     let config = &context.config;
-    let rules = config.rules_for(&arguments.file, &arguments.rules.into()).map_err(Error::bad_flag)?;
+    let rules = config.rules_for(&arguments.file, &arguments.rules.into()).map_err(Abort::bad_flag)?;
     let shown = context.plan(&rules, |plan, protected| {
         if arguments.json {
             return output::say_json(&as_json(plan, &rules, protected.is_some()));
@@ -138,22 +138,22 @@ impl Look {
 }
 
 /// Neighbouring entries with one fate.
-struct Row<'a> {
+struct EntryRun<'a> {
     look: Look,
     first: &'a Region<'a>,
     count: usize,
     bytes: usize,
 }
 
-fn rows<'a>(plan: &'a Plan) -> Vec<Row<'a>> {
-    let mut rows: Vec<Row> = Vec::new();
+fn rows<'a>(plan: &'a Plan) -> Vec<EntryRun<'a>> {
+    let mut rows: Vec<EntryRun> = Vec::new();
     for (region, &fate) in plan.layout.regions.iter().zip(&plan.fates) {
         let (look, bytes) = (Look::of(region, fate), region.range.len());
         match rows.last_mut() {
             Some(last) if last.look == look && (look != Look::Stands || region.level == 0 && region.is_entry()) => {
                 (last.count, last.bytes) = (last.count + 1, last.bytes + bytes);
             }
-            _ => rows.push(Row { look, first: region, count: 1, bytes }),
+            _ => rows.push(EntryRun { look, first: region, count: 1, bytes }),
         }
     }
     rows

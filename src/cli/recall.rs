@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::exit::{Error, Exit};
+use super::exit::{Abort, Exit};
 use super::output::{self, FAINT, STRONG, painted, say, short_path};
 use crate::config::Config;
 use crate::config::rules::Overrides;
@@ -42,7 +42,7 @@ fn is_meant_as_file(word: &OsString, is_first: bool) -> bool {
     is_notes || (is_first && (is_there || is_spelled_as_one))
 }
 
-pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Error> {
+pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Abort> {
     let config = &context.config;
     let words = &arguments.words;
     let before_last = words[..words.len() - 1].iter().enumerate();
@@ -50,7 +50,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Error> {
     let files: Vec<PathBuf> =
         if named.is_empty() { watched_files(config) } else { named.iter().map(Into::into).collect() };
     if files.is_empty() {
-        return Err(Error::Usage(
+        return Err(Abort::Usage(
             "no file is named and none is watched; run `memcondense recall FILE QUERY`, or `memcondense init`".into(),
         ));
     }
@@ -58,7 +58,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Error> {
     let overrides = Overrides { profile: arguments.profile.clone(), ..Overrides::default() };
     let found = context
         .recall(&overrides, &files, &query.to_string_lossy(), arguments.limit.get())
-        .map_err(|error| Error::Usage(error.to_string()))?;
+        .map_err(|error| Abort::Usage(error.to_string()))?;
     found.unread.iter().for_each(|error| output::complain(&error.to_string()));
     found.missing.iter().for_each(|warning| output::warn(warning));
     for (index, hit) in found.hits.iter().enumerate() {

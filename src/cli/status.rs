@@ -7,7 +7,7 @@ use clap::Args;
 use jiff::tz::TimeZone;
 use unicode_width::UnicodeWidthStr;
 
-use super::exit::{Error, Exit};
+use super::exit::{Abort, Exit};
 use super::output::{self, BAD, CAUTION, FAINT, GOOD, padded, painted, say, say_indented, short_path};
 use crate::config::Config;
 use crate::ops::Context;
@@ -30,7 +30,7 @@ pub struct Arguments {
     json: bool,
 }
 
-pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Error> {
+pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Abort> {
     let config = &context.config;
     let (files, most_listed) = if arguments.files.is_empty() {
         let survey = discover::survey(config);

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::exit::{Error, Exit};
+use super::exit::{Abort, Exit};
 use super::output::{self, FAINT, STRONG, painted, short_path};
 use crate::config::rules::Overrides;
 use crate::ops::transcript::{Shrinking, check_size};
@@ -97,7 +97,7 @@ impl Arguments {
         self.out.as_deref().filter(|out| *out != Path::new(STREAM))
     }
 
-    fn check(&self) -> Result<(), Error> {
+    fn check(&self) -> Result<(), Abort> {
         let identity =
             |path: &Path| path.metadata().ok().filter(|found| found.is_file()).map(|found| (found.dev(), found.ino()));
         let input = identity(if self.reads_stream() { Path::new("/dev/stdin") } else { &self.file });
@@ -110,15 +110,15 @@ impl Arguments {
         } else {
             return Ok(());
         };
-        Err(Error::Usage(problem))
+        Err(Abort::Usage(problem))
     }
 }
 
-pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Error> {
+pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Abort> {
     let config = &context.config;
     arguments.check()?;
     let overrides = Overrides { engine: arguments.engine.clone(), ..Overrides::default() };
-    let rules = config.rules_for(&arguments.file, &overrides).map_err(Error::bad_flag)?;
+    let rules = config.rules_for(&arguments.file, &overrides).map_err(Abort::bad_flag)?;
     let name = if arguments.reads_stream() { "standard input".to_owned() } else { short_path(&arguments.file, config) };
     let result = if arguments.in_place {
         context.shrink_transcript_in_place(&rules, &arguments.options())
@@ -142,7 +142,7 @@ fn write_copy(arguments: &Arguments, context: &Context, engine: &str) -> Result<
         None => {
             let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
             match shrunk.chunks().try_for_each(|chunk| out.write_all(chunk)).and_then(|()| out.flush()) {
-                Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::Output(error).to_string()),
+                Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Abort::Output(error).to_string()),
                 _ => Ok(()),
             }
         }
@@ -180,7 +180,7 @@ struct JsonReport<'a> {
     warnings: &'a [String],
 }
 
-fn report(arguments: &Arguments, name: &str, Shrinking { report, engine, setback }: &Shrinking) -> Result<Exit, Error> {
+fn report(arguments: &Arguments, name: &str, Shrinking { report, engine, setback }: &Shrinking) -> Result<Exit, Abort> {
     report.warnings.iter().for_each(|warning| output::warn(warning));
     let consequence = if arguments.in_place { "Nothing was changed." } else { "No summary was written." };
     let detail = setback.as_ref().map(|Stop(_, why)| format!("{} {consequence}", as_sentence(why)));

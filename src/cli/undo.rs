@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::exit::{Error, Exit};
+use super::exit::{Abort, Exit};
 use super::output;
 use crate::config::rules::Overrides;
 use crate::ops::Context;
@@ -18,7 +18,7 @@ pub struct Arguments {
     json: bool,
 }
 
-pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Error> {
+pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Abort> {
     let config = &context.config;
     let report = context.undo(&config.rules_for(&arguments.file, &Overrides::default())?).report;
     if arguments.json { output::say_json(&report) } else { output::say_report("", &report, config) }?;

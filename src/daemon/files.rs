@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
-use super::inbox::Change;
+use super::inbox::PathChange;
 use super::queue::Queue;
 use super::scanner::Sighting;
 use super::worker::{Done, Job};
@@ -86,8 +86,8 @@ impl Files {
     }
 
     /// Whether this change to some other path could alter which files are watched.
-    pub fn needs_scan(&self, path: &Path, change: Change) -> bool {
-        change == Change::Name && (self.landmarks.contains(path) || self.sieve.could_matter(path, path.is_dir()))
+    pub fn needs_scan(&self, path: &Path, change: PathChange) -> bool {
+        change == PathChange::Name && (self.landmarks.contains(path) || self.sieve.could_matter(path, path.is_dir()))
     }
 
     pub fn next_start(&self) -> Option<Instant> {

@@ -23,7 +23,7 @@ pub struct Sighting {
     pub modified: Option<SystemTime>,
 }
 
-pub struct Scan {
+pub struct FolderScan {
     pub files: Vec<Sighting>,
     /// The folders and links that the files were reached through, or will be.
     pub landmarks: BTreeSet<PathBuf>,
@@ -35,7 +35,7 @@ pub struct Scan {
 }
 
 #[derive(Clone, Copy)]
-struct Folder {
+struct WatchedFolder {
     /// Device and inode, which tell when another folder has taken its name.
     identity: (u64, u64),
     is_shared: bool,
@@ -44,7 +44,7 @@ struct Folder {
 pub struct Scanner {
     inbox: Arc<Inbox>,
     watcher: Option<Box<dyn Watcher + Send>>,
-    watched: HashMap<PathBuf, Folder>,
+    watched: HashMap<PathBuf, WatchedFolder>,
 }
 
 impl Scanner {
@@ -53,7 +53,7 @@ impl Scanner {
     }
 
     /// Blocks.
-    pub fn scan(&mut self, config: &Config) -> Scan {
+    pub fn scan(&mut self, config: &Config) -> FolderScan {
         let mut walks = 0;
         loop {
             let mut survey = discover::survey(config);
@@ -67,7 +67,7 @@ impl Scanner {
             if !is_unsettled || walks == MOST_WALKS {
                 survey.folders.append(&mut survey.turning_points);
                 let files: Vec<Sighting> = survey.files.into_iter().map(sighting).collect();
-                return Scan {
+                return FolderScan {
                     polling: polling.or_else(|| mounted_alone(files.iter().map(|file| file.path.as_path()))),
                     files,
                     landmarks: survey.folders,
@@ -92,7 +92,7 @@ impl Scanner {
         // A removed folder loses its watch, and its successor may get its inode.
         let live = watcher.watched_paths().ok();
         let live: Option<HashSet<PathBuf>> = live.map(|all| all.into_iter().map(|watched| watched.path).collect());
-        let is_stale = |path: &PathBuf, folder: &mut Folder| {
+        let is_stale = |path: &PathBuf, folder: &mut WatchedFolder| {
             !wanted.contains(path)
                 || live.as_ref().is_some_and(|live| !live.contains(path))
                 || identity(path) != Some(folder.identity)
@@ -102,9 +102,12 @@ impl Scanner {
         }
 
         let new = wanted.iter().filter(|path| !self.watched.contains_key(*path)).filter_map(|path| {
-            Some((path.as_path(), Folder { identity: identity(path)?, is_shared: is_on_shared_file_system(path) }))
+            Some((
+                path.as_path(),
+                WatchedFolder { identity: identity(path)?, is_shared: is_on_shared_file_system(path) },
+            ))
         });
-        let mut new: BTreeMap<&Path, Folder> = new.collect();
+        let mut new: BTreeMap<&Path, WatchedFolder> = new.collect();
         let refusal = add_watches(watcher.as_mut(), &mut new);
         let has_new = !new.is_empty();
         self.watched.extend(new.into_iter().map(|(path, folder)| (path.to_owned(), folder)));
@@ -123,7 +126,7 @@ impl Scanner {
 }
 
 /// Leaves in `folders` those that got a watch, and returns why any other did not.
-fn add_watches(watcher: &mut dyn Watcher, folders: &mut BTreeMap<&Path, Folder>) -> Option<String> {
+fn add_watches(watcher: &mut dyn Watcher, folders: &mut BTreeMap<&Path, WatchedFolder>) -> Option<String> {
     let mut refusal = None;
     let mut operations: Vec<PathOp> = folders.keys().map(|path| PathOp::watch_non_recursive(*path)).collect();
     while let Err(failed) = watcher.update_paths(operations) {

@@ -11,11 +11,11 @@ use tokio::task::{JoinError, JoinSet};
 
 use super::announce::announce;
 use super::files::Files;
-use super::inbox::{Batch, Change, Inbox};
+use super::inbox::{Arrivals, Inbox, PathChange};
 use super::manager::Manager;
 use super::metrics::{Gauges, Metrics};
 use super::rescan::Rescans;
-use super::scanner::{Scan, Scanner};
+use super::scanner::{FolderScan, Scanner};
 use super::worker::Done;
 use crate::backend;
 use crate::config::Config;
@@ -39,11 +39,11 @@ pub struct Service {
     files: Files,
     inbox: Arc<Inbox>,
     /// Names that changed during a scan, and can be judged only against its result.
-    unjudged: Batch,
+    unjudged: Arrivals,
     rescans: Rescans,
     /// Away while a scan runs.
     scanner: Option<Scanner>,
-    scans: JoinSet<Returned<(Scanner, Scan)>>,
+    scans: JoinSet<Returned<(Scanner, FolderScan)>>,
     passes: JoinSet<(Arc<Path>, Context, Done)>,
     /// Kept between passes that follow each other, because opening its database costs more than checking a file.
     contexts: Vec<Context>,
@@ -64,7 +64,7 @@ impl Service {
             files: Files::new(&config),
             config: Arc::new(config),
             inbox: Arc::default(),
-            unjudged: Batch::default(),
+            unjudged: Arrivals::default(),
             rescans: Rescans::new(now),
             scanner: None,
             scans: JoinSet::new(),
@@ -90,7 +90,7 @@ impl Service {
                 _ = signals.terminate.recv() => break,
                 _ = signals.interrupt.recv() => break,
                 _ = signals.hang_up.recv() => self.reload(),
-                batch = self.inbox.next() => self.judge(batch),
+                arrivals = self.inbox.next() => self.judge(arrivals),
                 Some(scan) = self.scans.join_next() => self.scanned(scan),
                 Some(Ok(pass)) = self.passes.join_next() => self.passed(pass),
                 () = tokio::time::sleep_until(wake.unwrap_or(now).into()), if wake.is_some() => {}
@@ -123,12 +123,12 @@ impl Service {
         }
     }
 
-    fn judge(&mut self, batch: Batch) {
-        let (now, mut needs_scan) = (Instant::now(), batch.overflowed);
-        for (path, change) in batch.paths {
+    fn judge(&mut self, arrivals: Arrivals) {
+        let (now, mut needs_scan) = (Instant::now(), arrivals.overflowed);
+        for (path, change) in arrivals.paths {
             let is_known = self.files.touch(&path, now);
             // Even a known file: the scan may have looked while it was away, and will then drop it.
-            if self.rescans.is_under_way() && change == Change::Name {
+            if self.rescans.is_under_way() && change == PathChange::Name {
                 self.unjudged.add(path, change);
             } else if !is_known {
                 needs_scan = needs_scan || self.files.needs_scan(&path, change);
@@ -139,7 +139,7 @@ impl Service {
         }
     }
 
-    fn scanned(&mut self, returned: Result<Returned<(Scanner, Scan)>, JoinError>) {
+    fn scanned(&mut self, returned: Result<Returned<(Scanner, FolderScan)>, JoinError>) {
         let (now, settings) = (Instant::now(), &self.config.daemon);
         let (sweep, poll) = (settings.sweep, settings.poll.min(settings.sweep));
         let Ok(Returned(config, (scanner, scan))) = returned else {

@@ -52,7 +52,7 @@ fn not_utf8(encoding: &'static str) -> String {
 
 /// Why a transcript that could be read is left as it was.
 #[derive(Debug, thiserror::Error)]
-pub enum Refusal {
+pub enum Hazard {
     #[error(
         "the last reply is waiting on its tools and must go back with its signed thinking, which an edit would make \
          stale; run this when the turn has ended, or give --strip-thinking"

@@ -223,18 +223,18 @@ fn escape(bytes: &[u8]) -> (char, usize) {
 }
 
 /// Edits to one document, which must not overlap.
-pub struct Splice<'a> {
+pub struct Edits<'a> {
     whole: &'a [u8],
-    edits: Vec<(Range<usize>, Vec<u8>)>,
+    replacements: Vec<(Range<usize>, Vec<u8>)>,
 }
 
-impl<'a> Splice<'a> {
+impl<'a> Edits<'a> {
     pub fn new(whole: Json<'a>) -> Self {
-        Self { whole: whole.0, edits: Vec::new() }
+        Self { whole: whole.0, replacements: Vec::new() }
     }
 
     pub fn replace(&mut self, value: Json<'a>, with: impl Into<Vec<u8>>) {
-        self.edits.push((value.span_in(self.whole), with.into()));
+        self.replacements.push((value.span_in(self.whole), with.into()));
     }
 
     /// Takes items out of an array, each with one of its commas. Returns how many items are left.
@@ -246,10 +246,10 @@ impl<'a> Splice<'a> {
             if !goes(index, item) {
                 left += 1;
             } else if left > 0 {
-                self.edits.push((previous_end..span.end, Vec::new()));
+                self.replacements.push((previous_end..span.end, Vec::new()));
             } else {
                 let end = items.peek().map_or(span.end, |(_, next)| next.span_in(self.whole).start);
-                self.edits.push((span.start..end, Vec::new()));
+                self.replacements.push((span.start..end, Vec::new()));
             }
             previous_end = span.end;
         }
@@ -258,13 +258,13 @@ impl<'a> Splice<'a> {
 
     /// The edited document, unless nothing was edited.
     pub fn finish(mut self) -> Option<Vec<u8>> {
-        if self.edits.is_empty() {
+        if self.replacements.is_empty() {
             return None;
         }
-        self.edits.sort_by_key(|(span, _)| span.start);
-        let len = self.edits.iter().fold(self.whole.len(), |len, (span, with)| len + with.len() - span.len());
+        self.replacements.sort_by_key(|(span, _)| span.start);
+        let len = self.replacements.iter().fold(self.whole.len(), |len, (span, with)| len + with.len() - span.len());
         let (mut out, mut done) = (Vec::with_capacity(len), 0);
-        for (span, with) in self.edits {
+        for (span, with) in self.replacements {
             out.extend_from_slice(&self.whole[done..span.start]);
             out.extend(with);
             done = span.end;
@@ -316,9 +316,9 @@ mod tests {
     fn any_items_can_be_removed() {
         let list = json("[ 0, 1 ,2,\n3 ]");
         for mask in 1..16 {
-            let mut splice = Splice::new(list);
-            splice.remove_items(list, |index, _| mask >> index & 1 == 1);
-            let left: Vec<usize> = serde_json::from_slice(&splice.finish().unwrap()).unwrap();
+            let mut edits = Edits::new(list);
+            edits.remove_items(list, |index, _| mask >> index & 1 == 1);
+            let left: Vec<usize> = serde_json::from_slice(&edits.finish().unwrap()).unwrap();
             assert_eq!(left, Vec::from_iter((0..4).filter(|index| mask >> index & 1 == 0)));
         }
     }

@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::document::{self, Document};
 use super::formats::Format;
 use super::formats::claude_code::{self, Copied};
-use super::json::{self, Json, Splice};
+use super::json::{self, Edits, Json};
 use super::marks;
-use super::reading::{Body, Part, PartKind, texts};
+use super::reading::{Part, PartKind, ResultBody, texts};
 use super::record::Record;
 use super::trim::Trim;
 use crate::text::tokens;
@@ -31,7 +31,7 @@ impl Unprotected {
                 }
                 // A subagent's results must not crowd out those of the conversation that started it.
                 let in_the_way = reading.link.aside && !document.records[record].live;
-                if matches!(part.kind, PartKind::Result(Body::Plain | Body::Trimmed)) && !in_the_way {
+                if matches!(part.kind, PartKind::Result(ResultBody::Plain | ResultBody::Trimmed)) && !in_the_way {
                     protected += part.tokens();
                 }
             }
@@ -43,10 +43,10 @@ impl Unprotected {
     pub fn trim(&self, document: &mut Document, trim: Trim) -> usize {
         self.edit(
             document,
-            |record, part, splice| {
-                part.kind != PartKind::Result(Body::Fixed) && trim.cut(part.value(record.json()), splice)
+            |record, part, edits| {
+                part.kind != PartKind::Result(ResultBody::Fixed) && trim.cut(part.value(record.json()), edits)
             },
-            |copied, splice| _ = trim.cut(copied.string, splice),
+            |copied, edits| _ = trim.cut(copied.string, edits),
         )
     }
 
@@ -62,7 +62,7 @@ impl Unprotected {
                     > marks::EMPTIED.len()
             };
             let gain = part.tokens().saturating_sub(placeholder_tokens);
-            if part.kind == PartKind::Result(Body::Plain) && gain > 0 && longer() { gain } else { 0 }
+            if part.kind == PartKind::Result(ResultBody::Plain) && gain > 0 && longer() { gain } else { 0 }
         };
         let (mut recovered, mut recovered_live) = (0, 0);
         for (index, record) in document.records.iter().enumerate().take(self.record + 1) {
@@ -78,16 +78,16 @@ impl Unprotected {
         let live_too = recovered_live >= min_recovered;
         Ok(self.edit(
             document,
-            |record, part, splice| {
+            |record, part, edits| {
                 let goes = (live_too || !record.live) && gain(record, part) > 0;
                 if goes {
-                    empty_body(part.value(record.json()), &placeholder, splice);
+                    empty_body(part.value(record.json()), &placeholder, edits);
                 }
                 goes
             },
-            |Copied { string, listed }, splice| match listed {
-                true if string.bytes().len() > SHORT_LISTED_BYTES => splice.replace(string, "\"\""),
-                false if string.bytes().len() > placeholder.len() => splice.replace(string, placeholder.as_str()),
+            |Copied { string, listed }, edits| match listed {
+                true if string.bytes().len() > SHORT_LISTED_BYTES => edits.replace(string, "\"\""),
+                false if string.bytes().len() > placeholder.len() => edits.replace(string, placeholder.as_str()),
                 _ => {}
             },
         ))
@@ -97,21 +97,21 @@ impl Unprotected {
     fn edit(
         &self,
         document: &mut Document,
-        edit_result: impl for<'r> Fn(&'r Record, &Part, &mut Splice<'r>) -> bool + Sync,
-        edit_copy: impl for<'r> Fn(Copied<'r>, &mut Splice<'r>) + Sync,
+        edit_result: impl for<'r> Fn(&'r Record, &Part, &mut Edits<'r>) -> bool + Sync,
+        edit_copy: impl for<'r> Fn(Copied<'r>, &mut Edits<'r>) + Sync,
     ) -> usize {
         let (format, total) = (document.format, AtomicUsize::new(0));
         let edit_record = |record: &mut Record, parts: usize| {
-            let mut splice = Splice::new(record.json());
+            let mut edits = Edits::new(record.json());
             let results = record.reading.parts.iter().take(parts).filter(|part| part.is_result());
-            let edited = results.filter(|part| edit_result(record, part, &mut splice)).count();
+            let edited = results.filter(|part| edit_result(record, part, &mut edits)).count();
             let all_edited =
                 edited > 0 && edited == record.reading.parts.iter().filter(|part| part.is_result()).count();
             if format == Format::ClaudeCode && all_edited {
-                claude_code::copied_strings(record.json()).for_each(|copied| edit_copy(copied, &mut splice));
+                claude_code::copied_strings(record.json()).for_each(|copied| edit_copy(copied, &mut edits));
             }
             total.fetch_add(edited, Ordering::Relaxed);
-            if let Some(bytes) = splice.finish() {
+            if let Some(bytes) = edits.finish() {
                 record.rewrite(format.reader(), &bytes);
             }
         };
@@ -128,10 +128,10 @@ impl Unprotected {
 const SHORT_LISTED_BYTES: usize = 20;
 
 /// A list stays a list. Its last block is the one kept, since that is where a cache mark would be.
-fn empty_body<'a>(body: Json<'a>, placeholder: &str, splice: &mut Splice<'a>) {
+fn empty_body<'a>(body: Json<'a>, placeholder: &str, edits: &mut Edits<'a>) {
     let blocks = body.items().count();
-    splice.remove_items(body, |index, _| index + 1 < blocks);
+    edits.remove_items(body, |index, _| index + 1 < blocks);
     if let Some(text) = texts(body).last() {
-        splice.replace(text, placeholder);
+        edits.replace(text, placeholder);
     }
 }

@@ -51,12 +51,12 @@ pub enum PartKind {
     Call {
         changes_files: bool,
     },
-    Result(Body),
+    Result(ResultBody),
 }
 
 /// What may be done to a tool result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Body {
+pub enum ResultBody {
     /// A string, or text blocks alone.
     Plain,
     /// Plain, but its middle was cut, which spares it being emptied.
@@ -134,12 +134,12 @@ impl Reading {
 }
 
 /// Gathers the parts of one record, counting their tokens.
-pub struct Reader<'a> {
+pub struct PartReader<'a> {
     record: Json<'a>,
     parts: Vec<Part>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> PartReader<'a> {
     pub fn new(record: Json<'a>) -> Self {
         Self { record, parts: Vec::new() }
     }
@@ -186,20 +186,20 @@ impl<'a> Reader<'a> {
         let state = if text_count == 0 && !body.is_array() {
             return self.fixed_result(block, id, body);
         } else if emptied {
-            Body::Fixed
+            ResultBody::Fixed
         } else if body.is_array() && !body.items().all(|item| block_text(item).is_some()) {
-            Body::Mixed
+            ResultBody::Mixed
         } else if trimmed {
-            Body::Trimmed
+            ResultBody::Trimmed
         } else {
-            Body::Plain
+            ResultBody::Plain
         };
         self.add(PartKind::Result(state), Id::of(id), block, body, tokens);
     }
 
     /// A result that is never edited.
     pub fn fixed_result(&mut self, block: Json<'a>, id: Json, body: Json<'a>) {
-        self.add(PartKind::Result(Body::Fixed), Id::of(id), block, body, tokens::count(&body.shown()));
+        self.add(PartKind::Result(ResultBody::Fixed), Id::of(id), block, body, tokens::count(&body.shown()));
     }
 
     pub fn finish(self, author: Author, link: Link) -> Reading {

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::document::Document;
-use super::error::Refusal;
+use super::error::Hazard;
 use super::reading::Id;
 use super::record::Record;
 
@@ -74,7 +74,7 @@ impl Soundness {
         (self.pairing.unanswered.values().map(VecDeque::len).sum(), self.pairing.unasked.values().sum())
     }
 
-    pub fn no_worse_than(&self, input: &Self) -> Result<(), Refusal> {
+    pub fn no_worse_than(&self, input: &Self) -> Result<(), Hazard> {
         let (now, before) = (&self.pairing, &input.pairing);
         let fault = if self.unparsed > input.unparsed {
             "a record that does not parse"
@@ -93,7 +93,7 @@ impl Soundness {
         } else {
             return Ok(());
         };
-        Err(Refusal::Unsound(fault))
+        Err(Hazard::Unsound(fault))
     }
 }
 
@@ -116,7 +116,7 @@ mod tests {
         let [before, after] =
             [before, after].map(|lines| Soundness::of(&Document::read(lines.join("\n").as_bytes(), None).unwrap()));
         match after.no_worse_than(&before) {
-            Err(Refusal::Unsound(fault)) => Some(fault),
+            Err(Hazard::Unsound(fault)) => Some(fault),
             _ => None,
         }
     }

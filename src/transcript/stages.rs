@@ -1,7 +1,7 @@
 //! The stages in order, and the checks around them.
 
 use super::document::Document;
-use super::error::{Error, Refusal};
+use super::error::{Error, Hazard};
 use super::formats::Format;
 use super::framing::Framing;
 use super::options::Options;
@@ -28,12 +28,12 @@ pub fn shrink_with<'a>(
     let document = Document::read(input, options.format)?;
     let before = Soundness::of(&document);
     let report = first_report(&document, &before, options);
-    let mut run = Run { document, options, ratios, report };
-    Ok(match run.all_stages(&before, summariser) {
-        Ok(changed) => Shrunk { input, edited: changed.then_some(run.document), report: run.report },
-        Err(refusal) => {
-            let detail = Some(format!("Nothing was changed: {refusal}."));
-            Shrunk { input, edited: None, report: Report { refused: true, detail, ..run.report.unchanged() } }
+    let mut stages = Stages { document, options, ratios, report };
+    Ok(match stages.run(&before, summariser) {
+        Ok(changed) => Shrunk { input, edited: changed.then_some(stages.document), report: stages.report },
+        Err(hazard) => {
+            let detail = Some(format!("Nothing was changed: {hazard}."));
+            Shrunk { input, edited: None, report: Report { refused: true, detail, ..stages.report.unchanged() } }
         }
     })
 }
@@ -83,7 +83,7 @@ fn input_warnings(document: &Document, soundness: &Soundness) -> Vec<String> {
             others => format!("line {line} and {} more are not valid JSON, and were kept as they are", grouped(others)),
         });
     }
-    // The last reply's calls may simply not have run yet.
+    // The last reply's calls may simply not have stages yet.
     let last_reply =
         document.live().rev().map(|record| &record.reading).take_while(|reading| reading.author != Author::User);
     let pending = last_reply.flat_map(|reading| &reading.parts).filter(|part| part.call.is_some()).count();
@@ -96,16 +96,16 @@ fn input_warnings(document: &Document, soundness: &Soundness) -> Vec<String> {
     warnings
 }
 
-struct Run<'a, 'o> {
+struct Stages<'a, 'o> {
     document: Document<'a>,
     options: &'o Options,
     ratios: Ratios,
     report: Report,
 }
 
-impl Run<'_, '_> {
+impl Stages<'_, '_> {
     /// Returns whether anything changed.
-    fn all_stages(&mut self, before: &Soundness, summariser: Summariser) -> Result<bool, Refusal> {
+    fn run(&mut self, before: &Soundness, summariser: Summariser) -> Result<bool, Hazard> {
         self.prune();
         self.strip_stale_thinking()?;
         if let Some(budget) = exceeded(&self.document, self.options) {
@@ -154,7 +154,7 @@ impl Run<'_, '_> {
         }
     }
 
-    fn summarise(&mut self, budget: Size, summariser: Summariser) -> Result<(), Refusal> {
+    fn summarise(&mut self, budget: Size, summariser: Summariser) -> Result<(), Hazard> {
         let cut = cut::find(&self.document.records, self.options.keep_tokens);
         let summary = match cut {
             Some(cut) => {
@@ -183,13 +183,13 @@ impl Run<'_, '_> {
         Ok(())
     }
 
-    fn check_no_open_turn(&self, from: usize) -> Result<(), Refusal> {
+    fn check_no_open_turn(&self, from: usize) -> Result<(), Hazard> {
         let guarded = self.document.format == Format::Anthropic && !self.options.strip_thinking;
         if guarded { thinking::check_no_open_turn(&self.document, from) } else { Ok(()) }
     }
 
     /// The hosts deal with stale thinking in their own ways, so only a bare API history loses it unasked.
-    fn strip_stale_thinking(&mut self) -> Result<(), Refusal> {
+    fn strip_stale_thinking(&mut self) -> Result<(), Hazard> {
         let from = thinking::stale_from(&self.document);
         let stale = thinking::count_signed(&self.document.records[from..]);
         if stale > 0 && (self.document.format == Format::Anthropic || self.options.strip_thinking) {

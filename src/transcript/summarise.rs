@@ -2,7 +2,7 @@
 
 use super::digest::Digest;
 use super::document::Document;
-use super::error::Refusal;
+use super::error::Hazard;
 use super::gather::Material;
 use super::json::{self, Json};
 use super::reading::{Author, PartKind, texts};
@@ -111,7 +111,7 @@ fn said<'r, 'a: 'r>(records: impl Iterator<Item = &'r Record<'a>>) -> Vec<String
 }
 
 /// Puts the summary's records before record `cut`, and lets go of what they replace.
-pub fn insert<'a>(document: &mut Document<'a>, cut: usize, summary: Vec<Record<'a>>) -> Result<(), Refusal> {
+pub fn insert<'a>(document: &mut Document<'a>, cut: usize, summary: Vec<Record<'a>>) -> Result<(), Hazard> {
     let (format, records) = (document.format, &mut document.records);
     let live_messages = |records: &[Record]| {
         records.iter().filter(|record| record.live && record.reading.author != Author::None).count()
@@ -125,7 +125,7 @@ pub fn insert<'a>(document: &mut Document<'a>, cut: usize, summary: Vec<Record<'
     format.join_tail(records, tail);
     format.mark_live(records);
     if live_messages(&records[tail..]) < tail_messages {
-        return Err(Refusal::Unsound("recent messages that the host no longer loads"));
+        return Err(Hazard::Unsound("recent messages that the host no longer loads"));
     }
     Ok(())
 }

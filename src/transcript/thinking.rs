@@ -1,15 +1,15 @@
 //! Signed thinking. On newer models a signature covers everything before it, so an edit makes all later ones stale.
 
 use super::document::Document;
-use super::error::Refusal;
+use super::error::Hazard;
 use super::formats::{Format, claude_code};
-use super::json::Splice;
+use super::json::Edits;
 use super::reading::{Author, PartKind};
 use super::record::Record;
 
 /// Refuses an edit before record `from` if it would leave the provider no request that it accepts: a reply that is
 /// waiting on its tools must go back with its thinking as it was received.
-pub fn check_no_open_turn(document: &Document, from: usize) -> Result<(), Refusal> {
+pub fn check_no_open_turn(document: &Document, from: usize) -> Result<(), Hazard> {
     let mut messages = document.records[from..]
         .iter()
         .map(|record| &record.reading)
@@ -26,7 +26,7 @@ pub fn check_no_open_turn(document: &Document, from: usize) -> Result<(), Refusa
     let unanswered =
         count(|kind| matches!(kind, PartKind::Call { .. })) > count(|kind| matches!(kind, PartKind::Result(_)));
     if waiting.unwrap_or(unanswered) && reply.iter().any(|part| part.is_signed()) {
-        return Err(Refusal::OpenTurn);
+        return Err(Hazard::OpenTurn);
     }
     Ok(())
 }
@@ -53,11 +53,11 @@ pub fn strip(document: &mut Document, from: usize) {
         let json = record.json();
         let mut signed =
             record.reading.parts.iter().filter(|part| part.is_signed()).map(|part| part.block(json).bytes()).peekable();
-        let mut splice = Splice::new(json);
-        let left = splice.remove_items(format.blocks(json), |_, block| signed.next_if_eq(&block.bytes()).is_some());
+        let mut edits = Edits::new(json);
+        let left = edits.remove_items(format.blocks(json), |_, block| signed.next_if_eq(&block.bytes()).is_some());
         if left == 0 {
             going.push(index);
-        } else if let Some(bytes) = splice.finish() {
+        } else if let Some(bytes) = edits.finish() {
             record.rewrite(format.reader(), &bytes);
         }
     }

@@ -1,6 +1,6 @@
 //! Stage 1: cutting the middle out of an oversized tool result.
 
-use super::json::{self, Json, Splice};
+use super::json::{self, Edits, Json};
 use super::marks;
 use super::reading::{block_text, texts};
 
@@ -31,7 +31,7 @@ impl Trim {
     /// Cuts a string, or the text blocks of a list as if they were one. Returns whether it was long enough to cut.
     ///
     /// The cut is made in the escaped text, so what is kept keeps its spelling and no surrogate pair is parted.
-    pub(super) fn cut<'a>(self, body: Json<'a>, splice: &mut Splice<'a>) -> bool {
+    pub(super) fn cut<'a>(self, body: Json<'a>, edits: &mut Edits<'a>) -> bool {
         if body.bytes().len() <= self.over {
             return false;
         }
@@ -57,12 +57,12 @@ impl Trim {
                 let escaped = string.escaped();
                 let offset = |index| string.code_points().nth(index).unwrap_or(escaped.len());
                 let marker = if has_marker { marker.trim_matches('"').as_bytes() } else { b"" };
-                splice
+                edits
                     .replace(string, [b"\"", &escaped[..offset(from)], marker, &escaped[offset(to)..], b"\""].concat());
             }
         }
         let mut wholly_cut = wholly_cut.into_iter();
-        splice.remove_items(body, |_, block| block_text(block).is_some() && wholly_cut.next() == Some(true));
+        edits.remove_items(body, |_, block| block_text(block).is_some() && wholly_cut.next() == Some(true));
         true
     }
 }

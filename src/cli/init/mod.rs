@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::exit::{Error, Exit};
+use super::exit::{Abort, Exit};
 use super::output::{self, short_path};
 use crate::config::folders::Folders;
 use crate::config::{Config, ConfigError};
@@ -18,7 +18,7 @@ use crate::ops::setup::git::GitSetup;
 use crate::ops::setup::{self, search};
 use crate::store::own_files;
 use crate::text::display::counted;
-use service::Service;
+use service::UserUnit;
 use voice::Voice;
 
 #[derive(Args)]
@@ -48,10 +48,10 @@ pub fn current_config(named: Option<&Path>) -> Result<Config, ConfigError> {
     }
 }
 
-pub fn run(arguments: &Arguments, named: Option<&Path>, current: Config) -> Result<Exit, Error> {
+pub fn run(arguments: &Arguments, named: Option<&Path>, current: Config) -> Result<Exit, Abort> {
     let voice = Voice { is_aside: arguments.json };
     let file = named.and_then(|named| std::path::absolute(named).ok()).or_else(|| current.folders.config_file());
-    let file = file.ok_or_else(|| Error::Usage("there is no place for a configuration; set HOME".to_owned()))?;
+    let file = file.ok_or_else(|| Abort::Usage("there is no place for a configuration; set HOME".to_owned()))?;
     let exists = file.symlink_metadata().is_ok();
 
     let searched = arguments.folders.iter().map(|folder| existing_folder(folder)).collect::<Result<Vec<_>, _>>()?;
@@ -82,7 +82,7 @@ pub fn run(arguments: &Arguments, named: Option<&Path>, current: Config) -> Resu
             tell_unwatched(&patterns, &config, voice)?;
         }
     }
-    let service = Service::plan(&file, &config, !arguments.no_service)?;
+    let service = UserUnit::plan(&file, &config, !arguments.no_service)?;
     service.tell_plan(voice)?;
     if arguments.dry_run {
         offer_git_setup(&config, voice, false)?;
@@ -102,7 +102,7 @@ pub fn run(arguments: &Arguments, named: Option<&Path>, current: Config) -> Resu
 }
 
 /// A repository is shared with others, so only an answer for that repository changes it.
-fn offer_git_setup(config: &Config, voice: Voice, may_ask: bool) -> Result<Exit, Error> {
+fn offer_git_setup(config: &Config, voice: Voice, may_ask: bool) -> Result<Exit, Abort> {
     let mut exit = Exit::Done;
     for setup in GitSetup::for_watched_files(config) {
         let root = short_path(&setup.repository.root, config);
@@ -121,12 +121,12 @@ fn offer_git_setup(config: &Config, voice: Voice, may_ask: bool) -> Result<Exit,
     Ok(exit)
 }
 
-fn existing_folder(folder: &Path) -> Result<PathBuf, Error> {
+fn existing_folder(folder: &Path) -> Result<PathBuf, Abort> {
     let real = folder.canonicalize().ok().filter(|real| real.is_dir());
-    real.ok_or_else(|| Error::Usage(format!("{} is not a folder; name one that holds projects", folder.display())))
+    real.ok_or_else(|| Abort::Usage(format!("{} is not a folder; name one that holds projects", folder.display())))
 }
 
-fn tell_unwatched(patterns: &[&str], config: &Config, voice: Voice) -> Result<(), Error> {
+fn tell_unwatched(patterns: &[&str], config: &Config, voice: Voice) -> Result<(), Abort> {
     let watched = discover::survey(config).files;
     let (mut missing, mut count) = (Vec::new(), 0);
     for &pattern in patterns {
@@ -144,8 +144,8 @@ fn tell_unwatched(patterns: &[&str], config: &Config, voice: Voice) -> Result<()
     Ok(())
 }
 
-fn is_agreed() -> Result<bool, Error> {
-    let unanswered = || Error::Usage("there was no answer, so nothing was written; pass --yes to go ahead".to_owned());
+fn is_agreed() -> Result<bool, Abort> {
+    let unanswered = || Abort::Usage("there was no answer, so nothing was written; pass --yes to go ahead".to_owned());
     answer("\nGo ahead?")?.ok_or_else(unanswered)
 }
 

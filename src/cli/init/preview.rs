@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::cli::exit::Error;
+use crate::cli::exit::Abort;
 use crate::cli::output::{self, FAINT, padded, painted, short_path};
 use crate::cli::status::{bar, size, warn_of_passed_over, widest};
 use crate::config::rules::Overrides;
@@ -14,7 +14,7 @@ use crate::store::state::{Outcome, Report};
 use crate::text::display::{grouped, inert};
 
 #[derive(Serialize)]
-struct Row {
+struct Preview {
     #[serde(flatten)]
     first_pass: Report,
     profile: String,
@@ -23,7 +23,7 @@ struct Row {
     is_protected: bool,
 }
 
-pub fn say(config: &Config, as_json: bool) -> Result<(), Error> {
+pub fn say(config: &Config, as_json: bool) -> Result<(), Abort> {
     let survey = discover::survey(config);
     warn_of_passed_over(&survey, config);
     let (files, context) = (survey.into_names(), Context::new(config.clone()));
@@ -33,7 +33,7 @@ pub fn say(config: &Config, as_json: bool) -> Result<(), Error> {
     for (file, status) in files.iter().zip(context.status(&files)?) {
         let first_pass =
             context.condense(&config.rules_for(file, &offline)?, Mode { if_needed: true, dry_run: true }).report;
-        rows.push(Row {
+        rows.push(Preview {
             first_pass,
             profile: status.profile,
             fill: status.fill,
@@ -46,7 +46,7 @@ pub fn say(config: &Config, as_json: bool) -> Result<(), Error> {
     if rows.is_empty() {
         return Ok(output::say("There are no memory files yet. They will be watched as they appear.")?);
     }
-    let cells = |row: &Row| [short_path(&row.first_pass.path, config), inert(&row.profile), size(row.fill)];
+    let cells = |row: &Preview| [short_path(&row.first_pass.path, config), inert(&row.profile), size(row.fill)];
     let (lines, heads) = (rows.iter().map(cells).collect::<Vec<_>>(), ["FILE", "PROFILE", "SIZE"].map(str::to_owned));
     let widths = [0, 1, 2].map(|column| widest(lines.iter().chain([&heads]).map(|line| &line[column])));
     let aligned = |line: &[String; 3]| [0, 1, 2].map(|column| padded(&line[column], widths[column]));
@@ -59,7 +59,7 @@ pub fn say(config: &Config, as_json: bool) -> Result<(), Error> {
     Ok(())
 }
 
-fn first_pass(row: &Row) -> String {
+fn first_pass(row: &Preview) -> String {
     match (row.first_pass.outcome, row.first_pass.new_bytes) {
         _ if row.is_protected => painted(FAINT, "never rewritten"),
         (Outcome::WithinBudget, _) => painted(FAINT, "not needed yet"),

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::voice::Voice;
-use crate::cli::exit::{Error, Exit};
+use crate::cli::exit::{Abort, Exit};
 use crate::cli::output::short_path;
 use crate::config::Config;
 use crate::ops::setup::unit;
 use crate::store::{daemon_lock, own_files};
 use crate::text::display::inert;
 
-pub struct Service<'a> {
+pub struct UserUnit<'a> {
     config: &'a Config,
     /// `None` without systemd.
     unit_file: Option<PathBuf>,
@@ -22,8 +22,8 @@ pub struct Service<'a> {
     by_hand: String,
 }
 
-impl<'a> Service<'a> {
-    pub fn plan(config_file: &Path, config: &'a Config, is_wanted: bool) -> Result<Self, Error> {
+impl<'a> UserUnit<'a> {
+    pub fn plan(config_file: &Path, config: &'a Config, is_wanted: bool) -> Result<Self, Abort> {
         let path = std::env::var_os("PATH").unwrap_or_default();
         let has_systemd = std::env::split_paths(&path).any(|folder| folder.join("systemctl").is_file());
         let config_home = config.folders.config_home.as_ref().filter(|_| is_wanted && has_systemd);
@@ -34,7 +34,7 @@ impl<'a> Service<'a> {
                 && (!file.exists() || std::fs::read_to_string(file).is_ok_and(|text| text.starts_with(unit::MARK)))
         };
         let binary = std::env::current_exe()
-            .map_err(|error| Error::Usage(format!("cannot tell where this program is ({error}); check /proc")))?;
+            .map_err(|error| Abort::Usage(format!("cannot tell where this program is ({error}); check /proc")))?;
         let text = unit_file.as_ref().filter(is_ours).map(|_| unit::text(&binary, config_file, &config.folders));
         let by_hand = match config.folders.config_file() {
             Some(usual) if usual == config_file => "memcondense daemon".to_owned(),
@@ -55,7 +55,7 @@ impl<'a> Service<'a> {
         }
     }
 
-    pub fn install(&self, voice: Voice) -> Result<Exit, Error> {
+    pub fn install(&self, voice: Voice) -> Result<Exit, Abort> {
         let Some(file) = &self.unit_file else {
             self.tell_by_hand(voice)?;
             return Ok(Exit::Done);

@@ -1,7 +1,7 @@
 //! Anthropic's messages, which Claude Code stores too.
 
 use crate::transcript::json::{self, Json};
-use crate::transcript::reading::{Author, Link, PartKind, Reader, Reading};
+use crate::transcript::reading::{Author, Link, PartKind, PartReader, Reading};
 
 pub fn recognises(record: Json) -> bool {
     let [role, content] = record.pick(["role", "content"]);
@@ -10,14 +10,14 @@ pub fn recognises(record: Json) -> bool {
 }
 
 pub fn read(record: Json) -> Reading {
-    let mut reader = Reader::new(record);
+    let mut reader = PartReader::new(record);
     let [role, content] = record.pick(["role", "content"]);
     let author = read_content(&mut reader, role.tag(), content, PartKind::Request);
     reader.finish(author, Link::default())
 }
 
 /// `user_kind` says what the text is, if this is a user message.
-pub fn read_content<'a>(reader: &mut Reader<'a>, role: &str, content: Json<'a>, user_kind: PartKind) -> Author {
+pub fn read_content<'a>(reader: &mut PartReader<'a>, role: &str, content: Json<'a>, user_kind: PartKind) -> Author {
     let (author, text_kind) = match role {
         "system" | "developer" => (Author::System, PartKind::System),
         "user" => (Author::User, user_kind),

@@ -4,9 +4,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::anthropic;
-use crate::transcript::json::{self, Json, Splice};
+use crate::transcript::json::{self, Edits, Json};
 use crate::transcript::marks;
-use crate::transcript::reading::{Author, Id, Link, PartKind, Reader, Reading};
+use crate::transcript::reading::{Author, Id, Link, PartKind, PartReader, Reading};
 use crate::transcript::record::{Compaction, Record};
 
 /// What a new record takes from its neighbour.
@@ -41,7 +41,7 @@ pub fn read(record: Json) -> Reading {
         (_, true) => PartKind::Context,
         _ => PartKind::Request,
     };
-    let mut reader = Reader::new(record);
+    let mut reader = PartReader::new(record);
     let author = match kind.tag() {
         role @ ("user" | "assistant") => anthropic::read_content(&mut reader, role, content, user_kind),
         _ => Author::None,
@@ -182,11 +182,11 @@ pub fn join_tail(records: &mut [Record], tail: usize) {
 
 fn set_parent(record: &mut Record, quoted_uuid: Vec<u8>) {
     let parent = record.json().get("parentUuid");
-    let mut splice = Splice::new(record.json());
+    let mut edits = Edits::new(record.json());
     if !parent.bytes().is_empty() {
-        splice.replace(parent, quoted_uuid);
+        edits.replace(parent, quoted_uuid);
     }
-    if let Some(bytes) = splice.finish() {
+    if let Some(bytes) = edits.finish() {
         record.rewrite(read, &bytes);
     }
 }
@@ -206,12 +206,12 @@ pub fn unlink(records: &mut [Record], going: &mut Vec<usize>) {
     going.retain(|&index| {
         let record = &mut records[index];
         let stays = record.reading.link.id.is_some_and(|id| named.contains(&id));
-        let mut splice = Splice::new(record.json());
+        let mut edits = Edits::new(record.json());
         if stays {
             let note = format!(r#"[{{"type":"text","text":"{}"}}]"#, marks::THINKING_REMOVED);
-            splice.replace(blocks(record.json()), note);
+            edits.replace(blocks(record.json()), note);
         }
-        if let Some(bytes) = splice.finish() {
+        if let Some(bytes) = edits.finish() {
             record.rewrite(read, &bytes);
         }
         !stays

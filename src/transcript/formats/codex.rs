@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::openai;
-use crate::transcript::json::{self, Json, Splice};
-use crate::transcript::reading::{Author, Link, PartKind, Reader, Reading, texts};
+use crate::transcript::json::{self, Edits, Json};
+use crate::transcript::reading::{Author, Link, PartKind, PartReader, Reading, texts};
 use crate::transcript::record::{Compaction, Record};
 
 /// How the user messages begin in which Codex passes on its instructions and surroundings.
@@ -17,7 +17,7 @@ pub fn recognises(record: Json) -> bool {
 }
 
 pub fn read(record: Json) -> Reading {
-    let (mut reader, mut link) = (Reader::new(record), Link::default());
+    let (mut reader, mut link) = (PartReader::new(record), Link::default());
     let [kind, payload] = record.pick(["type", "payload"]);
     let author = match kind.tag() {
         "response_item" => openai::read_item(&mut reader, payload, user_kind),
@@ -47,7 +47,7 @@ fn user_kind(content: Json) -> PartKind {
     if texts(content).next().is_some_and(opens) { PartKind::System } else { PartKind::Request }
 }
 
-fn read_compacted<'a>(reader: &mut Reader<'a>, payload: Json<'a>) {
+fn read_compacted<'a>(reader: &mut PartReader<'a>, payload: Json<'a>) {
     let [message, history] = payload.pick(["message", "replacement_history"]);
     if !history.is_array() {
         return reader.text(PartKind::Summary, message, message);
@@ -93,11 +93,11 @@ pub fn summary_record(compaction: Compaction, quoted_text: &str) -> Vec<u8> {
 pub fn renumber(tail: &mut [Record]) {
     for record in tail {
         let ordinal = record.json().get("ordinal");
-        let mut splice = Splice::new(record.json());
+        let mut edits = Edits::new(record.json());
         if let Ok(number) = serde_json::from_slice::<u64>(ordinal.bytes()) {
-            splice.replace(ordinal, number.saturating_add(1).to_string());
+            edits.replace(ordinal, number.saturating_add(1).to_string());
         }
-        if let Some(bytes) = splice.finish() {
+        if let Some(bytes) = edits.finish() {
             record.rewrite(read, &bytes);
         }
     }

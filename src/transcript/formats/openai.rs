@@ -1,7 +1,7 @@
 //! OpenAI's chat messages, and the items of its Responses API, which Codex stores too.
 
 use crate::transcript::json::Json;
-use crate::transcript::reading::{Author, Link, PartKind, Reader, Reading};
+use crate::transcript::reading::{Author, Link, PartKind, PartReader, Reading};
 
 pub fn recognises(record: Json) -> bool {
     let [role, calls, call, call_id] = record.pick(["role", "tool_calls", "function_call", "call_id"]);
@@ -11,13 +11,13 @@ pub fn recognises(record: Json) -> bool {
 }
 
 pub fn read(record: Json) -> Reading {
-    let mut reader = Reader::new(record);
+    let mut reader = PartReader::new(record);
     let author = read_item(&mut reader, record, |_| PartKind::Request);
     reader.finish(author, Link::default())
 }
 
 /// `user_kind` says what the content of a user message is.
-pub fn read_item<'a>(reader: &mut Reader<'a>, item: Json<'a>, user_kind: impl Fn(Json) -> PartKind) -> Author {
+pub fn read_item<'a>(reader: &mut PartReader<'a>, item: Json<'a>, user_kind: impl Fn(Json) -> PartKind) -> Author {
     let [role, content, name, calls, function, answers, answers_all, reasoning] = item.pick([
         "role",
         "content",
@@ -61,7 +61,7 @@ pub fn read_item<'a>(reader: &mut Reader<'a>, item: Json<'a>, user_kind: impl Fn
     }
 }
 
-fn read_roleless_item<'a>(reader: &mut Reader<'a>, item: Json<'a>) -> Author {
+fn read_roleless_item<'a>(reader: &mut PartReader<'a>, item: Json<'a>) -> Author {
     let [kind, id, name, arguments, input, action, output, summary] =
         item.pick(["type", "call_id", "name", "arguments", "input", "action", "output", "summary"]);
     match kind.tag() {

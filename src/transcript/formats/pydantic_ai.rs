@@ -1,7 +1,7 @@
 //! pydantic-ai's requests and responses.
 
 use crate::transcript::json::{self, Json};
-use crate::transcript::reading::{Author, Link, PartKind, Reader, Reading};
+use crate::transcript::reading::{Author, Link, PartKind, PartReader, Reading};
 use crate::transcript::record::Compaction;
 
 pub fn recognises(record: Json) -> bool {
@@ -16,7 +16,7 @@ pub fn read(record: Json) -> Reading {
         "response" => Author::Assistant,
         _ => return Reading::default(),
     };
-    let mut reader = Reader::new(record);
+    let mut reader = PartReader::new(record);
     reader.text(PartKind::Instructions, instructions, instructions);
     for part in parts.items() {
         let [kind, content, id, name, arguments, tool_kind, signature, scope] =
