@@ -1,11 +1,12 @@
 //! Anthropic's Messages API.
 
 use reqwest::RequestBuilder;
+use reqwest::header::HeaderValue;
 use serde_json::{Value, json};
 
 use super::call::{Request, tokens};
 use super::fault::Fault;
-use super::http::{self, WireFormat};
+use super::http::WireFormat;
 use crate::config::engines::ModelSettings;
 use crate::summarise::model::reply::{Ending, Reply};
 use crate::transcript::Json;
@@ -39,10 +40,10 @@ impl WireFormat for Anthropic {
 
     fn headers(&self, call: RequestBuilder, key: Option<&str>) -> RequestBuilder {
         let call = call.header("anthropic-version", VERSION);
-        match key.and_then(http::sensitive) {
-            Some(key) => call.header("x-api-key", key),
-            None => call,
-        }
+        let Some(mut key) = key.and_then(|key| HeaderValue::from_str(key).ok()) else { return call };
+        // So that debugging output leaves it out.
+        key.set_sensitive(true);
+        call.header("x-api-key", key)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Any program that reads a prompt on standard input and prints a reply.
 
 use std::io;
-use std::process::{ExitStatus, Stdio};
+use std::process::{Output, Stdio};
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -13,9 +13,11 @@ use super::fault::Fault;
 use super::{claude, fault};
 use crate::config::engines::{ModelSettings, Preset};
 use crate::summarise::model::reply::{Ending, Reply, quoted};
+use crate::text::decode;
 
 const LONGEST_OUTPUT_BYTES: usize = 2 << 20;
 const KEPT_ERROR_BYTES: usize = 16 << 10;
+const QUOTED_LINES: usize = 2;
 /// How long the pipes may stay open once the program has ended, held by something that left its group.
 const DRAIN: Duration = Duration::from_secs(1);
 /// They are addressed to the daemon, and a child that used them would speak in its name.
@@ -35,45 +37,36 @@ pub async fn call(settings: &ModelSettings, request: &Request<'_>) -> Result<Rep
         }
         _ => Fault::Unavailable(format!("could not run {name} ({error}); give its full path in `command`")),
     })?;
+    let printed = decode::lossy(&output.stdout);
     let reply = match settings.preset {
-        Some(Preset::Claude) => claude::reply(&output.printed).transpose()?,
-        None => Some(Reply { text: output.printed.clone(), ending: Ending::Normal, input_tokens: 0, output_tokens: 0 }),
+        Some(Preset::Claude) => claude::reply(&printed).transpose()?,
+        None => Some(Reply { text: printed.into_owned(), ending: Ending::Normal, input_tokens: 0, output_tokens: 0 }),
     };
     match reply {
-        Some(reply) if output.status.success() => Ok(Reply { text: reply.text.replace("\\@", "@"), ..reply }),
-        _ => Err(output.fault(&name)),
+        Some(reply) if output.status.success() => Ok(Reply { text: unescaped(&reply.text), ..reply }),
+        _ => Err(fault_of(&output, &name)),
     }
 }
 
 /// Agents' command lines replace `@path` with that file's contents.
 fn without_mentions(text: &str) -> String {
-    let mut out = String::with_capacity(text.len());
-    for c in text.chars() {
-        if c == '@' && !out.ends_with('\\') {
-            out.push('\\');
-        }
-        out.push(c);
-    }
-    out
+    unescaped(text).replace('@', "\\@")
 }
 
-struct Output {
-    status: ExitStatus,
-    printed: String,
-    errors: String,
+fn unescaped(text: &str) -> String {
+    text.replace("\\@", "@")
 }
 
-impl Output {
-    fn fault(&self, name: &str) -> Fault {
-        let said = if self.errors.trim().is_empty() { &self.printed } else { &self.errors };
-        let lines: Vec<&str> = said.lines().filter(|line| !line.trim().is_empty()).collect();
-        let last_lines = lines[lines.len().saturating_sub(2)..].join(" ");
-        if fault::is_overflow(&last_lines) {
-            return Fault::Overflow;
-        }
-        let said = if last_lines.is_empty() { "it printed nothing".to_owned() } else { quoted(&last_lines) };
-        Fault::Unavailable(format!("{name} gave no reply ({}; {said}); check that it works by hand", self.status))
+fn fault_of(output: &Output, name: &str) -> Fault {
+    let errors = decode::lossy(&output.stderr);
+    let said = if errors.trim().is_empty() { decode::lossy(&output.stdout) } else { errors };
+    let lines: Vec<&str> = said.lines().filter(|line| !line.trim().is_empty()).collect();
+    let last_lines = lines[lines.len().saturating_sub(QUOTED_LINES)..].join(" ");
+    if fault::is_overflow(&last_lines) {
+        return Fault::Overflow;
     }
+    let said = if last_lines.is_empty() { "it printed nothing".to_owned() } else { quoted(&last_lines) };
+    Fault::Unavailable(format!("{name} gave no reply ({}; {said}); check that it works by hand", output.status))
 }
 
 async fn run(program: &str, arguments: &[&str], input: &str) -> io::Result<Output> {
@@ -110,8 +103,7 @@ async fn run(program: &str, arguments: &[&str], input: &str) -> io::Result<Outpu
         Some(status) => status,
         None => child.wait().await?,
     };
-    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-    Ok(Output { status, printed: text(&printed), errors: text(&errors) })
+    Ok(Output { status, stdout: printed, stderr: errors })
 }
 
 async fn read_capped(mut pipe: impl AsyncRead + Unpin, bytes: &mut Vec<u8>) -> io::Result<()> {

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::net::IpAddr;
 use std::time::Duration;
 
-use reqwest::header::{HeaderMap, HeaderValue};
+use reqwest::header::HeaderMap;
 use reqwest::{Client, RequestBuilder, Response, Url};
 use serde_json::{Map, Value};
 
@@ -13,6 +13,7 @@ use super::fault::Fault;
 use super::{fault, key};
 use crate::config::engines::ModelSettings;
 use crate::summarise::model::reply::{Reply, quoted};
+use crate::text::decode;
 use crate::text::secrets::MASK;
 use crate::transcript::Json;
 
@@ -112,7 +113,7 @@ impl<'a> Endpoint<'a> {
                 return Err(Fault::Unavailable(format!("{origin} sent over 8 MiB in one answer; check `url`")));
             }
         }
-        let text = String::from_utf8_lossy(&body);
+        let text = decode::lossy(body);
         Ok(match self.key() {
             Some(key) => text.replace(key, MASK).replace(&key.replace('/', "\\/"), MASK),
             None => text.into_owned(),
@@ -133,13 +134,6 @@ impl<'a> Endpoint<'a> {
     fn origin(&self) -> String {
         format!("the service at {}", self.url.origin().ascii_serialization())
     }
-}
-
-/// A header's value that debugging output leaves out.
-pub fn sensitive(key: &str) -> Option<HeaderValue> {
-    let mut value = HeaderValue::from_str(key).ok()?;
-    value.set_sensitive(true);
-    Some(value)
 }
 
 fn client(url: &Url) -> reqwest::Result<Client> {

@@ -22,6 +22,7 @@ use tokio::sync::watch;
 
 pub use call::{Meter, Request};
 pub use fault::{Failure, Fault};
+use http::Endpoint;
 
 use crate::config::engines::{ModelSettings, Protocol};
 use crate::summarise::model::reply::Reply;
@@ -38,40 +39,31 @@ pub fn stop_all() {
     STOPPED.send_replace(true);
 }
 
-enum Carrier<'a> {
-    Service(http::Endpoint<'a>),
-    Command,
-}
-
 pub struct Backend<'a> {
     settings: &'a ModelSettings,
-    carrier: Carrier<'a>,
+    /// `None` for a command.
+    endpoint: Option<Endpoint<'a>>,
     /// `None` only while it is dropped.
     runtime: Option<Runtime>,
 }
 
 impl<'a> Backend<'a> {
     pub fn new(settings: &'a ModelSettings) -> Result<Self, Fault> {
-        let carrier = match settings.kind {
-            Protocol::OpenAi => {
-                Carrier::Service(http::Endpoint::new(settings, Box::new(openai::OpenAi::new(settings)))?)
-            }
-            Protocol::Anthropic => Carrier::Service(http::Endpoint::new(settings, Box::new(anthropic::Anthropic))?),
-            Protocol::Ollama => Carrier::Service(http::Endpoint::new(settings, Box::new(ollama::Ollama))?),
-            Protocol::Command => Carrier::Command,
+        let endpoint = match settings.kind {
+            Protocol::OpenAi => Some(Endpoint::new(settings, Box::new(openai::OpenAi::new(settings)))?),
+            Protocol::Anthropic => Some(Endpoint::new(settings, Box::new(anthropic::Anthropic))?),
+            Protocol::Ollama => Some(Endpoint::new(settings, Box::new(ollama::Ollama))?),
+            Protocol::Command => None,
         };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| {
             Fault::Unavailable(format!("could not prepare the call ({error}); check the limit on open files"))
         })?;
-        Ok(Self { settings, carrier, runtime: Some(runtime) })
+        Ok(Self { settings, endpoint, runtime: Some(runtime) })
     }
 
     /// The key in use, which must not be sent as text either.
     pub fn key(&self) -> Option<&str> {
-        match &self.carrier {
-            Carrier::Service(service) => service.key(),
-            Carrier::Command => None,
-        }
+        self.endpoint.as_ref()?.key()
     }
 
     pub fn call(&self, request: &Request, retries: usize, meter: &mut dyn Meter) -> Result<Reply, Fault> {
@@ -109,9 +101,9 @@ impl<'a> Backend<'a> {
 
     async fn attempt(&self, request: &Request<'_>) -> Result<Reply, Fault> {
         let exchange = async {
-            match &self.carrier {
-                Carrier::Service(service) => service.call(request).await,
-                Carrier::Command => command::call(self.settings, request).await,
+            match &self.endpoint {
+                Some(endpoint) => endpoint.call(request).await,
+                None => command::call(self.settings, request).await,
             }
         };
         // Not retried: the model may have done, and billed, all the work.

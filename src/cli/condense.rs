@@ -13,6 +13,7 @@ use super::output::{self, BAD, FAINT, GOOD, painted, say, short_path};
 use crate::config::Config;
 use crate::config::rules::Overrides;
 use crate::ops::{Context, Finished, Mode};
+use crate::text::decode;
 use crate::text::display::inert;
 
 /// After this the diff is finished roughly.
@@ -47,10 +48,8 @@ pub fn run(arguments: Arguments, context: &Context) -> Result<Exit, Abort> {
         // A reader that has gone away is no reason to leave the other files undone.
         printed = printed.and_then(|()| if arguments.json { say_json(&finished) } else { say_text(&finished, config) });
     }
-    match printed {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(exit),
-    }
+    output::unless_closed(printed)?;
+    Ok(exit)
 }
 
 fn say_json(finished: &Finished) -> io::Result<()> {
@@ -89,7 +88,7 @@ fn say_text(finished: &Finished, config: &Config) -> io::Result<()> {
 
 /// The hunks of a unified diff, a line at a time.
 fn diff(old: &[u8], new: &[u8]) -> Vec<(anstyle::Style, String)> {
-    let (old, new) = (String::from_utf8_lossy(old), String::from_utf8_lossy(new));
+    let (old, new) = (decode::lossy(old), decode::lossy(new));
     let diff = TextDiff::configure().algorithm(Algorithm::Patience).timeout(DIFF_WITHIN).diff_lines(&*old, &*new);
     let mut lines = Vec::new();
     for hunk in diff.unified_diff().iter_hunks() {

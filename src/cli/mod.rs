@@ -1,8 +1,8 @@
 //! The command line, one file a command. This is the only code that prints.
 
 mod condense;
-mod daemon;
 mod engine;
+mod events;
 mod exit;
 mod flags;
 mod git;
@@ -104,16 +104,15 @@ fn with_inert_arguments(error: clap::Error) -> clap::Error {
 }
 
 fn dispatch(cli: Cli) -> Result<Exit, Abort> {
-    if !matches!(cli.command, Command::Daemon) {
-        output::show_warnings();
+    match cli.command {
+        Command::Daemon => events::show_log(),
+        _ => events::show_warnings(),
     }
     let config = || Config::load(cli.config.as_deref(), Folders::from_environment());
     let context = || config().map(|config| Context { progress: output::show_progress, ..Context::new(config) });
     match cli.command {
-        Command::Init(arguments) => {
-            init::run(&arguments, cli.config.as_deref(), init::current_config(cli.config.as_deref())?)
-        }
-        Command::Daemon => daemon::run(config()?),
+        Command::Init(arguments) => init::run(&arguments, cli.config.as_deref()),
+        Command::Daemon => Ok(crate::daemon::run(config()?).map(|()| Exit::Done)?),
         Command::Condense(arguments) => condense::run(arguments, &context()?),
         Command::Plan(arguments) => plan::run(arguments, &context()?),
         Command::Undo(arguments) => undo::run(&arguments, &context()?),

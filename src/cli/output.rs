@@ -5,8 +5,6 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
-use tracing::field::{Field, Visit};
-use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 use unicode_width::UnicodeWidthStr;
 
 use crate::config::Config;
@@ -20,12 +18,17 @@ pub const FAINT: Style = Style::new().dimmed();
 pub const STRONG: Style = Style::new().bold();
 
 /// As wide as the longest outcome.
-pub const OUTCOME_WIDTH: usize = 16;
+const OUTCOME_WIDTH: usize = 16;
 const TEXT_WIDTH: usize = 100;
 
 /// Users' text in `line` must have been through `inert`.
 pub fn say(line: impl Display) -> io::Result<()> {
     writeln!(anstream::stdout().lock(), "{line}")
+}
+
+/// A reader that has gone away is no failure of ours.
+pub fn unless_closed(printed: io::Result<()>) -> io::Result<()> {
+    printed.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
 
 pub fn say_json(value: &impl serde::Serialize) -> io::Result<()> {
@@ -52,28 +55,6 @@ pub fn warn(message: &str) {
     let _ = writeln!(anstream::stderr(), "{} {}", painted(CAUTION.bold(), "warning:"), inert(message));
 }
 
-/// Prints the warnings that lower layers raise through `tracing`.
-pub fn show_warnings() {
-    struct Warnings;
-    impl Visit for Warnings {
-        fn record_debug(&mut self, field: &Field, value: &dyn std::fmt::Debug) {
-            if field.name() == "message" {
-                warn(&format!("{value:?}"));
-            }
-        }
-    }
-    impl<S: tracing::Subscriber> Layer<S> for Warnings {
-        fn enabled(&self, metadata: &tracing::Metadata, _: Context<S>) -> bool {
-            *metadata.level() <= tracing::Level::WARN && metadata.target().starts_with("memcondense")
-        }
-
-        fn on_event(&self, event: &tracing::Event, _: Context<S>) {
-            event.record(&mut Self);
-        }
-    }
-    let _ = tracing::subscriber::set_global_default(tracing_subscriber::registry().with(Warnings));
-}
-
 /// One line on a terminal that counts a model's chunks.
 pub fn show_progress(done: usize, chunks: usize) {
     let mut stderr = io::stderr();
@@ -94,8 +75,17 @@ pub fn short_path(path: &Path, config: &Config) -> String {
     inert(&from_here.or_else(from_home).as_deref().unwrap_or(path).to_string_lossy())
 }
 
-pub fn padded(text: &str, width: usize) -> String {
-    format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))
+/// Each column but the last is as wide as its widest cell, whatever its colours.
+pub fn say_table<const N: usize>(heads: [&str; N], rows: &[[String; N]]) -> io::Result<()> {
+    let shown = |cell: &str| anstream::adapter::strip_str(cell).map(UnicodeWidthStr::width).sum::<usize>();
+    let widths: Vec<_> =
+        (0..N).map(|at| rows.iter().map(|row| shown(&row[at])).fold(heads[at].len(), usize::max)).collect();
+    let line = |row: &[String; N]| {
+        let spaces = |at: usize| " ".repeat(if at + 1 < N { widths[at] - shown(&row[at]) } else { 0 });
+        Vec::from_iter((0..N).map(|at| row[at].clone() + &spaces(at))).join("  ")
+    };
+    say(painted(FAINT, line(&heads.map(str::to_owned))))?;
+    rows.iter().try_for_each(|row| say(line(row)))
 }
 
 pub fn outcome_style(outcome: Outcome) -> Style {
@@ -126,7 +116,7 @@ pub fn say_report(prefix: &str, report: &Report, config: &Config) -> io::Result<
         (Some(old), None) => format!("  {} bytes", grouped(old)),
         _ => String::new(),
     };
-    let outcome = painted(outcome_style(report.outcome), padded(report.outcome.name(), OUTCOME_WIDTH));
+    let outcome = painted(outcome_style(report.outcome), format!("{:OUTCOME_WIDTH$}", report.outcome.name()));
     say(format_args!("{prefix}{outcome}  {}{sizes}", painted(STRONG, short_path(&report.path, config))))?;
     say_indented(&report.detail)
 }

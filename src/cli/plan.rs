@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::exit::{Abort, Exit};
 use super::flags::RuleFlags;
-use super::output::{self, FAINT, GOOD, STRONG, padded, painted, say, say_indented};
+use super::output::{self, FAINT, GOOD, STRONG, painted, say, say_indented};
 use crate::config::Config;
 use crate::config::rules::Rules;
 use crate::memory::layout::{Form, Order, Region, RegionKind};
@@ -117,22 +117,13 @@ impl Look {
         }
     }
 
-    fn drawn(self, cells: usize) -> String {
-        let (style, mark): (Style, _) = match self {
-            Self::Stands => (AnsiColor::Blue.on_default(), "█"),
-            Self::Recent => (GOOD, "▓"),
-            Self::Summary => (AnsiColor::Magenta.on_default(), "▒"),
-            Self::Moves => (FAINT, "░"),
-        };
-        painted(style, mark.repeat(cells))
-    }
-
-    fn verb(self) -> &'static str {
+    /// Its colour, its mark and its verb.
+    fn legend(self) -> (Style, &'static str, &'static str) {
         match self {
-            Self::Stands => "stands",
-            Self::Recent => "stays",
-            Self::Summary => "rewritten",
-            Self::Moves => "archived",
+            Self::Stands => (AnsiColor::Blue.on_default(), "█", "stands"),
+            Self::Recent => (GOOD, "▓", "stays"),
+            Self::Summary => (AnsiColor::Magenta.on_default(), "▒", "rewritten"),
+            Self::Moves => (FAINT, "░", "archived"),
         }
     }
 }
@@ -164,7 +155,8 @@ fn bar(parts: impl Iterator<Item = (Look, usize)>, scale: usize) -> String {
     let part = |(look, bytes): (Look, usize)| {
         total += bytes;
         let end = (total * BAR_WIDTH + scale / 2) / scale;
-        look.drawn(end - std::mem::replace(&mut drawn, end))
+        let (style, mark, _) = look.legend();
+        painted(style, mark.repeat(end - std::mem::replace(&mut drawn, end)))
     };
     parts.map(part).collect()
 }
@@ -189,8 +181,8 @@ fn say_plan(plan: &Plan, rules: &Rules, config: &Config) -> io::Result<()> {
     for row in rows.iter().take(MOST_ROWS) {
         let label = inert(&clipped(row.first.label(text), LABEL_WIDTH));
         let more = (row.count > 1).then(|| painted(FAINT, format_args!(" and {} more", grouped(row.count - 1))));
-        let (mark, verb, more) = (row.look.drawn(1), padded(row.look.verb(), 9), more.unwrap_or_default());
-        say(format_args!("  {mark} {verb} {:>10}  {label}{more}", grouped(row.bytes)))?;
+        let ((style, mark, verb), more) = (row.look.legend(), more.unwrap_or_default());
+        say(format_args!("  {} {verb:9} {:>10}  {label}{more}", painted(style, mark), grouped(row.bytes)))?;
     }
     if rows.len() > MOST_ROWS {
         say(painted(FAINT, format_args!("  … and {} more rows, which --json lists", grouped(rows.len() - MOST_ROWS))))?;

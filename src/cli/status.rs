@@ -5,10 +5,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 use jiff::tz::TimeZone;
-use unicode_width::UnicodeWidthStr;
 
 use super::exit::{Abort, Exit};
-use super::output::{self, BAD, CAUTION, FAINT, GOOD, padded, painted, say, say_indented, short_path};
+use super::output::{self, BAD, CAUTION, FAINT, GOOD, painted, say, say_indented, short_path};
 use crate::config::Config;
 use crate::ops::Context;
 use crate::ops::discover;
@@ -33,9 +32,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Abort> {
     let config = &context.config;
     let (files, most_listed) = if arguments.files.is_empty() {
-        let survey = discover::survey(config);
-        warn_of_passed_over(&survey, config);
-        (survey.into_names(), MOST_LISTED)
+        (watched_files(config), MOST_LISTED)
     } else {
         (arguments.files.clone(), usize::MAX)
     };
@@ -50,17 +47,21 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Abort> {
         (true, false) => say("No file matches the [[watch]] paths yet.")?,
         (false, _) => {
             say("")?;
-            say_table(&files, config)?;
+            let rows: Vec<_> = files.iter().map(|file| row(file, config)).collect();
+            output::say_table(["FILE", "FILL", "SIZE", "LAST PASS", "WAITS UNTIL"], &rows)?;
             files.iter().try_for_each(|file| say_notes(file, config, most_listed))?;
         }
     }
     Ok(Exit::Done)
 }
 
-pub fn warn_of_passed_over(survey: &discover::Survey, config: &Config) {
+/// Warns of what was passed over.
+pub fn watched_files(config: &Config) -> Vec<PathBuf> {
+    let survey = discover::survey(config);
     for (path, why) in &survey.passed_over {
         output::warn(&format!("{} is not watched: {why}", short_path(path, config)));
     }
+    survey.into_names()
 }
 
 fn say_daemon(running: Option<Running>) -> io::Result<()> {
@@ -78,7 +79,7 @@ fn say_daemon(running: Option<Running>) -> io::Result<()> {
 
 /// The bar and its percentage, always of one width.
 pub fn bar(fill: Option<Fill>, config: &Config) -> String {
-    let Some(fill) = fill else { return " ".repeat(BAR_CELLS + 6) };
+    let Some(fill) = fill else { return " ".repeat(BAR_CELLS + " 9900%".len()) };
     let cells = ((fill.share() * BAR_CELLS as f64).round() as usize).min(BAR_CELLS);
     let style = match fill.used {
         used if used > fill.limit => BAD,
@@ -93,26 +94,10 @@ pub fn size(fill: Option<Fill>) -> String {
     fill.map_or_else(String::new, |fill| format!("{} / {} {}", grouped(fill.used), grouped(fill.limit), fill.unit))
 }
 
-pub fn widest<'a>(texts: impl IntoIterator<Item = &'a String>) -> usize {
-    texts.into_iter().map(|text| text.width()).max().unwrap_or(0)
-}
-
-fn say_table(files: &[FileStatus], config: &Config) -> io::Result<()> {
-    let last = |file: &FileStatus| file.last_outcome.map_or("-", |outcome| outcome.name()).to_owned();
-    let rows: Vec<_> = files.iter().map(|file| [short_path(&file.path, config), size(file.fill), last(file)]).collect();
-    let heads = ["FILE", "SIZE", "LAST PASS"].map(str::to_owned);
-    let widths = [0, 1, 2].map(|column| widest(rows.iter().chain([&heads]).map(|row| &row[column])));
-    let cells = |row: &[String; 3]| [0, 1, 2].map(|column| padded(&row[column], widths[column]));
-
-    let ([name, size, last], fill) = (cells(&heads), padded("FILL", BAR_CELLS + 6));
-    say(painted(FAINT, format_args!("{name}  {fill}  {size}  {last}  WAITS UNTIL")))?;
-    for (file, row) in files.iter().zip(&rows) {
-        let [name, size, last] = cells(row);
-        let last = painted(file.last_outcome.map_or(FAINT, output::outcome_style), last);
-        let until = file.backoff.as_ref().map_or_else(|| painted(FAINT, "-"), until);
-        say(format_args!("{name}  {}  {size}  {last}  {until}", bar(file.fill, config)))?;
-    }
-    Ok(())
+fn row(file: &FileStatus, config: &Config) -> [String; 5] {
+    let last = file.last_outcome.map(|outcome| painted(output::outcome_style(outcome), outcome.name()));
+    let [last, until] = [last, file.backoff.as_ref().map(until)].map(|cell| cell.unwrap_or(painted(FAINT, "-")));
+    [short_path(&file.path, config), bar(file.fill, config), size(file.fill), last, until]
 }
 
 fn until(wait: &Wait) -> String {
@@ -147,10 +132,9 @@ fn say_notes(file: &FileStatus, config: &Config, most_listed: usize) -> io::Resu
 
 fn say_list(items: &[String], most_listed: usize) -> io::Result<()> {
     items.iter().take(most_listed).try_for_each(|item| say(format_args!("    {}", inert(item))))?;
-    match items.len().saturating_sub(most_listed) {
-        0 => Ok(()),
-        more => {
-            say(painted(FAINT, format_args!("    and {} more; `memcondense status FILE` lists all", grouped(more))))
-        }
+    let more = items.len().saturating_sub(most_listed);
+    if more > 0 {
+        say(painted(FAINT, format_args!("    and {} more; `memcondense status FILE` lists all", grouped(more))))?;
     }
+    Ok(())
 }

@@ -20,6 +20,7 @@ use crate::text::size::{Size, Unit};
 use crate::transcript::{self, Format, Options, Trim};
 
 const STREAM: &str = "-";
+const BUFFER_BYTES: usize = 1 << 16;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -140,11 +141,9 @@ fn write_copy(arguments: &Arguments, context: &Context, engine: &str) -> Result<
     let written = match arguments.out_file() {
         Some(path) => copy::write(path, shrunk.chunks()).map_err(|error| error.to_string()),
         None => {
-            let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-            match shrunk.chunks().try_for_each(|chunk| out.write_all(chunk)).and_then(|()| out.flush()) {
-                Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Abort::Output(error).to_string()),
-                _ => Ok(()),
-            }
+            let mut out = BufWriter::with_capacity(BUFFER_BYTES, io::stdout().lock());
+            let printed = shrunk.chunks().try_for_each(|chunk| out.write_all(chunk)).and_then(|()| out.flush());
+            output::unless_closed(printed).map_err(|error| Abort::Output(error).to_string())
         }
     };
     written.map(|()| shrinking).map_err(|detail| Stop(Outcome::WriteFailed, detail))
@@ -202,14 +201,10 @@ fn report(arguments: &Arguments, name: &str, Shrinking { report, engine, setback
     } else {
         in_words(arguments, name, report, detail.as_deref())
     };
-    let printed = if arguments.in_place || arguments.out_file().is_some() {
-        output::say(text)
-    } else {
-        writeln!(anstream::stderr(), "{text}")
-    };
-    match (printed, setback) {
-        (Err(error), _) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        (_, Some(Stop(outcome, _))) => Ok((*outcome).into()),
+    let result_is_printed = !arguments.in_place && arguments.out_file().is_none();
+    output::unless_closed(if result_is_printed { writeln!(anstream::stderr(), "{text}") } else { output::say(text) })?;
+    match setback {
+        Some(Stop(outcome, _)) => Ok((*outcome).into()),
         _ if report.over_budget || report.refused => Ok(Exit::Skipped),
         _ => Ok(Exit::Done),
     }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::Deserialize;
+use smart_default::SmartDefault;
 
 use super::engines::duration;
 
@@ -11,40 +12,32 @@ const LONGEST: Duration = Duration::from_secs(366 * 24 * 3600);
 const SHORTEST_BETWEEN_SCANS: Duration = Duration::from_millis(50);
 const MOST_PARALLEL: usize = 64;
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct DaemonSettings {
     /// A pass waits for writes to stop for this long,
     #[serde(deserialize_with = "duration")]
+    #[default(Duration::from_secs(30))]
     pub quiet: Duration,
     /// but no longer than this after the first.
     #[serde(deserialize_with = "duration")]
+    #[default(Duration::from_secs(600))]
     pub max_wait: Duration,
     /// Between rescans, which catch what no event told.
     #[serde(deserialize_with = "duration")]
+    #[default(Duration::from_secs(1800))]
     pub sweep: Duration,
     /// Between rescans while some folder sends no events.
     #[serde(deserialize_with = "duration")]
+    #[default(Duration::from_secs(30))]
     pub poll: Duration,
     /// `false` polls every folder.
+    #[default(true)]
     pub events: bool,
     /// Passes at once, for each engine.
+    #[default(4)]
     pub parallel: usize,
     pub metrics_file: Option<PathBuf>,
-}
-
-impl Default for DaemonSettings {
-    fn default() -> Self {
-        Self {
-            quiet: Duration::from_secs(30),
-            max_wait: Duration::from_secs(600),
-            sweep: Duration::from_secs(1800),
-            poll: Duration::from_secs(30),
-            events: true,
-            parallel: 4,
-            metrics_file: None,
-        }
-    }
 }
 
 impl DaemonSettings {

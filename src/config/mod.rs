@@ -14,6 +14,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use smart_default::SmartDefault;
 
 use crate::memory::room::Ratios;
 use crate::text::decode::{NotText, decode, without_mark};
@@ -32,12 +33,15 @@ const LARGEST_FILE: u64 = 4 << 20;
 #[error("{0}")]
 pub struct ConfigError(pub(crate) String);
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
+    #[default(BUILTIN.to_owned())]
     pub engine: String,
+    #[default(Size::bytes(64 << 20))]
     pub max_file_size: Size,
     /// `false` forces the weaker way of committing, for file systems whose leases cannot be trusted.
+    #[default(true)]
     pub leases: bool,
     pub daemon: DaemonSettings,
     pub room: Ratios,
@@ -54,25 +58,6 @@ pub struct Config {
     /// The file that this was read from, if there was one.
     #[serde(skip)]
     pub source: Option<PathBuf>,
-}
-
-impl Default for Config {
-    fn default() -> Self {
-        Self {
-            engine: BUILTIN.to_owned(),
-            max_file_size: Size::bytes(64 << 20),
-            leases: true,
-            daemon: DaemonSettings::default(),
-            room: Ratios::default(),
-            watch: Vec::new(),
-            engines: BTreeMap::new(),
-            profile_overrides: toml::Table::new(),
-            profiles: Profiles::default(),
-            folders: Folders::default(),
-            state_folder: PathBuf::new(),
-            source: None,
-        }
-    }
 }
 
 impl Config {

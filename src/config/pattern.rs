@@ -71,9 +71,14 @@ impl RootedGlob {
         Ok(Self { real_root: root.canonicalize().unwrap_or_else(|_| root.clone()), root, below })
     }
 
+    /// Matches the end of any path.
+    pub fn anywhere(text: &str) -> Result<Self, String> {
+        let below = format!("**/{}", text.trim_start_matches("**/")).try_into()?;
+        Ok(Self { root: PathBuf::new(), real_root: PathBuf::new(), below })
+    }
+
     pub fn matches(&self, path: &Path) -> bool {
-        [&self.root, &self.real_root]
-            .into_iter()
-            .any(|root| path.strip_prefix(root).is_ok_and(|rest| self.below.matches(rest)))
+        let is_under = |root| path.strip_prefix(root).is_ok_and(|rest| self.below.matches(rest));
+        is_under(&self.root) || (self.real_root != self.root && is_under(&self.real_root))
     }
 }

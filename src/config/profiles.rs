@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
 use super::pattern::Glob;
 use crate::text::size::{Budget, Size};
@@ -31,11 +32,13 @@ pub struct MaxSections {
     pub over_bytes: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct Profile {
+    #[default("generic".to_owned())]
     pub name: String,
     pub paths: Vec<Glob>,
+    #[default(Size::bytes(32 * 1024))]
     pub budget: Size,
     pub max_lines: Option<std::num::NonZeroU32>,
     pub max_sections: Option<MaxSections>,
@@ -56,29 +59,6 @@ pub struct Profile {
     pub flock: Option<String>,
     /// A file beside this one that holds the id of a process that is rewriting it.
     pub pid_lock: Option<String>,
-}
-
-impl Default for Profile {
-    fn default() -> Self {
-        Self {
-            name: "generic".to_owned(),
-            paths: Vec::new(),
-            budget: Size::bytes(32 * 1024),
-            max_lines: None,
-            max_sections: None,
-            cut: Cut::None,
-            protected: String::new(),
-            instructions: false,
-            standing: Vec::new(),
-            notes: false,
-            index: false,
-            chained: Vec::new(),
-            often_newest_first: false,
-            archive: None,
-            flock: None,
-            pid_lock: None,
-        }
-    }
 }
 
 impl Profile {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::pattern::{Glob, RootedGlob};
+use super::pattern::RootedGlob;
 use crate::text::size::Size;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -26,13 +26,7 @@ pub struct Watch {
     #[serde(skip)]
     pub patterns: Vec<RootedGlob>,
     #[serde(skip)]
-    excluded: Vec<Exclusion>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-enum Exclusion {
-    From(RootedGlob),
-    Anywhere(Glob),
+    excluded: Vec<RootedGlob>,
 }
 
 impl Watch {
@@ -43,11 +37,7 @@ impl Watch {
         self.patterns = self.paths.iter().map(|text| RootedGlob::new(text, home, folder)).collect::<Result<_, _>>()?;
         let exclusion = |text: &String| {
             let text = text.trim_end_matches('/');
-            if text.starts_with(['/', '~']) {
-                RootedGlob::new(text, home, folder).map(Exclusion::From)
-            } else {
-                format!("**/{}", text.trim_start_matches("**/")).try_into().map(Exclusion::Anywhere)
-            }
+            if text.starts_with(['/', '~']) { RootedGlob::new(text, home, folder) } else { RootedGlob::anywhere(text) }
         };
         self.excluded = self.exclude.iter().map(exclusion).collect::<Result<_, _>>()?;
         if let Some(rest) = self.archive.as_deref().and_then(|archive| archive.strip_prefix("~/")) {
@@ -59,12 +49,7 @@ impl Watch {
 
     /// An exclusion that names a folder covers everything in it.
     pub fn excludes(&self, path: &Path) -> bool {
-        self.excluded.iter().any(|exclusion| {
-            path.ancestors().any(|part| match exclusion {
-                Exclusion::From(pattern) => pattern.matches(part),
-                Exclusion::Anywhere(pattern) => pattern.matches(part),
-            })
-        })
+        self.excluded.iter().any(|pattern| path.ancestors().any(|part| pattern.matches(part)))
     }
 
     pub fn matches(&self, path: &Path) -> bool {

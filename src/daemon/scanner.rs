@@ -83,10 +83,8 @@ impl Scanner {
         let watcher = match self.watcher.take().map_or_else(|| self.start_watcher(), Ok) {
             Ok(watcher) => self.watcher.insert(watcher),
             Err(error) => {
-                return (
-                    false,
-                    Some(format!("the system gave no watcher ({error}); raise fs.inotify.max_user_instances")),
-                );
+                let why = format!("the system gave no watcher ({error}); raise fs.inotify.max_user_instances");
+                return (false, Some(why));
             }
         };
         // A removed folder loses its watch, and its successor may get its inode.
@@ -130,27 +128,18 @@ fn add_watches(watcher: &mut dyn Watcher, folders: &mut BTreeMap<&Path, WatchedF
     let mut refusal = None;
     let mut operations: Vec<PathOp> = folders.keys().map(|path| PathOp::watch_non_recursive(*path)).collect();
     while let Err(failed) = watcher.update_paths(operations) {
-        let (origin, is_hopeless) = match (&failed.origin, &failed.source.kind) {
-            (Some(origin), ErrorKind::PathNotFound) => (origin.as_path(), false),
-            (Some(origin), ErrorKind::MaxFilesWatch) => {
-                refusal = Some("the system has run out of watches; raise fs.inotify.max_user_watches".to_owned());
-                (origin.as_path(), true)
-            }
-            (Some(origin), _) => {
-                refusal = Some(format!("a folder cannot be watched: {}", failed.source));
-                (origin.as_path(), false)
-            }
-            (None, _) => {
-                folders.clear();
-                return Some(format!("the watcher failed: {}", failed.source));
-            }
+        let Some(origin) = &failed.origin else {
+            folders.clear();
+            return Some(format!("the watcher failed: {}", failed.source));
         };
-        folders.remove(origin);
-        if is_hopeless {
-            for operation in &failed.remaining {
-                folders.remove(operation.as_path());
+        folders.remove(origin.as_path());
+        match failed.source.kind {
+            ErrorKind::PathNotFound => {}
+            ErrorKind::MaxFilesWatch => {
+                failed.remaining.iter().for_each(|operation| _ = folders.remove(operation.as_path()));
+                return Some("the system has run out of watches; raise fs.inotify.max_user_watches".to_owned());
             }
-            break;
+            _ => refusal = Some(format!("a folder cannot be watched: {}", failed.source)),
         }
         operations = failed.remaining;
     }

@@ -25,8 +25,8 @@ use crate::text::display::{counted, grouped, inert};
 /// How long a stop waits for passes under way. One that is cut short is finished from its journal on the next start.
 const STOP_WITHIN: Duration = Duration::from_secs(20);
 
-/// What another thread hands back, with the settings that it worked under.
-struct Returned<T>(Arc<Config>, T);
+/// What a scan hands back, with the settings that it worked under.
+type Scanned = (Arc<Config>, Scanner, FolderScan);
 
 pub struct Signals {
     pub terminate: Signal,
@@ -43,7 +43,7 @@ pub struct Service {
     rescans: Rescans,
     /// Away while a scan runs.
     scanner: Option<Scanner>,
-    scans: JoinSet<Returned<(Scanner, FolderScan)>>,
+    scans: JoinSet<Scanned>,
     passes: JoinSet<(Arc<Path>, Context, Done)>,
     /// Kept between passes that follow each other, because opening its database costs more than checking a file.
     contexts: Vec<Context>,
@@ -105,7 +105,7 @@ impl Service {
             let config = self.config.clone();
             self.scans.spawn_blocking(move || {
                 let scan = scanner.scan(&config);
-                Returned(config, (scanner, scan))
+                (config, scanner, scan)
             });
         }
         while let Some(job) = self.files.start(now) {
@@ -139,10 +139,10 @@ impl Service {
         }
     }
 
-    fn scanned(&mut self, returned: Result<Returned<(Scanner, FolderScan)>, JoinError>) {
+    fn scanned(&mut self, returned: Result<Scanned, JoinError>) {
         let (now, settings) = (Instant::now(), &self.config.daemon);
         let (sweep, poll) = (settings.sweep, settings.poll.min(settings.sweep));
-        let Ok(Returned(config, (scanner, scan))) = returned else {
+        let Ok((config, scanner, scan)) = returned else {
             self.metrics.count_panic();
             return self.rescans.finished(poll, now);
         };

@@ -38,7 +38,7 @@ const INSTRUCTIONS: &str = "Older entries of your memory files are moved to arch
 /// Serves until standard input closes. With no `files`, it serves the watched ones.
 pub fn serve(config: &Arc<Config>, files: &[PathBuf]) -> io::Result<()> {
     let named = files.iter().map(|file| Served { named: absolute(file), real: real_path(file) }).collect();
-    let server = Server(Arc::new(Memory { config: config.clone(), named }));
+    let server = Server { config: config.clone(), named };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().max_blocking_threads(THREADS).build()?;
     let served = runtime.block_on(async {
         match server.serve(transport::Stdio::open()?).await {
@@ -62,10 +62,11 @@ struct Served {
     real: PathBuf,
 }
 
-struct Memory {
+#[derive(Clone)]
+struct Server {
     config: Arc<Config>,
     /// With their links as they stood at the start.
-    named: Vec<Served>,
+    named: Arc<[Served]>,
 }
 
 #[derive(Deserialize)]
@@ -82,7 +83,7 @@ struct StatusArguments {
     file: Option<PathBuf>,
 }
 
-impl Memory {
+impl Server {
     /// An agent can make links where it keeps its memory, so a named file must still be the one that it was.
     fn served(&self) -> Vec<Served> {
         if !self.named.is_empty() {
@@ -179,15 +180,10 @@ fn parsed<T: DeserializeOwned>(arguments: Option<JsonObject>) -> Result<T, Strin
 }
 
 fn tool(name: &'static str, description: &'static str, properties: Value, required: &[&str]) -> Tool {
-    let schema = [
-        ("type", json!("object")),
-        ("properties", properties),
-        ("required", json!(required)),
-        ("additionalProperties", json!(false)),
-    ];
-    let schema: JsonObject = schema.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
+    let schema =
+        json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false });
     let annotations = ToolAnnotations::new().read_only(true).destructive(false).idempotent(true).open_world(false);
-    Tool::new(name, description, schema).with_annotations(annotations)
+    Tool::new(name, description, rmcp::model::object(schema)).with_annotations(annotations)
 }
 
 fn tools() -> Vec<Tool> {
@@ -216,8 +212,6 @@ fn tools() -> Vec<Tool> {
     ]
 }
 
-struct Server(Arc<Memory>);
-
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
@@ -238,13 +232,13 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let call: fn(&Memory, Option<JsonObject>) -> Result<Value, String> = match &*request.name {
-            "recall" => |memory, arguments| memory.recall(parsed(arguments)?),
-            "status" => |memory, arguments| memory.status(parsed(arguments)?),
+        let call: fn(&Self, Option<JsonObject>) -> Result<Value, String> = match &*request.name {
+            "recall" => |server, arguments| server.recall(parsed(arguments)?),
+            "status" => |server, arguments| server.status(parsed(arguments)?),
             _ => return Err(ErrorData::invalid_params("there is no such tool; call recall or status", None)),
         };
-        let memory = Arc::clone(&self.0);
-        let reply = tokio::task::spawn_blocking(move || call(&memory, request.arguments)).await;
+        let server = self.clone();
+        let reply = tokio::task::spawn_blocking(move || call(&server, request.arguments)).await;
         // A fault in the call goes in the result, where the model can read it and try again.
         Ok(match reply.map_err(|error| ErrorData::internal_error(error.to_string(), None))? {
             Ok(value) => CallToolResult::structured(value),

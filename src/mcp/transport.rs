@@ -12,6 +12,7 @@ use serde::de::{IgnoredAny, MapAccess, Visitor};
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 
+use crate::text::decode;
 use crate::text::display::clipped;
 
 const LONGEST_ERROR: usize = 300;
@@ -82,7 +83,7 @@ fn next_line(input: &mut impl BufRead) -> Option<Vec<u8>> {
 
 /// `None` for a blank line or a faulty notification, which get no answer.
 fn parse(line: &[u8]) -> Option<Line> {
-    let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    let text = &line[decode::mark_length(line)..];
     let parsed = (line.len() <= DEFAULT_MAX_LINE_LENGTH).then(|| serde_json::from_slice(text));
     let error = match parsed {
         Some(Ok(message)) => return Some(Ok(message)),

@@ -61,6 +61,14 @@ pub fn with_stand_ins(bytes: &[u8]) -> Cow<'_, str> {
     Cow::Owned(text)
 }
 
+/// For text that needs no offsets: what is not UTF-8 becomes U+FFFD. Valid bytes are not copied.
+pub fn lossy<'a>(bytes: impl Into<Cow<'a, [u8]>>) -> Cow<'a, str> {
+    match bytes.into() {
+        Cow::Borrowed(bytes) => str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed),
+        Cow::Owned(bytes) => String::from_utf8(bytes).unwrap_or_else(|bad| lossy(bad.as_bytes()).into_owned()).into(),
+    }
+}
+
 /// The line ending that most of the text uses.
 pub fn line_end(text: &str) -> &'static str {
     let bytes = text.as_bytes();

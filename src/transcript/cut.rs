@@ -17,13 +17,8 @@ pub fn find(records: &[Record], keep_tokens: usize) -> Option<usize> {
     let floor = records.iter().rposition(|record| record.live && settled(record)).map_or(0, |index| index + 1);
     let (mut cut, mut kept) = (None, 0);
     for (index, record) in records.iter().enumerate().skip(floor).rev().filter(|(_, record)| record.live) {
-        kept += record
-            .reading
-            .parts
-            .iter()
-            .filter(|part| part.kind != PartKind::Instructions)
-            .map(|part| part.tokens())
-            .sum::<usize>();
+        let said = record.reading.parts.iter().filter(|part| part.kind != PartKind::Instructions);
+        kept += said.map(|part| part.tokens()).sum::<usize>();
         if kept > keep_tokens && cut.is_some() {
             break;
         }
@@ -47,8 +42,7 @@ fn between_exchanges(records: &[Record]) -> Vec<bool> {
     let mut tie = |first: usize, last: usize| reach[first] = reach[first].max(last);
     Pairing::of(records, &mut tie);
     let (mut replies, mut reasoning) = (FxHashMap::default(), None);
-    let messages =
-        records.iter().enumerate().filter(|(_, record)| record.live && record.reading.author != Author::None);
+    let messages = records.iter().enumerate().filter(|(_, record)| record.live && record.is_message());
     for (index, reading) in messages.map(|(index, record)| (index, &record.reading)) {
         if let Some(previous) = reading.link.reply.and_then(|reply| replies.insert(reply, index)) {
             tie(previous, index);

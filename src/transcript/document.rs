@@ -8,7 +8,7 @@ use super::framing::Framing;
 use super::reading::PartKind;
 use super::record::Record;
 use crate::text::size::Unit;
-use crate::text::tokens;
+use crate::text::{decode, tokens};
 
 /// Less than this is read faster than a thread starts.
 const BYTES_PER_THREAD: usize = 256 * 1024;
@@ -58,7 +58,7 @@ impl<'a> Document<'a> {
                 self.preamble_tokens + instructions + said
             }
             Unit::Bytes => self.pieces(records).map(<[u8]>::len).sum(),
-            _ => self.pieces(records).map(|piece| unit.measure(&String::from_utf8_lossy(piece))).sum(),
+            _ => self.pieces(records).map(|piece| unit.measure(&decode::lossy(piece))).sum(),
         }
     }
 

@@ -63,12 +63,8 @@ impl Material {
             digest.goal = first_request(compaction).unwrap_or_default();
         }
         let mut seen = FxHashSet::from_iter([digest.goal.clone()]);
-        let newest_first = digest
-            .requests
-            .iter()
-            .rev()
-            .filter(|request| **request != digest.goal)
-            .map(|request| secrets::mask(request).into_owned());
+        let later = digest.requests.iter().filter(|request| **request != digest.goal);
+        let newest_first = later.rev().map(|request| secrets::mask(request).into_owned());
         digest.requests = newest_first.filter(|request| seen.insert(request.clone())).collect();
         digest.requests.reverse();
         let files = changed.into_iter().rev().chain(std::mem::take(&mut digest.files)).chain(read.into_iter().rev());
@@ -100,10 +96,8 @@ impl Material {
 fn first_request(compaction: Compaction) -> Option<String> {
     let older = compaction.records[..compaction.cut].iter();
     let compacted = compaction.older().any(|record| record.reading.link.boundary);
-    older.filter(|record| record.live || (compacted && !record.reading.link.aside)).find_map(|record| {
-        let mut parts = record.reading.parts.iter().filter(|part| part.kind == PartKind::Request);
-        parts.find_map(|part| request(part.value(record.json())))
-    })
+    let mut own = older.filter(|record| record.live || (compacted && !record.reading.link.aside));
+    own.find_map(|record| record.parts(PartKind::Request).find_map(|part| request(part.value(record.json()))))
 }
 
 fn joined(content: Json) -> String {
@@ -144,10 +138,8 @@ fn without_narration(reply: &str) -> String {
 fn named_files(arguments: Json) -> Vec<String> {
     let paths = |object: Json| {
         let commands = object.pick(["command", "cmd"]).into_iter().flat_map(texts).map(Json::text);
-        let mut paths: Vec<String> = commands.flat_map(|command| paths_in_command(&command)).collect();
-        paths
-            .extend(object.pick(PATH_KEYS).iter().filter(|path| path.is_string()).map(|path| path.text().into_owned()));
-        paths
+        let named = object.pick(PATH_KEYS).into_iter().filter_map(Json::as_text).map(String::from);
+        Vec::from_iter(commands.flat_map(|command| paths_in_command(&command)).chain(named))
     };
     // OpenAI's formats hold the arguments as JSON within a string.
     if arguments.is_string() {

@@ -6,6 +6,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use crate::text::decode;
+
 /// One valid value, or nothing, for a field that is missing.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Json<'a>(&'a [u8]);
@@ -74,7 +76,7 @@ impl<'a> Json<'a> {
     pub fn text(self) -> Cow<'a, str> {
         let mut rest = self.escaped();
         if memchr::memchr(b'\\', rest).is_none() {
-            return str::from_utf8(rest).map_or_else(|_| String::from_utf8_lossy(rest), Cow::Borrowed);
+            return decode::lossy(rest);
         }
         let mut text = Vec::with_capacity(rest.len());
         while let Some(at) = memchr::memchr(b'\\', rest) {
@@ -87,7 +89,7 @@ impl<'a> Json<'a> {
             rest = &rest[at + len..];
         }
         text.extend_from_slice(rest);
-        Cow::Owned(String::from_utf8(text).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned()))
+        decode::lossy(text)
     }
 
     /// Where each code point of a string starts in `escaped`.
@@ -121,7 +123,7 @@ impl<'a> Json<'a> {
             done = span.end;
         }
         shown.extend(printing(&self.0[done..]));
-        Cow::Owned(String::from_utf8(shown).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned()))
+        decode::lossy(shown)
     }
 
     /// Every string at any depth, keys too, in order.

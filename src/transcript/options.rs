@@ -1,11 +1,13 @@
 //! What a caller asks for.
 
+use smart_default::SmartDefault;
+
 use super::formats::Format;
 use super::trim::Trim;
 use crate::text::size::Size;
 
 /// How far to go. The defaults are those of `memcondense transcript`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, SmartDefault)]
 #[non_exhaustive]
 pub struct Options {
     /// Detected unless given.
@@ -13,27 +15,16 @@ pub struct Options {
     /// Stage 1 runs only if this is given.
     pub trim: Option<Trim>,
     /// How much of the newest tool output stages 1 and 2 leave alone.
+    #[default(40_000)]
     pub protect_tokens: usize,
     /// Stage 2 changes nothing for less than this many tokens, since every edit costs the provider's cache.
+    #[default(20_000)]
     pub min_recovered: usize,
     /// Stage 3 runs only if this is given and still exceeded. It cannot be in lines.
     pub budget: Option<Size>,
     /// How much of the end of the conversation stage 3 keeps verbatim.
+    #[default(20_000)]
     pub keep_tokens: usize,
     /// Removes the signed thinking that an edit makes stale, in every format and even from an unfinished turn.
     pub strip_thinking: bool,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            format: None,
-            trim: None,
-            protect_tokens: 40_000,
-            min_recovered: 20_000,
-            budget: None,
-            keep_tokens: 20_000,
-            strip_thinking: false,
-        }
-    }
 }

@@ -55,12 +55,8 @@ impl Unprotected {
         let placeholder = json::quoted(marks::EMPTIED);
         let placeholder_tokens = tokens::count(marks::EMPTIED);
         let gain = |record: &Record, part: &Part| {
-            let longer = || {
-                texts(part.value(record.json()))
-                    .map(|text| text.code_points().take(placeholder.len()).count())
-                    .sum::<usize>()
-                    > marks::EMPTIED.len()
-            };
+            let length = |text: Json| text.code_points().take(placeholder.len()).count();
+            let longer = || texts(part.value(record.json())).map(length).sum::<usize>() > marks::EMPTIED.len();
             let gain = part.tokens().saturating_sub(placeholder_tokens);
             if part.kind == PartKind::Result(ResultBody::Plain) && gain > 0 && longer() { gain } else { 0 }
         };

@@ -54,6 +54,10 @@ pub enum PartKind {
     Result(ResultBody),
 }
 
+impl PartKind {
+    pub const SIGNED: Self = Self::Thinking { signed: true };
+}
+
 /// What may be done to a tool result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ResultBody {
@@ -95,10 +99,6 @@ impl Part {
     pub fn is_result(&self) -> bool {
         matches!(self.kind, PartKind::Result(_))
     }
-
-    pub fn is_signed(&self) -> bool {
-        self.kind == PartKind::Thinking { signed: true }
-    }
 }
 
 fn slice(record: Json<'_>, [start, end]: [u32; 2]) -> Json<'_> {
@@ -137,11 +137,14 @@ impl Reading {
 pub struct PartReader<'a> {
     record: Json<'a>,
     parts: Vec<Part>,
+    pub link: Link,
 }
 
 impl<'a> PartReader<'a> {
-    pub fn new(record: Json<'a>) -> Self {
-        Self { record, parts: Vec::new() }
+    pub fn read(record: Json<'a>, with: fn(&mut Self, Json<'a>) -> Author) -> Reading {
+        let mut reader = Self { record, parts: Vec::new(), link: Link::default() };
+        let author = with(&mut reader, record);
+        Reading { author, link: reader.link, parts: reader.parts.into() }
     }
 
     pub fn add(&mut self, kind: PartKind, call: Option<Id>, block: Json<'a>, value: Json<'a>, tokens: usize) {
@@ -200,10 +203,6 @@ impl<'a> PartReader<'a> {
     /// A result that is never edited.
     pub fn fixed_result(&mut self, block: Json<'a>, id: Json, body: Json<'a>) {
         self.add(PartKind::Result(ResultBody::Fixed), Id::of(id), block, body, tokens::count(&body.shown()));
-    }
-
-    pub fn finish(self, author: Author, link: Link) -> Reading {
-        Reading { author, link, parts: self.parts.into() }
     }
 }
 

@@ -1,11 +1,11 @@
 //! One record of a transcript, which stays the input's own bytes until it is edited.
 
 use super::bytes::Bytes;
-use super::json::Json;
-use super::reading::Reading;
+use super::json::{Edits, Json};
+use super::reading::{Author, Part, PartKind, PartReader, Reading};
 
 /// A format's way of reading a record.
-pub type Read = fn(Json) -> Reading;
+pub type Read = for<'a> fn(&mut PartReader<'a>, Json<'a>) -> Author;
 
 /// A line of a log, or an item of a list of messages.
 #[derive(Debug)]
@@ -41,6 +41,19 @@ impl<'a> Record<'a> {
         Json::parsed_before(if self.parses { self.bytes() } else { b"" })
     }
 
+    pub fn is_message(&self) -> bool {
+        self.reading.author != Author::None
+    }
+
+    pub fn parts(&self, kind: PartKind) -> impl DoubleEndedIterator<Item = &Part> {
+        self.reading.parts.iter().filter(move |part| part.kind == kind)
+    }
+
+    /// The bytes of each block of this kind.
+    pub fn blocks(&self, kind: PartKind) -> impl DoubleEndedIterator<Item = &[u8]> {
+        self.parts(kind).map(|part| part.block(self.json()).bytes())
+    }
+
     pub fn is_edited(&self) -> bool {
         matches!(self.bytes, Bytes::Edited(_))
     }
@@ -54,11 +67,20 @@ impl<'a> Record<'a> {
         (self.parses, self.reading) = parsed(read, bytes);
         self.bytes.change_to(bytes);
     }
+
+    /// Replaces the value that `find` gives, unless it is missing.
+    pub fn set(&mut self, read: Read, find: fn(Json) -> Json, with: impl Into<Vec<u8>>) {
+        let (value, mut edits) = (find(self.json()), Edits::new(self.json()));
+        edits.replace(value, with);
+        if let Some(bytes) = edits.finish().filter(|_| !value.bytes().is_empty()) {
+            self.rewrite(read, &bytes);
+        }
+    }
 }
 
 /// Whether the bytes parse, and what they mean.
 fn parsed(read: Read, bytes: &[u8]) -> (bool, Reading) {
-    Json::parse(bytes).map(|json| (true, read(json))).unwrap_or_default()
+    Json::parse(bytes).map(|json| (true, PartReader::read(json, read))).unwrap_or_default()
 }
 
 /// A summary about to take the place of the records before `cut`.

@@ -35,19 +35,30 @@ pub struct Report {
 }
 
 impl Report {
-    /// The report on a result that is given up for the input.
-    pub(crate) fn unchanged(mut self) -> Self {
-        self.warnings.truncate(self.input_warnings);
+    /// The report on the input, before anything is done.
+    pub(super) fn of_input(format: Format, tokens: usize, over_budget: bool, warnings: Vec<String>) -> Self {
         Self {
-            new_tokens: self.old_tokens,
+            format,
+            old_tokens: tokens,
+            new_tokens: tokens,
             trimmed: 0,
             emptied: 0,
             thinking_removed: 0,
             first_kept_entry: None,
-            over_budget: self.was_over_budget,
+            over_budget,
+            was_over_budget: over_budget,
+            refused: false,
             detail: None,
-            ..self
+            input_warnings: warnings.len(),
+            warnings,
         }
+    }
+
+    /// The report on a result that is given up for the input.
+    pub(crate) fn unchanged(mut self) -> Self {
+        self.warnings.truncate(self.input_warnings);
+        let input = Self::of_input(self.format, self.old_tokens, self.was_over_budget, self.warnings);
+        Self { refused: self.refused, ..input }
     }
 }
 

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::document::Document;
 use super::error::Hazard;
-use super::reading::Id;
+use super::reading::{Id, PartKind};
 use super::record::Record;
 
 /// Calls and results, matched oldest first, since ids can repeat.
@@ -57,10 +57,7 @@ impl Soundness {
         let distant = links().zip(previous_ids).filter(|(link, previous)| link.parent != *previous);
         let mut missing_parents: FxHashSet<Id> = distant.filter_map(|(link, _)| link.parent).collect();
         links().filter_map(|link| link.id).for_each(|id| _ = missing_parents.remove(&id));
-        let signed = records.iter().flat_map(|record| {
-            let parts = record.reading.parts.iter().filter(|part| part.is_signed());
-            parts.map(|part| Id::of_bytes(part.block(record.json()).bytes()))
-        });
+        let signed = records.iter().flat_map(|record| record.blocks(PartKind::SIGNED)).map(Id::of_bytes);
         Self {
             pairing: Pairing::of(records, |_, _| {}),
             missing_parents,
@@ -76,13 +73,10 @@ impl Soundness {
 
     pub fn no_worse_than(&self, input: &Self) -> Result<(), Hazard> {
         let (now, before) = (&self.pairing, &input.pairing);
+        let unanswered_before = |id: &Id| before.unanswered.get(id).map_or(0, VecDeque::len);
         let fault = if self.unparsed > input.unparsed {
             "a record that does not parse"
-        } else if now
-            .unanswered
-            .iter()
-            .any(|(id, calls)| calls.len() > before.unanswered.get(id).map_or(0, VecDeque::len))
-        {
+        } else if now.unanswered.iter().any(|(id, calls)| calls.len() > unanswered_before(id)) {
             "a tool call without its result"
         } else if now.unasked.iter().any(|(id, results)| results > before.unasked.get(id).unwrap_or(&0)) {
             "a tool result without its call"

@@ -9,7 +9,7 @@ use super::prune::Unprotected;
 use super::reading::Author;
 use super::shrunk::{Report, Shrunk};
 use super::soundness::Soundness;
-use super::summarise::{self, Skip, Summariser};
+use super::summarise::{self, Summariser};
 use super::{cut, thinking};
 use crate::memory::room::Ratios;
 use crate::text::display::grouped;
@@ -51,22 +51,7 @@ pub fn survey(input: &[u8], options: &Options) -> Result<Report, Error> {
 
 fn first_report(document: &Document, soundness: &Soundness, options: &Options) -> Report {
     let (tokens, over_budget) = (document.size(Unit::Tokens), exceeded(document, options).is_some());
-    let warnings = input_warnings(document, soundness);
-    Report {
-        format: document.format,
-        old_tokens: tokens,
-        new_tokens: tokens,
-        trimmed: 0,
-        emptied: 0,
-        thinking_removed: 0,
-        first_kept_entry: None,
-        over_budget,
-        was_over_budget: over_budget,
-        refused: false,
-        detail: None,
-        input_warnings: warnings.len(),
-        warnings,
-    }
+    Report::of_input(document.format, tokens, over_budget, input_warnings(document, soundness))
 }
 
 /// The budget, if there is one and the document is over it.
@@ -109,7 +94,9 @@ impl Stages<'_, '_> {
         self.prune();
         self.strip_stale_thinking()?;
         if let Some(budget) = exceeded(&self.document, self.options) {
-            self.summarise(budget, summariser)?;
+            let cause = self.summarise(budget, summariser)?;
+            let over = exceeded(&self.document, self.options);
+            self.report.detail = over.map(|budget| format!("Still over the budget of {budget}: {cause}."));
         }
         let Self { document, report, .. } = self;
         let changed = report.trimmed + report.emptied > 0 || report.first_kept_entry.is_some();
@@ -154,33 +141,22 @@ impl Stages<'_, '_> {
         }
     }
 
-    fn summarise(&mut self, budget: Size, summariser: Summariser) -> Result<(), Hazard> {
-        let cut = cut::find(&self.document.records, self.options.keep_tokens);
-        let summary = match cut {
-            Some(cut) => {
-                self.check_no_open_turn(cut)?;
-                summarise::write(&self.document, cut, budget, self.ratios, summariser).map(|summary| (cut, summary))
-            }
-            None => Err(Skip::NothingToEvict),
+    /// Returns what is to blame if the document is still over its budget.
+    fn summarise(&mut self, budget: Size, summariser: Summariser) -> Result<&'static str, Hazard> {
+        let Some(cut) = cut::find(&self.document.records, self.options.keep_tokens) else {
+            return Ok(
+                "nothing older than the kept messages is left to summarise; lower --keep-tokens or raise --budget",
+            );
         };
-        let cause = match summary {
-            Ok((cut, summary)) => {
-                self.report.first_kept_entry = Some(self.document.records[cut].index as usize);
-                summarise::insert(&mut self.document, cut, summary)?;
-                self.strip_stale_thinking()?;
-                "what must stay verbatim fills it; lower --keep-tokens or raise --budget"
-            }
-            Err(Skip::NothingToEvict) => {
-                "nothing older than the kept messages is left to summarise; lower --keep-tokens or raise --budget"
-            }
-            Err(Skip::NoRoom) => {
-                "a summary would not be smaller than what it replaced; lower --keep-tokens or raise --budget"
-            }
-            Err(Skip::EngineGaveNone) => "the engine gave no summary",
+        self.check_no_open_turn(cut)?;
+        let summary = match summarise::write(&self.document, cut, budget, self.ratios, summariser) {
+            Ok(summary) => summary,
+            Err(cause) => return Ok(cause),
         };
-        let over = exceeded(&self.document, self.options);
-        self.report.detail = over.map(|budget| format!("Still over the budget of {budget}: {cause}."));
-        Ok(())
+        self.report.first_kept_entry = Some(self.document.records[cut].index as usize);
+        summarise::insert(&mut self.document, cut, summary)?;
+        self.strip_stale_thinking()?;
+        Ok("what must stay verbatim fills it; lower --keep-tokens or raise --budget")
     }
 
     fn check_no_open_turn(&self, from: usize) -> Result<(), Hazard> {

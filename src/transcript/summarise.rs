@@ -5,7 +5,7 @@ use super::document::Document;
 use super::error::Hazard;
 use super::gather::Material;
 use super::json::{self, Json};
-use super::reading::{Author, PartKind, texts};
+use super::reading::{PartKind, texts};
 use super::record::{Compaction, Record};
 use super::requests;
 use crate::memory::room::{self, Ratios, Sizes};
@@ -15,14 +15,6 @@ use crate::text::size::{Size, Unit};
 /// Turns passages into bullets, best first. `None` when it failed; the caller knows why.
 pub type Summariser<'s> = &'s mut dyn FnMut(&Brief) -> Option<Vec<Bullet>>;
 
-/// Why the conversation has no summary although it is over its budget.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Skip {
-    NothingToEvict,
-    NoRoom,
-    EngineGaveNone,
-}
-
 // Percentages of the ceiling. What these leave unused goes to the engine.
 const STANDING_REQUESTS_SHARE: usize = 70;
 const REQUESTS_SHARE: usize = 50;
@@ -30,14 +22,14 @@ const FILES_SHARE: usize = 15;
 
 const BYTES_PER_TOKEN: usize = 4;
 
-/// The summary's records, ready to stand before record `cut`.
+/// The summary's records, ready to stand before record `cut`, or else why there is none.
 pub fn write<'a>(
     document: &Document<'a>,
     cut: usize,
     budget: Size,
     ratios: Ratios,
     summariser: Summariser,
-) -> Result<Vec<Record<'a>>, Skip> {
+) -> Result<Vec<Record<'a>>, &'static str> {
     let Size { amount: budget, unit } = budget;
     let compaction = Compaction { records: &document.records, cut, old_tokens: document.size(Unit::Tokens) };
     let size_with = |digest: &Digest| {
@@ -54,7 +46,7 @@ pub fn write<'a>(
         Ratios { min_ceiling_bytes: ratios.min_ceiling_bytes.div_ceil(bytes_each as u16), pin_bytes: 0, ..ratios };
     let ceiling = room::ceiling(Sizes { old, fixed, budget, guarded_summary: 0 }, &ratios).bytes;
     if ceiling == 0 {
-        return Err(Skip::NoRoom);
+        return Err("a summary would not be smaller than what it replaced; lower --keep-tokens or raise --budget");
     }
     let largest = fixed + ceiling;
 
@@ -89,7 +81,7 @@ pub fn write<'a>(
             longest_reply_bytes: ratios.largest_accepted(old).saturating_sub(used) * bytes_each,
             pin_bytes: 0,
         })
-        .ok_or(Skip::EngineGaveNone)?
+        .ok_or("the engine gave no summary")?
     };
     summary::fit(&mut notes, |notes| size_with(&Digest { notes: notes.to_vec(), ..digest.clone() }) <= largest);
     digest.notes = notes;
@@ -113,9 +105,7 @@ fn said<'r, 'a: 'r>(records: impl Iterator<Item = &'r Record<'a>>) -> Vec<String
 /// Puts the summary's records before record `cut`, and lets go of what they replace.
 pub fn insert<'a>(document: &mut Document<'a>, cut: usize, summary: Vec<Record<'a>>) -> Result<(), Hazard> {
     let (format, records) = (document.format, &mut document.records);
-    let live_messages = |records: &[Record]| {
-        records.iter().filter(|record| record.live && record.reading.author != Author::None).count()
-    };
+    let live_messages = |records: &[Record]| records.iter().filter(|record| record.live && record.is_message()).count();
     let (tail_len, tail_messages) = (records.len() - cut, live_messages(&records[cut..]));
     let mut indices = 0..;
     records.retain(|record| indices.next() >= Some(cut) || format.is_log() || format.outlasts_summary(record));

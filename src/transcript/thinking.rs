@@ -10,12 +10,8 @@ use super::record::Record;
 /// Refuses an edit before record `from` if it would leave the provider no request that it accepts: a reply that is
 /// waiting on its tools must go back with its thinking as it was received.
 pub fn check_no_open_turn(document: &Document, from: usize) -> Result<(), Hazard> {
-    let mut messages = document.records[from..]
-        .iter()
-        .map(|record| &record.reading)
-        .filter(|reading| reading.author != Author::None)
-        .rev()
-        .peekable();
+    let messages = document.records[from..].iter().filter(|record| record.is_message());
+    let mut messages = messages.map(|record| &record.reading).rev().peekable();
     let mut waiting = None;
     while let Some(reading) = messages.next_if(|reading| reading.author != Author::Assistant) {
         waiting = Some(waiting == Some(true) || reading.parts.iter().any(|part| part.is_result()));
@@ -25,7 +21,7 @@ pub fn check_no_open_turn(document: &Document, from: usize) -> Result<(), Hazard
     let count = |wanted: fn(PartKind) -> bool| reply.iter().filter(|part| wanted(part.kind)).count();
     let unanswered =
         count(|kind| matches!(kind, PartKind::Call { .. })) > count(|kind| matches!(kind, PartKind::Result(_)));
-    if waiting.unwrap_or(unanswered) && reply.iter().any(|part| part.is_signed()) {
+    if waiting.unwrap_or(unanswered) && count(|kind| kind == PartKind::SIGNED) > 0 {
         return Err(Hazard::OpenTurn);
     }
     Ok(())
@@ -38,8 +34,7 @@ pub fn stale_from(document: &Document) -> usize {
 }
 
 pub fn count_signed(records: &[Record]) -> usize {
-    let parts = records.iter().filter(|record| record.live).flat_map(|record| &record.reading.parts);
-    parts.filter(|part| part.is_signed()).count()
+    records.iter().filter(|record| record.live).flat_map(|record| record.parts(PartKind::SIGNED)).count()
 }
 
 /// Removes every signed block from record `from` on, and any message that held nothing else.
@@ -47,14 +42,13 @@ pub fn strip(document: &mut Document, from: usize) {
     let format = document.format;
     let mut going = Vec::new();
     for (index, record) in document.records.iter_mut().enumerate().skip(from) {
-        if !record.live || !record.reading.parts.iter().any(|part| part.is_signed()) {
+        if !record.live || !record.reading.has(PartKind::SIGNED) {
             continue;
         }
         let json = record.json();
-        let mut signed =
-            record.reading.parts.iter().filter(|part| part.is_signed()).map(|part| part.block(json).bytes()).peekable();
+        let mut signed = record.blocks(PartKind::SIGNED).peekable();
         let mut edits = Edits::new(json);
-        let left = edits.remove_items(format.blocks(json), |_, block| signed.next_if_eq(&block.bytes()).is_some());
+        let left = edits.remove_items(format.blocks(json), move |_, block| signed.next_if_eq(&block.bytes()).is_some());
         if left == 0 {
             going.push(index);
         } else if let Some(bytes) = edits.finish() {

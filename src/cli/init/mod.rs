@@ -11,8 +11,8 @@ use clap::Args;
 
 use super::exit::{Abort, Exit};
 use super::output::{self, short_path};
+use crate::config::Config;
 use crate::config::folders::Folders;
-use crate::config::{Config, ConfigError};
 use crate::ops::discover;
 use crate::ops::setup::git::GitSetup;
 use crate::ops::setup::{self, search};
@@ -41,14 +41,11 @@ pub struct Arguments {
 }
 
 /// `named` is the file given with `--config`, which need not exist yet.
-pub fn current_config(named: Option<&Path>) -> Result<Config, ConfigError> {
-    match named {
+pub fn run(arguments: &Arguments, named: Option<&Path>) -> Result<Exit, Abort> {
+    let current = match named {
         Some(file) if file.symlink_metadata().is_err() => Config::parse("", None, Folders::from_environment()),
         _ => Config::load(named, Folders::from_environment()),
-    }
-}
-
-pub fn run(arguments: &Arguments, named: Option<&Path>, current: Config) -> Result<Exit, Abort> {
+    }?;
     let voice = Voice { is_aside: arguments.json };
     let file = named.and_then(|named| std::path::absolute(named).ok()).or_else(|| current.folders.config_file());
     let file = file.ok_or_else(|| Abort::Usage("there is no place for a configuration; set HOME".to_owned()))?;

@@ -10,6 +10,7 @@ use crate::cli::output::short_path;
 use crate::config::Config;
 use crate::ops::setup::unit;
 use crate::store::{daemon_lock, own_files};
+use crate::text::decode;
 use crate::text::display::inert;
 
 pub struct UserUnit<'a> {
@@ -92,8 +93,7 @@ impl<'a> UserUnit<'a> {
 fn systemctl(arguments: &[&str]) -> Result<(), String> {
     let run = Command::new("systemctl").arg("--user").args(arguments).stdin(Stdio::null()).output();
     let output = run.map_err(|error| error.to_string())?;
-    let said = String::from_utf8_lossy(&output.stderr);
-    match said.lines().next() {
+    match decode::lossy(&output.stderr).lines().next() {
         _ if output.status.success() => Ok(()),
         Some(line) => Err(inert(line)),
         None => Err(output.status.to_string()),

@@ -1,7 +1,7 @@
 //! Anthropic's messages, which Claude Code stores too.
 
 use crate::transcript::json::{self, Json};
-use crate::transcript::reading::{Author, Link, PartKind, PartReader, Reading};
+use crate::transcript::reading::{Author, PartKind, PartReader};
 
 pub fn recognises(record: Json) -> bool {
     let [role, content] = record.pick(["role", "content"]);
@@ -9,11 +9,9 @@ pub fn recognises(record: Json) -> bool {
     role.is_set() && content.items().any(|block| telling(block.get("type").tag()))
 }
 
-pub fn read(record: Json) -> Reading {
-    let mut reader = PartReader::new(record);
+pub fn read<'a>(reader: &mut PartReader<'a>, record: Json<'a>) -> Author {
     let [role, content] = record.pick(["role", "content"]);
-    let author = read_content(&mut reader, role.tag(), content, PartKind::Request);
-    reader.finish(author, Link::default())
+    read_content(reader, role.tag(), content, PartKind::Request)
 }
 
 /// `user_kind` says what the text is, if this is a user message.

@@ -4,7 +4,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::anthropic;
-use crate::transcript::json::{self, Edits, Json};
+use crate::transcript::json::{self, Json};
 use crate::transcript::marks;
 use crate::transcript::reading::{Author, Id, Link, PartKind, PartReader, Reading};
 use crate::transcript::record::{Compaction, Record};
@@ -24,11 +24,11 @@ pub fn recognises(record: Json) -> bool {
     }
 }
 
-pub fn read(record: Json) -> Reading {
+pub fn read<'a>(reader: &mut PartReader<'a>, record: Json<'a>) -> Author {
     let [kind, subtype, message, uuid, parent, aside, meta, summary] =
         record.pick(["type", "subtype", "message", "uuid", "parentUuid", "isSidechain", "isMeta", "isCompactSummary"]);
     let [reply, content] = message.pick(["id", "content"]);
-    let link = Link {
+    reader.link = Link {
         id: Id::of(uuid),
         parent: Id::of(parent),
         reply: Id::of(reply),
@@ -41,25 +41,23 @@ pub fn read(record: Json) -> Reading {
         (_, true) => PartKind::Context,
         _ => PartKind::Request,
     };
-    let mut reader = PartReader::new(record);
-    let author = match kind.tag() {
-        role @ ("user" | "assistant") => anthropic::read_content(&mut reader, role, content, user_kind),
+    match kind.tag() {
+        role @ ("user" | "assistant") => anthropic::read_content(reader, role, content, user_kind),
         _ => Author::None,
-    };
-    reader.finish(author, link)
+    }
 }
 
 pub fn mark_live(records: &mut [Record]) {
     // A subagent's own file holds nothing but its side of things.
-    let aside = !records.iter().any(|record| record.reading.author != Author::None && !record.reading.link.aside);
+    let aside = !records.iter().any(|record| record.is_message() && !record.reading.link.aside);
     let ours = |record: &Record| {
-        let Reading { author, link, .. } = &record.reading;
-        link.aside == aside && (*author != Author::None || link.id.is_some() || link.boundary)
+        let link = record.reading.link;
+        link.aside == aside && (record.is_message() || link.id.is_some() || link.boundary)
     };
     records.iter_mut().for_each(|record| record.live = false);
     let boundary = records.iter().rposition(|record| ours(record) && record.reading.link.boundary);
     let start = boundary.unwrap_or(0);
-    let leaf = records.iter().rposition(|record| ours(record) && record.reading.author != Author::None);
+    let leaf = records.iter().rposition(|record| ours(record) && record.is_message());
     mark_chain(&mut records[start..leaf.map_or(0, |leaf| leaf + 1).max(start)], ours);
     if let Some(boundary) = boundary {
         let (before, after) = records.split_at_mut(boundary);
@@ -181,14 +179,7 @@ pub fn join_tail(records: &mut [Record], tail: usize) {
 }
 
 fn set_parent(record: &mut Record, quoted_uuid: Vec<u8>) {
-    let parent = record.json().get("parentUuid");
-    let mut edits = Edits::new(record.json());
-    if !parent.bytes().is_empty() {
-        edits.replace(parent, quoted_uuid);
-    }
-    if let Some(bytes) = edits.finish() {
-        record.rewrite(read, &bytes);
-    }
+    record.set(read, |record| record.get("parentUuid"), quoted_uuid);
 }
 
 pub fn blocks(record: Json<'_>) -> Json<'_> {
@@ -200,19 +191,14 @@ pub fn blocks(record: Json<'_>) -> Json<'_> {
 pub fn unlink(records: &mut [Record], going: &mut Vec<usize>) {
     let naming = records
         .iter()
-        .filter(|record| record.reading.author == Author::None)
+        .filter(|record| !record.is_message())
         .flat_map(|record| record.json().pick(["leafUuid", "logicalParentUuid", "messageId", "compactMetadata"]));
     let named: FxHashSet<Id> = naming.flat_map(Json::strings).filter_map(Id::of).collect();
     going.retain(|&index| {
         let record = &mut records[index];
         let stays = record.reading.link.id.is_some_and(|id| named.contains(&id));
-        let mut edits = Edits::new(record.json());
         if stays {
-            let note = format!(r#"[{{"type":"text","text":"{}"}}]"#, marks::THINKING_REMOVED);
-            edits.replace(blocks(record.json()), note);
-        }
-        if let Some(bytes) = edits.finish() {
-            record.rewrite(read, &bytes);
+            record.set(read, blocks, format!(r#"[{{"type":"text","text":"{}"}}]"#, marks::THINKING_REMOVED));
         }
         !stays
     });

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::openai;
-use crate::transcript::json::{self, Edits, Json};
-use crate::transcript::reading::{Author, Link, PartKind, PartReader, Reading, texts};
+use crate::transcript::json::{self, Json};
+use crate::transcript::reading::{Author, PartKind, PartReader, texts};
 use crate::transcript::record::{Compaction, Record};
 
 /// How the user messages begin in which Codex passes on its instructions and surroundings.
@@ -16,30 +16,28 @@ pub fn recognises(record: Json) -> bool {
     (known && payload.is_object()) || early_kind.tag() == "state"
 }
 
-pub fn read(record: Json) -> Reading {
-    let (mut reader, mut link) = (PartReader::new(record), Link::default());
+pub fn read<'a>(reader: &mut PartReader<'a>, record: Json<'a>) -> Author {
     let [kind, payload] = record.pick(["type", "payload"]);
-    let author = match kind.tag() {
-        "response_item" => openai::read_item(&mut reader, payload, user_kind),
+    match kind.tag() {
+        "response_item" => openai::read_item(reader, payload, user_kind),
         "session_meta" => {
             let instructions = payload.get("base_instructions");
             reader.text(PartKind::Instructions, instructions, instructions.get("text"));
             Author::None
         }
         "compacted" => {
-            link.boundary = true;
-            read_compacted(&mut reader, payload);
+            reader.link.boundary = true;
+            read_compacted(reader, payload);
             Author::User
         }
         "event_msg" => {
-            link.looks_back = payload.get("type").tag() == "thread_rolled_back";
+            reader.link.looks_back = payload.get("type").tag() == "thread_rolled_back";
             Author::None
         }
         // The earliest rollouts have no envelopes.
-        _ if !payload.is_set() => openai::read_item(&mut reader, record, user_kind),
+        _ if !payload.is_set() => openai::read_item(reader, record, user_kind),
         _ => Author::None,
-    };
-    reader.finish(author, link)
+    }
 }
 
 fn user_kind(content: Json) -> PartKind {
@@ -54,12 +52,9 @@ fn read_compacted<'a>(reader: &mut PartReader<'a>, payload: Json<'a>) {
     }
     let summary = message.text();
     let is_summary = |content: Json| !summary.is_empty() && texts(content).any(|text| text.text().ends_with(&*summary));
+    let kind = |content: Json| if is_summary(content) { PartKind::Summary } else { user_kind(content) };
     for item in history.items() {
-        openai::read_item(
-            reader,
-            item,
-            |content| if is_summary(content) { PartKind::Summary } else { user_kind(content) },
-        );
+        openai::read_item(reader, item, kind);
     }
 }
 
@@ -72,10 +67,7 @@ pub fn mark_live(records: &mut [Record]) {
 
 /// Codex starts again from a `compacted` record's history, and adds the items that follow it.
 pub fn summary_record(compaction: Compaction, quoted_text: &str) -> Vec<u8> {
-    let standing = compaction.older().flat_map(|record| {
-        let parts = record.reading.parts.iter().filter(|part| part.kind == PartKind::System);
-        parts.map(|part| part.block(record.json()).bytes())
-    });
+    let standing = compaction.older().flat_map(|record| record.blocks(PartKind::System));
     // Codex restates these as it goes. The last of each is the one in force.
     let mut seen = FxHashSet::default();
     let mut items: Vec<&[u8]> = standing.rev().filter(|item| seen.insert(*item)).collect();
@@ -92,13 +84,8 @@ pub fn summary_record(compaction: Compaction, quoted_text: &str) -> Vec<u8> {
 /// Moves each ordinal up by one, since the summary took the first of them.
 pub fn renumber(tail: &mut [Record]) {
     for record in tail {
-        let ordinal = record.json().get("ordinal");
-        let mut edits = Edits::new(record.json());
-        if let Ok(number) = serde_json::from_slice::<u64>(ordinal.bytes()) {
-            edits.replace(ordinal, number.saturating_add(1).to_string());
-        }
-        if let Some(bytes) = edits.finish() {
-            record.rewrite(read, &bytes);
+        if let Some(ordinal) = record.json().get("ordinal").as_u64() {
+            record.set(read, |record| record.get("ordinal"), ordinal.saturating_add(1).to_string());
         }
     }
 }

@@ -35,6 +35,13 @@ pub enum Format {
 #[non_exhaustive]
 pub struct FormatError;
 
+struct Dialect {
+    name: &'static str,
+    /// Whether no other format has a record like this.
+    recognises: fn(Json) -> bool,
+    read: Read,
+}
+
 /// What the records suggest.
 #[derive(Clone, Copy)]
 pub(super) struct Detected {
@@ -52,13 +59,14 @@ impl Detected {
 impl Format {
     const ALL: [Self; 5] = [Self::ClaudeCode, Self::Codex, Self::PydanticAi, Self::Anthropic, Self::OpenAi];
 
-    fn name(self) -> &'static str {
+    fn dialect(self) -> Dialect {
+        let dialect = |name, recognises: fn(Json) -> bool, read: Read| Dialect { name, recognises, read };
         match self {
-            Self::OpenAi => "openai",
-            Self::Anthropic => "anthropic",
-            Self::PydanticAi => "pydantic-ai",
-            Self::ClaudeCode => "claude-code",
-            Self::Codex => "codex",
+            Self::OpenAi => dialect("openai", openai::recognises, openai::read),
+            Self::Anthropic => dialect("anthropic", anthropic::recognises, anthropic::read),
+            Self::PydanticAi => dialect("pydantic-ai", pydantic_ai::recognises, pydantic_ai::read),
+            Self::ClaudeCode => dialect("claude-code", claude_code::recognises, claude_code::read),
+            Self::Codex => dialect("codex", codex::recognises, codex::read),
         }
     }
 
@@ -70,7 +78,7 @@ impl Format {
     pub(super) fn detect<'a>(records: impl Iterator<Item = Json<'a>>, body: Json) -> Option<Detected> {
         let mut has_roles = false;
         for record in records {
-            if let Some(format) = Self::ALL.into_iter().find(|format| format.recognises(record)) {
+            if let Some(format) = Self::ALL.into_iter().find(|format| (format.dialect().recognises)(record)) {
                 return Some(Detected { format, certain: true });
             }
             has_roles |= matches!(record.get("role").tag(), "system" | "developer" | "user" | "assistant");
@@ -80,25 +88,8 @@ impl Format {
             .then_some(Detected { format: if certain { Self::Anthropic } else { Self::OpenAi }, certain })
     }
 
-    /// Whether no other format has a record like this.
-    fn recognises(self, record: Json) -> bool {
-        match self {
-            Self::OpenAi => openai::recognises(record),
-            Self::Anthropic => anthropic::recognises(record),
-            Self::PydanticAi => pydantic_ai::recognises(record),
-            Self::ClaudeCode => claude_code::recognises(record),
-            Self::Codex => codex::recognises(record),
-        }
-    }
-
     pub(super) fn reader(self) -> Read {
-        match self {
-            Self::OpenAi => openai::read,
-            Self::Anthropic => anthropic::read,
-            Self::PydanticAi => pydantic_ai::read,
-            Self::ClaudeCode => claude_code::read,
-            Self::Codex => codex::read,
-        }
+        self.dialect().read
     }
 
     pub(super) fn mark_live(self, records: &mut [Record]) {
@@ -150,7 +141,7 @@ impl Format {
 
 impl fmt::Display for Format {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
+        f.write_str(self.dialect().name)
     }
 }
 
@@ -159,6 +150,6 @@ impl FromStr for Format {
 
     fn from_str(text: &str) -> Result<Self, FormatError> {
         let name = text.replace('_', "-");
-        Self::ALL.into_iter().find(|format| format.name().eq_ignore_ascii_case(&name)).ok_or(FormatError)
+        Self::ALL.into_iter().find(|format| format.dialect().name.eq_ignore_ascii_case(&name)).ok_or(FormatError)
     }
 }

@@ -1,7 +1,7 @@
 //! OpenAI's chat messages, and the items of its Responses API, which Codex stores too.
 
 use crate::transcript::json::Json;
-use crate::transcript::reading::{Author, Link, PartKind, PartReader, Reading};
+use crate::transcript::reading::{Author, PartKind, PartReader};
 
 pub fn recognises(record: Json) -> bool {
     let [role, calls, call, call_id] = record.pick(["role", "tool_calls", "function_call", "call_id"]);
@@ -10,10 +10,8 @@ pub fn recognises(record: Json) -> bool {
         || call_id.is_set()
 }
 
-pub fn read(record: Json) -> Reading {
-    let mut reader = PartReader::new(record);
-    let author = read_item(&mut reader, record, |_| PartKind::Request);
-    reader.finish(author, Link::default())
+pub fn read<'a>(reader: &mut PartReader<'a>, record: Json<'a>) -> Author {
+    read_item(reader, record, |_| PartKind::Request)
 }
 
 /// `user_kind` says what the content of a user message is.

@@ -1,7 +1,7 @@
 //! pydantic-ai's requests and responses.
 
 use crate::transcript::json::{self, Json};
-use crate::transcript::reading::{Author, Link, PartKind, PartReader, Reading};
+use crate::transcript::reading::{Author, PartKind, PartReader};
 use crate::transcript::record::Compaction;
 
 pub fn recognises(record: Json) -> bool {
@@ -9,14 +9,13 @@ pub fn recognises(record: Json) -> bool {
     matches!(kind.tag(), "request" | "response") && parts.is_array()
 }
 
-pub fn read(record: Json) -> Reading {
+pub fn read<'a>(reader: &mut PartReader<'a>, record: Json<'a>) -> Author {
     let [kind, parts, instructions] = record.pick(["kind", "parts", "instructions"]);
     let mut author = match kind.tag() {
         "request" => Author::User,
         "response" => Author::Assistant,
-        _ => return Reading::default(),
+        _ => return Author::None,
     };
-    let mut reader = PartReader::new(record);
     reader.text(PartKind::Instructions, instructions, instructions);
     for part in parts.items() {
         let [kind, content, id, name, arguments, tool_kind, signature, scope] =
@@ -40,7 +39,7 @@ pub fn read(record: Json) -> Reading {
             _ => reader.add(PartKind::System, None, part, content, crate::text::tokens::count(&content.text())),
         }
     }
-    reader.finish(author, Link::default())
+    author
 }
 
 fn holds_binary(content: Json) -> bool {
@@ -51,10 +50,7 @@ fn holds_binary(content: Json) -> bool {
 pub fn summary_record(compaction: Compaction, quoted_text: &str) -> Vec<u8> {
     let blocks = |kind| {
         let requests = compaction.older().filter(|record| record.reading.author == Author::User);
-        requests.flat_map(move |record| {
-            let parts = record.reading.parts.iter().filter(move |part| part.kind == kind);
-            parts.map(|part| part.block(record.json()).bytes())
-        })
+        requests.flat_map(move |record| record.blocks(kind))
     };
     let timestamp = compaction.records[compaction.cut].json().get("timestamp");
     let timestamp = if timestamp.is_string() { timestamp.bytes() } else { b"" };
