@@ -47,13 +47,14 @@ pub fn needs_subject(shape: &SentenceShape, role: Filing) -> bool {
         }
 }
 
-/// A word, two capitalised words, or a few Chinese or Japanese characters: most often, who is speaking.
-pub fn is_name(label: &str) -> bool {
+/// The label without its brackets, if it is a word, two capitalised words, or a few Chinese or Japanese characters.
+pub fn speaker(label: &str) -> Option<&str> {
+    let name = label.match_indices('(').find_map(|(at, _)| label[..at].strip_suffix(' ')).unwrap_or(label);
     let is_word =
         |word: &str| word.starts_with(char::is_alphabetic) && word.chars().all(|c| c.is_alphanumeric() || c == '-');
     let is_capital = |word: &str| is_word(word) && word.starts_with(char::is_uppercase);
-    label.len() <= 24
-        && label.split_once(' ').map_or(is_word(label), |(first, last)| is_capital(first) && is_capital(last))
+    let is_name = || name.split_once(' ').map_or(is_word(name), |(first, last)| is_capital(first) && is_capital(last));
+    (name.len() <= 24 && is_name()).then_some(name)
 }
 
 /// How many words of a heading, up to `most`, say what it is about: none of `Task 12`, `US-013` or `Session 3, Monday`.

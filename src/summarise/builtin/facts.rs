@@ -80,15 +80,18 @@ pub struct Facts {
 pub const LONGEST_BYTES: usize = 1200;
 /// Comparing is not linear in length, so a longer fact is taken to conflict in the way that drops neither side.
 const MOST_COMPARED_TOKENS: usize = 80;
+const SHORT_FACT_BYTES: usize = 64;
+const SHORT_TERM_BYTES: usize = 8;
 
 impl Facts {
-    pub fn new(language: Language) -> Self {
+    /// `bytes` is how much will be read. Room that is never used costs nothing, but growing copies and leaves holes.
+    pub fn new(language: Language, bytes: usize) -> Self {
         Self {
-            all: Vec::new(),
+            all: Vec::with_capacity(bytes / SHORT_FACT_BYTES),
             subjects: vec![Subject::default()],
             census: Census::new(language),
-            text: String::new(),
-            terms: Vec::new(),
+            text: String::with_capacity(bytes),
+            terms: Vec::with_capacity(bytes / SHORT_TERM_BYTES),
             subject_ids: FxHashMap::from_iter([(String::new(), 0)]),
             tokens: FxHashMap::default(),
         }
@@ -113,13 +116,13 @@ impl Facts {
         if is_too_long { Some(Conflict::Opposite) } else { words::conflict(one, &[other], &[other]) }
     }
 
-    /// A fact with its text, terms and shape, which is not yet one of `all`.
-    pub fn scan(&mut self, parts: &[&str], entry: u32) -> Fact {
+    /// Gives a fact its text, terms and shape. It is not yet one of `all`.
+    pub fn scan(&mut self, parts: &[&str], fact: Fact) -> Fact {
         let (text, terms) = (self.text.len(), self.terms.len());
         self.text.extend(parts.iter().copied());
-        let whole = &self.text[text..];
-        let shape = self.census.scan(&whole[..whole.floor_char_boundary(4 * LONGEST_BYTES)], entry, &mut self.terms);
-        Fact { text: text..self.text.len(), terms: terms..self.terms.len(), shape, entry, ..Fact::default() }
+        let read = &self.text[text..self.text.floor_char_boundary(text + 4 * LONGEST_BYTES)];
+        let shape = self.census.scan(read, fact.entry, &mut self.terms);
+        Fact { text: text..self.text.len(), terms: terms..self.terms.len(), shape, ..fact }
     }
 
     pub fn subject(&mut self, text: &str, entry: u32) -> u32 {

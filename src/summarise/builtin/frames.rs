@@ -1,5 +1,7 @@
 //! The headings, labels and list items that a block stands under, and what they mean for it.
 
+use std::cell::OnceCell;
+
 use super::context;
 use super::facts::LONGEST_BYTES;
 use super::label::{self, Filing, Label};
@@ -9,6 +11,8 @@ use crate::text::words::{is_finished, is_unspaced};
 /// Headings have their level as their depth, and list items are deeper than this by their indent.
 pub const PARAGRAPH_DEPTH: usize = 10;
 pub const LONGEST_SUBJECT: usize = 130;
+/// How many words that say what it is about a weak sentence needs above it.
+const TELLING_WORDS: usize = 2;
 
 /// A heading, a label or a list item, for the blocks that stand under it.
 #[derive(Default)]
@@ -16,6 +20,8 @@ pub struct Frame {
     pub depth: usize,
     pub label: Label,
     pub subject: String,
+    /// How many of those the subject has. Every sentence under it asks.
+    pub telling: OnceCell<usize>,
     pub date: Option<Date>,
     /// A label with nothing after it also covers the blocks of its own depth that follow at once.
     pub covers_siblings: bool,
@@ -31,6 +37,7 @@ impl Frames {
     /// Sets what the newest frame means for the blocks under it. `last` is its own last sentence.
     pub fn open_for_children(&mut self, label: Label, name: &str, last: &str) {
         let Some(frame) = self.0.last_mut() else { return };
+        frame.telling.take();
         let lead_in = last.strip_suffix([':', '：']);
         if last.is_empty() {
             frame.label.is_binding = label.is_binding;
@@ -43,10 +50,7 @@ impl Frames {
         } else if frame.subject.is_empty() && frame.depth > PARAGRAPH_DEPTH && last.len() <= LONGEST_SUBJECT {
             let own = if last.len() < 40 { label::classify(last) } else { Label::default() };
             let is_in_lessons = frame.label.role == Some(Filing::Lesson) && own.role != Some(Filing::Aside);
-            let role = own
-                .role
-                .filter(|&role| own.is_generic && role != Filing::Byline && !is_in_lessons)
-                .or(frame.label.role);
+            let role = own.filing().filter(|_| !is_in_lessons).or(frame.label.role);
             frame.label = Label { role, is_binding: own.is_binding && !is_finished(last), ..own };
             frame.subject = last.trim_end_matches('.').to_owned();
             return;
@@ -92,10 +96,11 @@ impl Frames {
     /// The binding labels above, and for a weak sentence enough of the others to say what it is about.
     pub fn subject(&self, is_weak: bool, sentence: &str) -> String {
         let mut parts: Vec<&str> = Vec::new();
-        let mut wanted: usize = if is_weak { 2 } else { 0 };
+        let mut wanted = if is_weak { TELLING_WORDS } else { 0 };
         for frame in self.0.iter().rev().filter(|frame| !frame.subject.is_empty()) {
             let may_tell = wanted > 0 && !frame.label.is_generic && frame.subject.len() <= LONGEST_SUBJECT;
-            let told = if may_tell { context::telling_words(&frame.subject, wanted) } else { 0 };
+            let count = || context::telling_words(&frame.subject, TELLING_WORDS);
+            let told = if may_tell { *frame.telling.get_or_init(count) } else { 0 };
             let is_said = told > 0
                 && !frame.label.is_binding
                 && sentence.contains(&frame.subject[..frame.subject.floor_char_boundary(24)]);
@@ -108,22 +113,19 @@ impl Frames {
         }
         parts.reverse();
         let subject = parts.join(": ");
-        if memchr::memchr2(b'[', b']', subject.as_bytes()).is_none() {
-            subject
-        } else {
-            subject.replace('[', "(").replace(']', ")")
-        }
+        let has_brackets = memchr::memchr2(b'[', b']', subject.as_bytes()).is_some();
+        if has_brackets { subject.replace('[', "(").replace(']', ")") } else { subject }
     }
 }
 
-pub fn heading_frame(depth: usize, title: &str) -> Frame {
-    let mut label = if title.is_empty() { Label::default() } else { label::classify(title) };
-    if !label.is_generic && (label.is_binding || label.role.is_some()) && !label::heads_asides(title) {
+pub fn heading_frame(depth: usize, title: String) -> Frame {
+    let mut label = label::classify(&title);
+    if !label.is_generic && (label.is_binding || label.role.is_some()) && !label::heads_asides(&title) {
         let words = title.split(' ').count().max(title.chars().filter(|&c| is_unspaced(c)).count() / 2);
         // "Missing labels" and "Avoid copies" are topics. They do not turn around what stands under them.
         label.is_binding = false;
         label.role =
             label.role.filter(|&role| role >= Filing::Advice).map(|role| if words > 4 { Filing::Plain } else { role });
     }
-    Frame { depth, label, subject: title.to_owned(), ..Frame::default() }
+    Frame { depth, label, subject: title, ..Frame::default() }
 }

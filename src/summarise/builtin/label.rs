@@ -33,6 +33,13 @@ pub struct Label {
     pub is_silent: bool,
 }
 
+impl Label {
+    /// The role, if the label says no more than what kind of statement follows.
+    pub fn filing(self) -> Option<Filing> {
+        self.role.filter(|&role| self.is_generic && role != Filing::Byline)
+    }
+}
+
 #[derive(Clone, Copy)]
 enum Sense {
     Filler,
@@ -73,6 +80,9 @@ fn sense(word: Word) -> Option<Sense> {
 const MOST_WORDS: usize = 6;
 
 pub fn classify(text: &str) -> Label {
+    if text.is_empty() {
+        return Label::default();
+    }
     // "Wrong:" heads a mistake; "That was wrong:" heads its correction.
     if text.ends_with("was wrong") && !text.starts_with("What") {
         return Label { role: Some(Filing::Lesson), is_generic: true, ..Label::default() };
@@ -90,18 +100,14 @@ pub fn classify(text: &str) -> Label {
         match sense(word) {
             None => unknown += usize::from(word.form != WordForm::Number),
             Some(Sense::Filler) => {}
-            Some(Sense::Silent(role)) => roles.push(role),
-            Some(Sense::Shown(role)) => {
+            Some(sense @ (Sense::Silent(role) | Sense::Shown(role) | Sense::Binding(role))) => {
                 roles.push(role);
-                label.is_silent = false;
-            }
-            Some(Sense::Binding(role)) => {
-                roles.push(role);
-                label.is_binding |= words <= MOST_WORDS;
+                label.is_silent &= !matches!(sense, Sense::Shown(_));
+                label.is_binding |= matches!(sense, Sense::Binding(_)) && words <= MOST_WORDS;
             }
         }
     }
-    label.is_binding |= text.contains(['❌', '🚫', '✗']);
+    label.is_binding |= !text.is_ascii() && text.contains(['❌', '🚫', '✗']);
     if named.trim().eq_ignore_ascii_case("what") {
         roles.push(Filing::Lesson);
     }
@@ -134,7 +140,8 @@ pub fn heads_asides(heading: &str) -> bool {
 pub fn split(text: &str) -> Option<(&str, &str)> {
     let (label, rest) = match ["**", "__"].iter().find_map(|mark| Some((mark, text.strip_prefix(mark)?))) {
         Some((mark, inner)) => {
-            let (bold, rest) = inner.split_once(mark)?;
+            let length = inner.as_bytes().windows(2).position(|pair| pair == mark.as_bytes())?;
+            let (bold, rest) = (&inner[..length], &inner[length + mark.len()..]);
             match (bold.trim_end().strip_suffix([':', '：']), rest.strip_prefix([':', '：'])) {
                 (Some(label), _) => (label, rest),
                 (None, Some(rest)) => (bold, rest),
@@ -144,6 +151,8 @@ pub fn split(text: &str) -> Option<(&str, &str)> {
         }
         None => {
             let head = &text[..text.floor_char_boundary(64)];
+            // Most lines have no colon, which their bytes show sooner than their characters.
+            memchr::memchr2(b':', "：".as_bytes()[0], head.as_bytes())?;
             let ends =
                 |&(at, colon): &(usize, &str)| colon == "：" || text[at + 1..].starts_with(' ') || text.len() == at + 1;
             let (at, colon) = head.match_indices([':', '：']).find(ends)?;

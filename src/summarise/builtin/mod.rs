@@ -27,7 +27,9 @@ use facts::{Facts, Origin};
 /// `given` are new bullets that a model wrote. They compete with the earlier bullets, and what they leave unsaid
 /// fills the rest of the room. The `position` of each is that of its passage, counted on from the earlier bullets.
 pub fn summarise(brief: &Brief, given: Vec<Bullet>) -> Vec<Bullet> {
-    let mut facts = Facts::new(Language::prevailing(brief.passages.iter().map(|passage| passage.text)));
+    let texts = || brief.passages.iter().map(|passage| passage.text);
+    let bytes = texts().chain(brief.kept.iter().copied()).map(str::len).sum();
+    let mut facts = Facts::new(Language::prevailing(texts()), bytes);
     let mut earlier: Vec<&Bullet> = brief.earlier.iter().collect();
     earlier.sort_by_key(|bullet| bullet.position);
     let first_passage = earlier.len() as u32;

@@ -3,39 +3,30 @@
 use super::cues::Cues;
 use super::label;
 use crate::text::date::{self, Date, DayOrder};
-use crate::text::words::{Language, list};
+use crate::text::words::{ByteSet, Language, list};
 
 /// Text without emphasis, struck-out words, web addresses behind links and runs of spaces. Code spans stay as they are.
 pub fn plain(text: &str) -> String {
-    let mut out = String::with_capacity(text.len());
-    let mut rest = text;
-    while let Some(at) = rest.bytes().position(|byte| matches!(byte, b'`' | b'*' | b'~' | b'[' | b'<')) {
-        push_spaced(&mut out, &rest[..at]);
+    static MARKS: ByteSet = ByteSet::of(b"`*~[<");
+    let (mut out, mut rest) = (String::with_capacity(text.len()), text);
+    let has_wide_gaps = memchr::memchr(b'\t', text.as_bytes()).is_some() || text.contains("  ");
+    while let Some(at) = MARKS.first_in(rest.as_bytes()) {
+        push_spaced(&mut out, &rest[..at], has_wide_gaps);
         rest = &rest[at..];
         // Looking only so far ahead keeps a line of openers linear.
         let near = &rest[..rest.floor_char_boundary(400)];
-        let used = match rest.as_bytes() {
-            [b'`', ..] => {
-                let length = near[1..].find('`').map_or(1, |end| end + 2);
-                out.push_str(&rest[..length]);
-                length
-            }
-            [b'*', b'*', after @ ..] if is_emphasis(&out, after.first()) => 2,
-            [b'~', b'~', ..] => near[2..].find("~~").map_or(2, |end| end + 4),
-            [b'<', b'!', b'-', b'-', ..] => rest.find("-->").map_or(rest.len(), |end| end + 3),
-            [b'[', ..] => {
-                let (kept, length) = link(near).unwrap_or(("[", 1));
-                out.push_str(kept);
-                length
-            }
-            _ => {
-                out.push_str(&rest[..1]);
-                1
-            }
+        let (kept, length) = match rest.as_bytes() {
+            [b'`', ..] => near[1..].find('`').map_or(("`", 1), |end| (&rest[..end + 2], end + 2)),
+            [b'*', b'*', after @ ..] if is_emphasis(&out, after.first()) => ("", 2),
+            [b'~', b'~', ..] => ("", near[2..].find("~~").map_or(2, |end| end + 4)),
+            [b'<', b'!', b'-', b'-', ..] => ("", rest.find("-->").map_or(rest.len(), |end| end + 3)),
+            [b'[', ..] => link(near).unwrap_or(("[", 1)),
+            _ => (&rest[..1], 1),
         };
-        rest = &rest[used..];
+        out.push_str(kept);
+        rest = &rest[length..];
     }
-    push_spaced(&mut out, rest);
+    push_spaced(&mut out, rest, has_wide_gaps);
     out.truncate(out.trim_end().len());
     out
 }
@@ -57,9 +48,9 @@ fn link(text: &str) -> Option<(&str, usize)> {
     Some((if is_needless { words } else { &text[..length] }, length))
 }
 
-fn push_spaced(out: &mut String, text: &str) {
+fn push_spaced(out: &mut String, text: &str, has_wide_gaps: bool) {
     let opens_with_extra = text.starts_with(' ') && (out.is_empty() || out.ends_with(' '));
-    if !opens_with_extra && memchr::memchr(b'\t', text.as_bytes()).is_none() && !text.contains("  ") {
+    if !opens_with_extra && !has_wide_gaps {
         return out.push_str(text);
     }
     for c in text.chars() {
@@ -93,18 +84,12 @@ pub fn split_stamp(text: &str) -> Option<(Option<Date>, &str)> {
     let found = date::find(inner, DayOrder::Unknown).filter(|found| found.span.start == 0);
     let is_clock =
         inner.bytes().take(3).any(|byte| byte == b':') && inner.as_bytes().get(3).is_some_and(u8::is_ascii_digit);
-    let rest = match &found {
-        Some(found) => &inner[found.span.end..],
-        None if is_clock => inner,
-        None => return None,
-    };
-    let rest = after_clock(rest);
+    let rest = after_clock(found.as_ref().map(|found| &inner[found.span.end..]).or(is_clock.then_some(inner))?);
     let after = rest.trim_start_matches([' ', ']', ')', ':', '-', '–', '—', '|', '：']);
-    let is_bold = text.starts_with("**");
-    if is_bold && !after.starts_with("**") {
-        return None;
-    }
-    let after = if is_bold { after[2..].trim_start_matches([' ', ':', '-', '–', '—', '：']) } else { after };
+    let after = match text.starts_with("**") {
+        true => after.strip_prefix("**")?.trim_start_matches([' ', ':', '-', '–', '—', '：']),
+        false => after,
+    };
     let has_time = found.as_ref().is_some_and(|found| found.stamp.seconds.is_some());
     let runs_on =
         rest.len() - after.len() <= 1 && !has_time && !after.is_empty() && !after.starts_with(char::is_uppercase);
@@ -123,8 +108,9 @@ fn turn_tag(text: &str) -> Option<(&str, &str)> {
 fn after_clock(text: &str) -> &str {
     let text = text.trim_start_matches(|c: char| c.is_ascii_digit() || matches!(c, ':' | '+' | '.' | '-'));
     let ends_word = |rest: &&str| !rest.starts_with(char::is_alphanumeric);
-    let mut zones = list!("after-clock").items().iter();
-    zones.find_map(|zone| text.trim_start_matches(' ').strip_prefix(zone).filter(ends_word)).unwrap_or(text)
+    let next = text.trim_start_matches(' ');
+    let mut zones = list!("after-clock").items().iter().filter(|zone| zone.bytes().next() == next.bytes().next());
+    zones.find_map(|zone| next.strip_prefix(zone).filter(ends_word)).unwrap_or(text)
 }
 
 /// A heading without its date, its number in a series and its decoration.
@@ -134,11 +120,11 @@ pub fn bare_title(heading: &str) -> String {
         let before = title[..found.span.start].trim_end_matches([' ', '[', '(', '（', '-', '–', '—', ',', ':']);
         let after = after_clock(&title[found.span.end..]).trim_start_matches(AROUND_DATES);
         let gap = if before.is_empty() || after.is_empty() { "" } else { ": " };
-        title = format!("{before}{gap}{after}");
+        title = [before, gap, after].concat();
     }
     let title = undecorated(&title);
-    let number = title.split_once(". ").filter(|(number, _)| number.bytes().all(|byte| byte.is_ascii_digit()));
-    number.map_or(title, |(_, rest)| rest).trim_end_matches([' ', ':', '：', '#', '✅', '✓']).to_owned()
+    let unnumbered = title.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(". ");
+    unnumbered.unwrap_or(title).trim_end_matches([' ', ':', '：', '#', '✅', '✓']).to_owned()
 }
 
 /// Only an everyday word gets a capital: `npm` must stay as it is typed.

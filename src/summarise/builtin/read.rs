@@ -48,16 +48,18 @@ pub fn bullet(facts: &mut Facts, bullet: &Bullet, origin: Origin, entry: u32) {
         Some(role) => role,
     };
     let subject = facts.subject(&bullet.subject, entry);
-    let fact = Fact { origin, date: bullet.date, subject, role, is_lead: true, ..facts.scan(&[&bullet.text], entry) };
+    let fact = Fact { origin, entry, date: bullet.date, subject, role, is_lead: true, ..Fact::default() };
+    let fact = facts.scan(&[&bullet.text], fact);
     facts.all.push(fact);
 }
 
 /// Returns the number of the last entry: text that is kept may hold several.
 pub fn passage(facts: &mut Facts, passage: &Passage, origin: Origin, entry: u32) -> u32 {
     let first = facts.all.len();
-    let frames = Frames::default();
+    let mut title = Frame { date: passage.date, ..heading_frame(0, prose::bare_title(passage.title)) };
+    title.label.is_binding |= matches!(passage.title, "user" | "assistant");
+    let frames = Frames(vec![title]);
     let mut reader = Reader { facts, origin, entry, frames, last_lesson: None, is_withdrawn: false, was_asked: false };
-    reader.title(passage);
     blocks::statements(&passage.blocks(), |shape, depth, text| match shape {
         Shape::Heading(level) => reader.heading(level.into(), text),
         Shape::Item => reader.block(PARAGRAPH_DEPTH + 1 + usize::from(depth.min(DEEPEST_NESTING)), text, false),
@@ -107,8 +109,7 @@ impl Field {
         let text = prose::undecorated(text.strip_prefix("[x] ").or(text.strip_prefix("[X] ")).unwrap_or(text));
         let (name, body) = to_do.or_else(|| label::split(text).filter(|_| !is_row)).unwrap_or(("", text));
         let name = if name.is_empty() { String::new() } else { prose::bare_title(name) };
-        let label = if name.is_empty() { Label::default() } else { label::classify(&name) };
-        let mut body = prose::plain(prose::undecorated(body));
+        let (label, mut body) = (label::classify(&name), prose::plain(prose::undecorated(body)));
         if label.is_silent {
             prose::capitalise(&mut body);
         }
@@ -129,30 +130,22 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn title(&mut self, passage: &Passage) {
-        let mut frame = heading_frame(0, &prose::bare_title(passage.title));
-        if matches!(passage.title, "user" | "assistant") {
-            frame.label.is_binding = true;
-        }
-        self.frames.0.push(Frame { date: passage.date, ..frame });
-    }
-
     fn heading(&mut self, level: usize, text: &str) {
         self.frames.0.retain(|frame| frame.depth < level);
         self.last_lesson = None;
         self.entry += u32::from(self.origin == Origin::Kept);
-        let title = prose::bare_title(text);
-        let frame = heading_frame(level, &title);
+        let frame = heading_frame(level, prose::bare_title(text));
+        let title = frame.subject.as_str();
         let is_own = self.frames.0.len() == 1 && self.frames.0[0].subject == frame.subject;
         if is_own {
             self.frames.0[0].label = Label { is_generic: frame.label.is_generic, ..Label::default() };
         }
         if !frame.label.is_generic && title.len() >= SHORTEST_TITLE {
             let (label, rest) =
-                label::split(&title).map_or((Label::default(), ""), |(label, rest)| (label::classify(label), rest));
-            let mut fact = self.facts.scan(&[if label.is_silent { rest } else { &title }], self.entry);
+                label::split(title).map_or((Label::default(), ""), |(label, rest)| (label::classify(label), rest));
+            let mut fact = self.facts.scan(&[if label.is_silent { rest } else { title }], self.blank());
             let shape = fact.shape;
-            fact.role = label.role.filter(|&role| label.is_generic && role != Filing::Byline).unwrap_or_default();
+            fact.role = label.filing().unwrap_or_default();
             // A heading that only names a topic is of use as a subject, not as a fact.
             let is_statement =
                 shape.cues.any(Cues::VERB | Cues::RULE | Cues::NEGATION) || shape.opening.any(Cues::ORDER);
@@ -161,7 +154,7 @@ impl Reader<'_> {
                 || (is_own && shape.words >= WORDS_IN_TITLE);
             fact.is_dropped = !says_enough || shape.is_title_case();
             if let Some(subject) = self.subject(false, "").filter(|_| shape.terms >= FEWEST_TITLE_TERMS) {
-                self.push(Fact { subject, is_inferred: true, is_title: true, is_lead: true, ..fact });
+                self.facts.all.push(Fact { subject, is_inferred: true, is_title: true, is_lead: true, ..fact });
             }
         }
         self.frames.0.push(frame);
@@ -183,27 +176,23 @@ impl Reader<'_> {
             let word = body.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()).unwrap_or("");
             self.is_withdrawn |= list!("withdrawn").has(word);
         }
-        let speaker = name.split(" (").next().filter(|name| label.role.is_none() && context::is_name(name));
-        let (is_speaker, name) = (speaker.is_some(), speaker.map_or_else(|| name.clone(), str::to_owned));
+        let speaker = label.role.is_none().then(|| context::speaker(&name)).flatten();
+        let (is_speaker, name) = (speaker.is_some(), speaker.unwrap_or(&name));
         let role = self.frames.role(label, depth);
         // Context is how things stood before, which must not pass for how they stand.
         let is_subject =
             is_speaker || (label.is_binding && label.is_generic) || (name == "Context" && !body.is_empty());
-        let own = Label { role: Some(role), is_binding: is_subject, ..label };
         self.frames.0.push(Frame {
             depth,
-            label: own,
+            label: Label { role: Some(role), is_binding: is_subject, ..label },
             date,
             covers_siblings: body.is_empty(),
             files_lessons: label.role == Some(Filing::Lesson),
-            subject: String::new(),
+            subject: if is_subject { name.to_owned() } else { String::new() },
+            ..Frame::default()
         });
         let is_inferred = !self.frames.0.iter().any(|frame| frame.files_lessons);
         let top = self.frames.0.len() - 1;
-        let shown = if label.is_silent { "" } else { name.as_str() };
-        if is_subject {
-            self.frames.0[top].subject = name.clone();
-        }
 
         // A field such as `Why:` may lean on the lesson before it.
         let continues =
@@ -211,59 +200,49 @@ impl Reader<'_> {
         let (mut before, mut last) = (continues.then(|| self.facts.all.len() - 1), "");
         for (index, sentence) in words::sentences(&body).enumerate() {
             let is_lead = index == 0;
-            let prefix = if is_lead && !is_subject { shown } else { "" };
+            let shown = if is_lead && !is_subject && !label.is_silent { name } else { "" };
             let is_answer = is_speaker && self.was_asked;
-            let like = Fact { role, is_lead, is_inferred, is_fragment: is_row, is_answer, ..Fact::default() };
+            let fact = Fact { role, is_lead, is_inferred, is_fragment: is_row, is_answer, ..self.blank() };
             let place = match is_lead || words::is_finished(last) {
                 false => Place::Clause,
                 true if is_speaker => Place::Speech,
                 true => Place::Prose,
             };
-            before = self.sentence(prefix, sentence, like, before, place);
+            before = self.sentence(shown, sentence, fact, before, place);
             if is_lead && !label.is_generic {
-                self.frames.0[top].subject = name.clone();
+                self.frames.0[top].subject = name.to_owned();
                 self.frames.0[top].label.is_binding |= label.is_binding && name.len() < LONGEST_BINDING_LABEL;
             }
             if is_lead && before.is_some() && label.is_generic && role >= Filing::Advice {
-                self.pair(&name);
+                self.pair(name);
             }
             last = sentence;
         }
         self.was_asked = is_speaker && last.ends_with(['?', '？']);
-        self.frames.open_for_children(label, &name, last);
+        self.frames.open_for_children(label, name, last);
     }
 
     /// Ties an action to the lesson before it.
     fn pair(&mut self, name: &str) {
         let index = self.facts.all.len() - 1;
-        let is_action = list!("label-action").items().iter().any(|start| name.to_lowercase().starts_with(start));
+        let name = name.to_lowercase();
+        let is_action = list!("label-action").items().iter().any(|start| name.starts_with(start));
         let lesson = std::mem::replace(&mut self.last_lesson, (!is_action).then_some(index as u32));
         self.facts.all[index].lesson = lesson.filter(|_| is_action);
     }
 
     /// Adds a sentence, if it says anything, and returns its index. `before` is the fact that it may lean on.
-    fn sentence(
-        &mut self,
-        label: &str,
-        sentence: &str,
-        like: Fact,
-        before: Option<usize>,
-        place: Place,
-    ) -> Option<usize> {
-        let text = sentence.trim_end_matches([':', '：']);
-        let is_lead_in = text.len() < sentence.len();
-        let (text, ellipsis) = match text.len() {
-            0..=LONGEST_BYTES => (text, ""),
-            _ => (
-                text[..text.floor_char_boundary(LONGEST_BYTES / 4)]
-                    .trim_end_matches(|c: char| c.is_ascii_alphanumeric()),
-                "…",
-            ),
-        };
-        let mut fact = self.facts.scan(&[label, if label.is_empty() { "" } else { ": " }, text, ellipsis], self.entry);
+    fn sentence(&mut self, label: &str, text: &str, fact: Fact, before: Option<usize>, place: Place) -> Option<usize> {
+        let is_lead_in = text.ends_with([':', '：']);
+        let (mut text, mut ellipsis) = (text.trim_end_matches([':', '：']), "");
+        if text.len() > LONGEST_BYTES {
+            let start = &text[..text.floor_char_boundary(LONGEST_BYTES / 4)];
+            (text, ellipsis) = (start.trim_end_matches(|c: char| c.is_ascii_alphanumeric()), "…");
+        }
+        let mut fact = self.facts.scan(&[label, if label.is_empty() { "" } else { ": " }, text, ellipsis], fact);
         let shape = fact.shape;
         let is_named = place == Place::Speech && shape.propers + shape.numbers > 0 && shape.pleasantries == 0;
-        let is_setting = place == Place::Speech && like.is_lead && shape.words == 1;
+        let is_setting = place == Place::Speech && fact.is_lead && shape.words == 1;
         let one_term_will_do = is_setting
             || (shape.words >= WORDS_WITH_ONE_TERM && (shape.cues.any(Cues::RULE | Cues::SPEAKER) || is_named));
         if shape.terms < if one_term_will_do { 1 } else { 2 } {
@@ -275,11 +254,11 @@ impl Reader<'_> {
             .filter(|_| !tells_of_self)
             .or((place == Place::Clause).then_some(Leaning::OnPrevious));
         let is_personal = shape.cues.any(Cues::SPEAKER | Cues::LISTENER);
-        let is_doubtful = like.is_inferred && like.role == Filing::Lesson && !shape.cues.any(Cues::RULE);
+        let is_doubtful = fact.is_inferred && fact.role == Filing::Lesson && !shape.cues.any(Cues::RULE);
         let is_weak = !is_personal
-            && (like.is_fragment
-                || context::needs_subject(&shape, if is_doubtful { Filing::Plain } else { like.role }));
-        let continues = is_weak && !like.is_lead && place == Place::Prose && shape.prose_words < WORDS_TO_STAND_ALONE;
+            && (fact.is_fragment
+                || context::needs_subject(&shape, if is_doubtful { Filing::Plain } else { fact.role }));
+        let continues = is_weak && !fact.is_lead && place == Place::Prose && shape.prose_words < WORDS_TO_STAND_ALONE;
         fact.leans_on =
             before.and_then(|before| self.antecedent(before, leaning.or(continues.then_some(Leaning::OnPrevious))?));
         fact.subject = match fact.leans_on {
@@ -288,22 +267,20 @@ impl Reader<'_> {
         };
         let is_lost = leaning.is_some() && fact.leans_on.is_none();
         let is_bare = fact.subject == 0 && fact.leans_on.is_none();
-        fact.is_fragment = like.is_fragment
-            || (is_lost && !is_named)
-            || (is_lead_in && like.role != Filing::Lesson)
+        fact.is_fragment |= (is_lost && !is_named)
+            || (is_lead_in && fact.role != Filing::Lesson)
             || (is_bare && shape.prose_words < WORDS_TO_BE_WHOLE)
             || (shape.is_title_case()
-                && like.is_lead
+                && fact.is_lead
                 && !words::is_finished(text)
-                && (like.is_inferred || !label.is_empty())
+                && (fact.is_inferred || !label.is_empty())
                 && place == Place::Prose)
             || !ellipsis.is_empty()
             || shape.cues.any(Cues::POINTS);
-        fact.is_dropped = (like.role != Filing::Lesson && context::is_code(text))
+        fact.is_dropped = (fact.role != Filing::Lesson && context::is_code(text))
             || (is_lead_in && context::is_cut_short(text, &shape))
-            || (is_bare && (is_lost && !like.is_lead || shape.prose_words < WORDS_TO_COUNT));
-        let Fact { role, is_lead, is_inferred, is_answer, .. } = like;
-        self.push(Fact { role, is_lead, is_inferred, is_answer, ..fact });
+            || (is_bare && (is_lost && !fact.is_lead || shape.prose_words < WORDS_TO_COUNT));
+        self.facts.all.push(fact);
         Some(self.facts.all.len() - 1)
     }
 
@@ -320,9 +297,10 @@ impl Reader<'_> {
         (!all[antecedent as usize].is_dropped).then_some(antecedent)
     }
 
-    fn push(&mut self, fact: Fact) {
+    /// A fact of this entry and date, which says nothing yet.
+    fn blank(&self) -> Fact {
         let date = self.frames.0.iter().rev().find_map(|frame| frame.date);
-        self.facts.all.push(Fact { date, origin: self.origin, ..fact });
+        Fact { date, origin: self.origin, entry: self.entry, ..Fact::default() }
     }
 
     /// `None` if the labels that the sentence must not lose are too long to show.

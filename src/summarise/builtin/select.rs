@@ -78,23 +78,12 @@ impl<'a> Selection<'a> {
             });
             runs.push((before.map_or(index as u32, |(_, run)| run.0), same.map_or(index as u32, |(_, run)| run.1)));
         }
-        let count = facts.all.len();
-        let mut selection = Self {
-            facts,
-            worth,
-            room,
-            line_price: line_price.unwrap_or(0),
-            queue: BinaryHeap::new(),
-            chosen: Vec::new(),
-            is_chosen: vec![false; count],
-            runs,
-            counts: vec![(0, 0); count],
-            used: Size::default(),
-        };
-        let mut needed = Vec::new();
-        selection.queue =
-            (0..count).filter_map(|index| Some((selection.offer(index, &mut needed)?.0, index as u32))).collect();
-        selection
+        let (line_price, count) = (line_price.unwrap_or(0), facts.all.len());
+        let (is_chosen, counts) = (vec![false; count], vec![(0, 0); count]);
+        let (queue, chosen, used, mut needed) = Default::default();
+        let selection = Self { facts, worth, room, line_price, queue, chosen, is_chosen, runs, counts, used };
+        let offers = (0..count).filter_map(|index| Some((selection.offer(index, &mut needed)?.0, index as u32)));
+        Self { queue: offers.collect(), ..selection }
     }
 
     fn fill(&mut self, redactor: &Redactor) {
@@ -232,32 +221,27 @@ impl<'a> Selection<'a> {
             }
             let is_action = fact.lesson == Some(head as u32) && fact.subject == all[head].subject && lasting;
             let shares_line = self.line_price > 0 && self.runs[head].1 == self.runs[index].1;
-            match bullets.last_mut().filter(|_| fact.leans_on.is_some() || is_action || shares_line) {
-                Some((best, bullet)) => {
-                    if !words::is_finished(&bullet.text) {
-                        bullet.text.push('.');
-                    }
-                    words::join(&mut bullet.text, text);
-                    bullet.lasting |= lasting;
-                    *best = rank.min(*best);
+            let joins = fact.leans_on.is_some() || is_action || shares_line;
+            if let Some((best, bullet)) = bullets.last_mut().filter(|_| joins) {
+                if !words::is_finished(&bullet.text) {
+                    bullet.text.push('.');
                 }
-                None => {
-                    head = index;
-                    // Between two facts of one topic, it is shorter to stand under it too.
-                    let topic = bullets.last().map(|(_, last)| &last.subject).filter(|topic| {
-                        let resumes = near()
-                            .find(|next| all[next.1].subject != 0)
-                            .is_some_and(|next| subject_of(next.1) == *topic);
-                        fact.subject == 0
-                            && fact.origin == Origin::Passage
-                            && resumes
-                            && all[ranked[position - 1].1].entry == fact.entry
-                            && !label::classify(topic).is_binding
-                    });
-                    let (subject, text) = (topic.unwrap_or(subject_of(index)).clone(), text.to_owned());
-                    bullets.push((rank, Bullet { date: fact.date, subject, text, lasting, position }));
-                }
+                words::join(&mut bullet.text, text);
+                bullet.lasting |= lasting;
+                *best = rank.min(*best);
+                continue;
             }
+            head = index;
+            // Between two facts of one topic, it is shorter to stand under it too.
+            let topic = bullets.last().map(|(_, last)| &last.subject).filter(|topic| {
+                fact.subject == 0
+                    && fact.origin == Origin::Passage
+                    && near().find(|next| all[next.1].subject != 0).is_some_and(|next| subject_of(next.1) == *topic)
+                    && all[ranked[position - 1].1].entry == fact.entry
+                    && !label::classify(topic).is_binding
+            });
+            let (subject, text) = (topic.unwrap_or(subject_of(index)).clone(), text.to_owned());
+            bullets.push((rank, Bullet { date: fact.date, subject, text, lasting, position }));
         }
         bullets.sort_by_key(|(rank, _)| *rank);
         bullets.into_iter().map(|(_, bullet)| bullet).collect()

@@ -50,8 +50,11 @@ impl Recent {
         }
     }
 
-    fn find(&self, keys: &[(u32, Term)]) -> impl Iterator<Item = u32> {
-        keys.iter().flat_map(|key| self.0[key.1 as usize]).filter(|&fact| fact != NONE)
+    fn find(&self, keys: &[(u32, Term)], found: &mut Vec<u32>) {
+        keys.iter()
+            .flat_map(|key| self.0[key.1 as usize])
+            .filter(|&fact| fact != NONE)
+            .for_each(|fact| found.push(fact));
     }
 }
 
@@ -68,10 +71,12 @@ pub fn resolve(facts: &mut Facts, rarities: &[f32]) {
             continue;
         }
         rarest_shared(facts, fact, &mut keys);
-        let rarest = &keys[..keys.partition_point(|key| key.0 <= RARE_SENTENCES).clamp(1, 4).min(keys.len())];
+        let rare = keys.partition_point(|key| key.0 <= RARE_SENTENCES);
+        let [rarest, rarer] = [rare.clamp(1, 4), rare.clamp(2, 8)].map(|count| &keys[..count.min(keys.len())]);
         others.clear();
         if fact.origin != Origin::Kept {
-            others.extend(said.find(rarest).chain(changes.find(&keys)));
+            said.find(rarest, &mut others);
+            changes.find(&keys, &mut others);
             others.sort_unstable();
             others.dedup();
             facts.terms(fact).iter().for_each(|&term| marks[term as usize] = index);
@@ -80,12 +85,8 @@ pub fn resolve(facts: &mut Facts, rarities: &[f32]) {
         for &other in &others {
             let pair = [index as usize, other as usize];
             let [older, newer] = pair.map(|index| &facts.all[index]);
-            if is_apart(older, newer) {
-                continue;
-            }
-            let Some(overlap) = overlap(facts, older, newer, rarities, |term| marks[term as usize] == index) else {
-                continue;
-            };
+            let in_older = |term| marks[term as usize] == index;
+            let Some(overlap) = overlap(facts, [older, newer], rarities, in_older) else { continue };
             // Reading both again is slow, so it is done only where the strongest conflict would change the answer.
             let is_open =
                 || relation(older, newer, &overlap, None) != relation(older, newer, &overlap, Some(Conflict::Swap));
@@ -97,11 +98,9 @@ pub fn resolve(facts: &mut Facts, rarities: &[f32]) {
         }
         // What stays in the file has no order, so two of its lines are not played off against each other.
         let is_kept = related.iter().any(|found| matches!(found, (Relation::Repeats, false, _)));
-        let counts =
-            |&(relation, leaves, _): &(Relation, bool, u32)| !is_kept || leaves || relation == Relation::Repeats;
-        let rank =
-            |&(relation, leaves, _): &(Relation, bool, u32)| (relation, leaves == (relation == Relation::Overrules));
-        if let Some((relation, _, newer)) = related.into_iter().filter(counts).max_by_key(rank) {
+        related.retain(|&(relation, leaves, _)| !is_kept || leaves || relation == Relation::Repeats);
+        related.sort_by_key(|&(relation, leaves, _)| (relation, leaves == (relation == Relation::Overrules)));
+        if let Some((relation, _, newer)) = related.pop() {
             if relation == Relation::Overrules && states_its_entry(facts, index as usize) {
                 reversed_entries.push(facts.all[index as usize].entry);
             }
@@ -112,8 +111,7 @@ pub fn resolve(facts: &mut Facts, rarities: &[f32]) {
         }
         said.file(rarest, index);
         if facts.all[index as usize].shape.cues.any(Cues::CORRECTION | Cues::CHANGE) {
-            changes
-                .file(&keys[..keys.partition_point(|key| key.0 <= RARE_SENTENCES).clamp(2, 8).min(keys.len())], index);
+            changes.file(rarer, index);
         }
     }
     reversed_entries.sort_unstable();
@@ -142,13 +140,8 @@ fn is_apart(older: &Fact, newer: &Fact) -> bool {
         || (older.role == Filing::Aside) != (newer.role == Filing::Aside)
 }
 
-fn overlap(
-    facts: &Facts,
-    older: &Fact,
-    newer: &Fact,
-    rarities: &[f32],
-    in_older: impl Fn(Term) -> bool,
-) -> Option<Overlap> {
+fn overlap(facts: &Facts, pair: [&Fact; 2], rarities: &[f32], in_older: impl Fn(Term) -> bool) -> Option<Overlap> {
+    let [older, newer] = Some(pair).filter(|[older, newer]| !is_apart(older, newer))?;
     let shared = || facts.terms(newer).iter().filter(|&&term| in_older(term));
     let shared_terms = shared().count();
     if shared_terms < 2 || shared_terms * 2 < facts.terms(older).len().min(facts.terms(newer).len()) {
@@ -227,12 +220,8 @@ fn settle(facts: &mut [Fact], older: usize, newer: usize, relation: Relation) {
         return;
     }
     let standing = |fact: &Fact| {
-        (
-            fact.origin == Origin::Kept,
-            fact.origin == Origin::Given,
-            fact.leans_on.is_none() && !fact.is_fragment,
-            fact.is_lesson(),
-        )
+        let stands_alone = fact.leans_on.is_none() && !fact.is_fragment;
+        (fact.origin == Origin::Kept, fact.origin == Origin::Given, stands_alone, fact.is_lesson())
     };
     let keeps_older =
         relation == Relation::Repeats && !facts[newer].is_dropped && standing(&facts[older]) > standing(&facts[newer]);

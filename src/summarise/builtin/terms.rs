@@ -97,9 +97,8 @@ impl Census {
             Scan { shape: SentenceShape::default(), terms, entry, after_sign: false, in_code: false, at_start: true };
         let (mut previous, mut unspaced) = (0..0, 0);
         for word in words::scan(text) {
-            for at in previous.end..word.start {
+            for at in (previous.end..word.start).filter(|&at| text.as_bytes()[at] != b' ') {
                 match text.as_bytes()[at..] {
-                    [b' ', ..] => {}
                     [b'`', ..] => self.backtick(&text[at + 1..], &mut scan),
                     // The last is an em dash.
                     [b':' | b'.' | b'!' | b'?', ..] | [0xe2, 0x80, 0x94, ..] => scan.at_start = true,
@@ -147,7 +146,7 @@ impl Census {
     /// `previous` is where the word before it starts in `text`.
     fn word(&mut self, word: Word, text: &str, previous: usize, scan: &mut Scan) {
         let (lexeme, in_code) = (self.vocabulary.look_up(word), scan.in_code);
-        let mut cues = Cues(lexeme.listed);
+        let mut cues = Cues::from_bits_retain(lexeme.listed);
         let kind = match word.form {
             _ if word.text.as_bytes()[0].is_ascii_digit() => TermKind::Number,
             WordForm::Identifier => TermKind::Name,

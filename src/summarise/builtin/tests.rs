@@ -3,6 +3,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 use crate::memory::summary::{Room, parse, render};
+use crate::summarise::model::chunks::bare_brief;
 use crate::text::date::Date;
 
 fn brief<'a>(entries: &[&'a str], bytes: usize) -> Brief<'a> {
@@ -10,15 +11,7 @@ fn brief<'a>(entries: &[&'a str], bytes: usize) -> Brief<'a> {
         let title = text.lines().next().and_then(|line| line.strip_prefix("## ")).unwrap_or("");
         Passage { title, text, ..Passage::default() }
     };
-    Brief {
-        passages: entries.iter().map(passage).collect(),
-        earlier: Vec::new(),
-        pinned: Vec::new(),
-        kept: Vec::new(),
-        room: Room { bytes, lines: None, line_end: "\n" },
-        longest_reply_bytes: usize::MAX,
-        pin_bytes: 0,
-    }
+    bare_brief(entries.iter().map(passage).collect(), bytes)
 }
 
 fn body(brief: &Brief) -> String {

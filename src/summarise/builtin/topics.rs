@@ -1,6 +1,6 @@
 //! Words that say what was moved, and that grep will find in the archive.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cues::Cues;
 use super::label;
@@ -60,20 +60,10 @@ pub fn topics(passages: &[Passage], earlier: &[&str]) -> Vec<String> {
         .filter(|word| !is_secret(word));
 
     // Taking turns, earlier ones first, keeps the line true of the whole archive and not just of the last pass.
-    let (mut earlier, mut topics) = (earlier.iter().copied(), Vec::<String>::new());
-    while topics.len() < MOST_TOPICS {
-        let turn = [earlier.next(), new.next()];
-        if turn == [None, None] {
-            break;
-        }
-        for word in turn.into_iter().flatten() {
-            if !topics.iter().any(|topic| language.stem(topic) == language.stem(word)) {
-                topics.push(word.to_owned());
-            }
-        }
-    }
-    topics.truncate(MOST_TOPICS);
-    topics
+    let (mut earlier, mut stems) = (earlier.iter().copied(), FxHashSet::default());
+    let turns = std::iter::from_fn(|| Some([earlier.next(), new.next()]).filter(|turn| *turn != [None, None]));
+    let distinct = turns.flatten().flatten().filter(|word| stems.insert(language.stem(word)));
+    distinct.take(MOST_TOPICS).map(str::to_owned).collect()
 }
 
 fn without_label(line: &str) -> &str {

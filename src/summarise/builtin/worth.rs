@@ -62,18 +62,9 @@ impl<'a> Worth<'a> {
             technical: (TECHNICAL * technical as f32 / facts.all.len().max(1) as f32).min(1.0),
             has_given: facts.all.iter().any(|fact| fact.origin == Origin::Given),
         };
-        let mut worth = Self {
-            facts,
-            priors: facts.all.iter().map(|fact| text.prior(facts, fact)).collect(),
-            unsaid: facts
-                .census
-                .usage
-                .iter()
-                .zip(rarities)
-                .map(|(usage, &rarity)| weight(usage, rarity, entries))
-                .collect(),
-            said_pairs: FxHashSet::default(),
-        };
+        let priors = facts.all.iter().map(|fact| text.prior(facts, fact)).collect();
+        let unsaid = facts.census.usage.iter().zip(rarities).map(|(usage, &rarity)| weight(usage, rarity, entries));
+        let mut worth = Self { facts, priors, unsaid: unsaid.collect(), said_pairs: FxHashSet::default() };
         // A name in a bare list is not explained by it.
         for fact in facts.all.iter().filter(|fact| fact.origin == Origin::Kept && fact.shape.words >= 6) {
             worth.say(facts.terms(fact));
@@ -148,8 +139,9 @@ impl Text {
         let filed = match (fact.role, fact.is_lead) {
             (Filing::Lesson, true) if fact.is_inferred && !fact.shape.is_statement() => INFERRED_PHRASE,
             (Filing::Lesson, true) if fact.is_inferred => INFERRED,
-            (Filing::Lesson, true) if fact.origin == Origin::Passage => 1.0,
-            (Filing::Lesson, true) => lessons_in(text),
+            // A stored bullet may hold a lesson and its action.
+            (Filing::Lesson, true) if fact.origin != Origin::Passage && sentences(text).count() > 1 => WITH_ACTION,
+            (Filing::Lesson, true) => 1.0,
             (Filing::Advice, true) if !fact.is_title => ADVICE,
             (Filing::Lesson | Filing::Advice, _) => FOLLOWING,
             _ => 0.0,
@@ -157,11 +149,8 @@ impl Text {
         let worded = worded
             * if is_users { 1.0 } else { WORDED_ANYWHERE + WORDED_TECHNICAL * self.technical }
             * substance.min(1.0);
-        let repeated = if is_chatter(fact) {
-            0.0
-        } else {
-            REPEATED * f32::from(fact.repeats.min(4)) * substance.min(1.0) * self.technical
-        };
+        let repeats = if is_chatter(fact) { 0 } else { fact.repeats.min(4) };
+        let repeated = REPEATED * f32::from(repeats) * substance.min(1.0) * self.technical;
         let filed = filed * if is_chatter(fact) || fact.shape.opening.any(Cues::WORK) { FILED_WORK } else { 1.0 };
         // Very short lessons would otherwise always win, by the byte.
         let size = (f32::from(fact.shape.terms + fact.shape.names) / FULL_LESSON_TERMS).min(1.0);
@@ -180,15 +169,13 @@ impl Text {
         let has = |cues| shape.cues.any(cues);
         let is_concrete = personal > 0.5 && (shape.propers + shape.numbers > 0 || has(Cues::LIFE));
         let is_event = has(Cues::TIME) || (has(Cues::LIFE) && has(Cues::SPEAKER));
+        let pleasantry = PLEASANTRY * f32::from(shape.pleasantries) / f32::from(shape.words.max(4));
         let factors = [
             (fact.role == Filing::Aside, ASIDE),
             (is_chatter(fact) && !(is_event && personal > 0.5), CHATTER),
             (shape.path_parts * 4 > shape.words, PATHS),
             (shape.opening.any(Cues::WORK), 1.0 - WORK_DONE * self.technical),
-            (
-                shape.pleasantries > 0 && !is_event,
-                (1.0 - PLEASANTRY * f32::from(shape.pleasantries) / f32::from(shape.words.max(4))).max(ALL_PLEASANTRY),
-            ),
+            (shape.pleasantries > 0 && !is_event, (1.0 - pleasantry).max(ALL_PLEASANTRY)),
             (has(Cues::LISTENER) && !has(Cues::SPEAKER), 1.0 - OF_THE_LISTENER * personal),
             (has(Cues::SPEAKER), 1.0 + OF_THE_SPEAKER * personal),
             (has(Cues::LIFE) || shape.past_tense, 1.0 + LIFE * personal),
@@ -205,23 +192,17 @@ impl Text {
 
 /// How much a sentence reads like a lesson, whatever it was filed under.
 fn wording(fact: &Fact) -> f32 {
+    let (cues, opening) = (fact.shape.cues, fact.shape.opening);
     let weights = [
-        (Cues::RULE, RULE),
-        (Cues::CAUSE, CAUSE),
-        (Cues::TRAP, TRAP),
-        (Cues::DECISION, DECISION),
-        (Cues::CORRECTION, CORRECTION),
+        (cues.any(Cues::RULE), RULE),
+        (cues.any(Cues::CAUSE), CAUSE),
+        (cues.any(Cues::TRAP), TRAP),
+        (cues.any(Cues::DECISION), DECISION),
+        (cues.any(Cues::CORRECTION), CORRECTION),
+        (cues.any(Cues::GENERAL) || opening.any(Cues::ORDER), GENERAL),
     ];
-    let sum: f32 = weights.iter().filter(|weight| fact.shape.cues.any(weight.0)).map(|weight| weight.1).sum();
-    let is_general = fact.shape.opening.any(Cues::ORDER) || fact.shape.cues.any(Cues::GENERAL);
-    let sum = sum + if is_general { GENERAL } else { 0.0 };
-    sum.min(MOST_WORDED)
-        * if fact.shape.opening.any(Cues::WORK) || fact.leans_on.is_some() { WORK_OR_LEANING } else { 1.0 }
-}
-
-/// A stored bullet may hold a lesson and its action.
-fn lessons_in(bullet: &str) -> f32 {
-    if sentences(bullet).nth(1).is_some() { WITH_ACTION } else { 1.0 }
+    let sum: f32 = weights.iter().filter(|weight| weight.0).map(|weight| weight.1).sum();
+    sum.min(MOST_WORDED) * if opening.any(Cues::WORK) || fact.leans_on.is_some() { WORK_OR_LEANING } else { 1.0 }
 }
 
 fn is_chatter(fact: &Fact) -> bool {

@@ -75,12 +75,11 @@ impl Window {
 /// At most `most` chunks that share the room, or `None` if the window is too small for any.
 ///
 /// Where the pieces need more chunks than that, the built-in ranking chooses the sentences that are sent.
-pub fn plan(pieces: &[Piece], room: Room, window: Window, most: usize) -> Option<Vec<Chunk>> {
+pub fn plan(pieces: &[Piece], mut room: Room, window: Window, most: usize) -> Option<Vec<Chunk>> {
     let space = window.space.checked_sub(SPARE_OUTPUT_TOKENS).filter(|&space| space >= LEAST_SPACE_TOKENS)?;
     let most = most.min(room.bytes / LEAST_SHARE_BYTES).min(room.lines.unwrap_or(most)).max(1);
     let writable = window.output * DENSEST_BYTES_PER_TOKEN;
     let mut chunks = pack(pieces, room, space, writable);
-    let mut room = room;
     if chunks.len() > 1 {
         // No call is made for the sake of a reply longer than its input, and replies get at most half of the window.
         let all_bytes = chunks.iter().map(|chunk| chunk.text.len()).sum();
@@ -90,10 +89,7 @@ pub fn plan(pieces: &[Piece], room: Room, window: Window, most: usize) -> Option
     }
     let mut digest_bytes = (most.saturating_mul(space) - room.bytes / CEILING_BYTES_PER_TOKEN).saturating_mul(5) / 2;
     for _ in 0..4 {
-        if chunks.len() <= most {
-            break;
-        }
-        let digest = digest(pieces, digest_bytes);
+        let digest = if chunks.len() > most { digest(pieces, digest_bytes) } else { Vec::new() };
         if digest.is_empty() {
             break;
         }
@@ -137,12 +133,9 @@ fn pack(pieces: &[Piece], room: Room, space: usize, writable: usize) -> Vec<Chun
     while let Some(piece) = waiting.pop() {
         let shown = piece.shown();
         let load = load(&shown);
+        let part = |text: &str| Piece { date: piece.date, title: piece.title.clone(), text: text.to_owned() };
         match middle(&piece.text).filter(|_| load > 0.5) {
-            Some(at) => waiting.extend([&piece.text[at..], &piece.text[..at]].map(|text| Piece {
-                date: piece.date,
-                title: piece.title.clone(),
-                text: text.to_owned(),
-            })),
+            Some(at) => waiting.extend([&piece.text[at..], &piece.text[..at]].map(part)),
             None => parts.push((piece, shown, load)),
         }
     }

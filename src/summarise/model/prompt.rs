@@ -36,11 +36,6 @@ pub fn input(pinned: &str, chunk: &Chunk) -> String {
 }
 
 fn defused(text: &str) -> String {
-    let mut text = text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "");
-    for token in CONTROL_TOKENS {
-        if text.contains(token) {
-            text = text.replace(token, &format!("{} {}", &token[..1], &token[1..]));
-        }
-    }
-    text
+    let text = text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "");
+    CONTROL_TOKENS.iter().fold(text, |text, token| text.replace(token, &format!("{} {}", &token[..1], &token[1..])))
 }

@@ -56,19 +56,15 @@ pub fn claims(answer: &str) -> Vec<Claim> {
         let (content, indent) = (line.trim(), line.len() - line.trim_start().len());
         let item = list_item(content).or(content.starts_with("PIN:").then_some(content));
         let is_wrapped = may_continue && (indent > 0 || content.starts_with(char::is_lowercase));
-        let is_full = items.len() == MOST_BULLETS;
-        may_continue = match (item, items.last_mut()) {
-            (Some(_), _) if is_full => break,
-            (Some(text), _) => {
-                items.push((indent, text.to_owned()));
-                true
-            }
-            (None, Some((_, text))) if is_wrapped && !content.is_empty() && !content.starts_with("```") => {
-                text.extend([" ", content]);
-                true
-            }
-            _ => false,
-        };
+        may_continue = item.is_some() || (is_wrapped && !content.is_empty() && !content.starts_with("```"));
+        if item.is_some() && items.len() == MOST_BULLETS {
+            break;
+        }
+        match (item, items.last_mut()) {
+            (Some(text), _) => items.push((indent, text.to_owned())),
+            (None, Some((_, text))) if may_continue => text.extend([" ", content]),
+            _ => {}
+        }
     }
     let only_introduces = |index: usize| {
         let (indent, text) = &items[index];
@@ -81,10 +77,7 @@ pub fn claims(answer: &str) -> Vec<Claim> {
 
 fn claim(text: &str) -> Claim {
     let pin = ["PIN:", "**PIN:**", "**PIN**:"].iter().find_map(|mark| text.strip_prefix(mark));
-    match pin {
-        Some(sentence) => Claim { text: sentence.trim().to_owned(), is_pin: true },
-        None => Claim { text: without_date(text).to_owned(), is_pin: false },
-    }
+    Claim { text: pin.map_or_else(|| without_date(text), str::trim).to_owned(), is_pin: pin.is_some() }
 }
 
 fn without_date(text: &str) -> &str {

@@ -104,10 +104,8 @@ impl<'a> Review<'a> {
         self.bullets.sort_by_key(|(place, _)| *place);
         let mut brief = self.brief.clone();
         brief.kept.extend(self.pins.iter().map(String::as_str));
-        let mut bullets = builtin::summarise(
-            &brief,
-            std::mem::take(&mut self.bullets).into_iter().map(|(_, bullet)| bullet).collect(),
-        );
+        let given = self.bullets.drain(..).map(|(_, bullet)| bullet).collect();
+        let mut bullets = builtin::summarise(&brief, given);
         bullets.retain(|bullet| !self.must_stay_out(&bullet.text) && !self.must_stay_out(&bullet.subject));
         Draft { bullets, pins: self.pins }
     }

@@ -78,8 +78,8 @@ impl<'a> Clauses<'a> {
     fn word(&mut self, word: Word<'a>, is_prose: bool, is_prefix: bool) {
         let (lexeme, text) = (self.vocabulary.look_up(word), word.text);
         let signed = std::mem::replace(&mut self.signed, (lexeme.sign != Sign::Plain).then_some(text));
-        let pair = signed.map(|before| [before, text].join(" ")).unwrap_or_default();
-        if list!("not-negation").has(&pair) {
+        let pair = signed.map(|before| [before, text].join(" "));
+        if pair.as_ref().is_some_and(|pair| list!("not-negation").has(pair)) {
             self.tokens.pop_if(|last| last.sign == Sign::Denies);
         }
         let is_supposed = self.supposed == Some(self.at.clause) && list!("supposed-negation").has(text);
@@ -87,7 +87,7 @@ impl<'a> Clauses<'a> {
             Sign::Denies if !is_prose => Sign::Plain,
             // `no-op` and `not-found` are names of things.
             Sign::Denies if is_prefix || is_supposed => Sign::Faults,
-            _ if list!("negation-by-contrast").has(&pair) => Sign::Denies,
+            _ if pair.is_some_and(|pair| list!("negation-by-contrast").has(&pair)) => Sign::Denies,
             sign => sign,
         };
         let joins = list!("conjunction").has(text);
@@ -95,8 +95,8 @@ impl<'a> Clauses<'a> {
         if joins && list!("supposing").has(text) {
             self.supposed = Some(self.at.clause);
         }
-        let is_small = joins || list!("interchangeable").has(text);
-        let says_something = !is_small && (!lexeme.is_light || matches!(sign, Sign::Opposite(_)));
+        let is_weighty = !lexeme.is_light || matches!(sign, Sign::Opposite(_));
+        let says_something = is_weighty && !joins && !list!("interchangeable").has(text);
         if says_something || sign != Sign::Plain {
             self.tokens.push(Token { term: says_something.then_some(lexeme.term), sign, weight: 1.0, ..self.at });
         }

@@ -22,6 +22,15 @@ pub fn is_hangul(c: char) -> bool {
     matches!(c, '\u{1100}'..='\u{11ff}' | '\u{ac00}'..='\u{d7a3}')
 }
 
+/// A letter or a digit of a script whose words have spaces between them.
+pub fn is_in_word(c: char) -> bool {
+    c.is_alphanumeric() && !is_unspaced(c)
+}
+
+pub fn is_boundary(text: &str, at: usize) -> bool {
+    !(text[..at].ends_with(is_in_word) && text[at..].starts_with(is_in_word))
+}
+
 /// The text in normal form C, since macOS and some editors write a letter and its marks apart.
 pub fn composed(text: &str) -> Cow<'_, str> {
     let is_composed = text.is_ascii() || is_nfc_quick(text.chars().filter(|c| !c.is_ascii())) == IsNormalized::Yes;

@@ -5,7 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 use aho_corasick::AhoCorasick;
 use rustc_hash::FxHashMap;
 
-use super::fold::{fold, is_unspaced, key, uncontracted};
+use super::fold::{fold, is_boundary, is_unspaced, key, uncontracted};
 
 macro_rules! files {
     ($($code:literal)*) => {
@@ -90,11 +90,10 @@ impl WordList {
 
     /// Whether the text starts with an item.
     pub fn opens(&self, text: &str) -> bool {
-        let starts =
-            |item: &[u8]| text.as_bytes().get(..item.len()).is_some_and(|start| start.eq_ignore_ascii_case(item));
+        let starts = |item: &str| text.get(..item.len()).is_some_and(|start| start.eq_ignore_ascii_case(item));
         let first = text.bytes().next().map(|byte| byte | b' ');
         let mut likely = self.items().iter().filter(|item| item.bytes().next().map(|byte| byte | b' ') == first);
-        likely.any(|item| starts(item.as_bytes()) && is_boundary(text, item.len()))
+        likely.any(|item| starts(item) && is_boundary(text, item.len()))
     }
 
     pub fn occurs_in(&self, text: &str) -> bool {
@@ -103,11 +102,6 @@ impl WordList {
         let items = self.folded.get_or_init(|| self.items().iter().map(|item| fold(item)).collect());
         items.iter().any(|item| text.contains(item) && text.match_indices(item).any(is_whole))
     }
-}
-
-fn is_boundary(text: &str, at: usize) -> bool {
-    let in_word = |c: char| c.is_alphanumeric() && !is_unspaced(c);
-    !(text[..at].ends_with(in_word) && text[at..].starts_with(in_word))
 }
 
 fn look_up<T: Copy>(by_key: &FxHashMap<u64, T>, word: &str) -> Option<T> {

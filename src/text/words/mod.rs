@@ -1,5 +1,6 @@
 //! The one reading of prose: sentences, then words, then their stems and signs, then whether two texts conflict.
 
+mod bytes;
 mod clauses;
 mod fold;
 mod language;
@@ -11,8 +12,9 @@ mod sentence;
 mod tests;
 mod vocabulary;
 
+pub use bytes::ByteSet;
 pub use clauses::{Token, terms, tokens};
-pub use fold::{composed, fold, is_hiragana, is_unspaced};
+pub use fold::{composed, fold, is_boundary, is_hiragana, is_in_word, is_unspaced};
 pub use language::Language;
 pub(crate) use lists::list;
 pub use lists::{ListIndex, WordList, sides};

@@ -32,10 +32,8 @@ pub fn conflict(text: &[Token], sources: &[&[Token]], claims: &[&[Token]]) -> Op
 fn denies_the_affirmed(text: &[Token], others: &[&[Token]], own: &[&[Token]]) -> bool {
     let mut denials = text.iter().enumerate().filter(|(_, token)| token.sign == Sign::Denies);
     denials.any(|(at, denial)| {
-        let in_clause = |token: &&Token| token.clause == denial.clause;
-        let mut before = text[..at].iter().rev().take_while(in_clause).find_map(|token| token.term);
-        let following = text[at..].iter().take_while(in_clause).filter_map(|token| token.term);
-        let mut after: Vec<Term> = following.take(DENIED_TERMS).collect();
+        let (mut before, following) = neighbours(text, at);
+        let mut after: Vec<Term> = denial.term.into_iter().chain(following).take(DENIED_TERMS).collect();
         // "The cache is not used" denies its subject.
         after.extend(before.take_if(|_| after.is_empty()));
         let Some(&head) = after.first() else { return false };
@@ -67,6 +65,13 @@ fn denies_the_affirmed(text: &[Token], others: &[&[Token]], own: &[&[Token]]) ->
     })
 }
 
+/// The term before a token in its clause, and those after it.
+fn neighbours(text: &[Token], at: usize) -> (Option<Term>, impl Iterator<Item = Term>) {
+    let in_clause = move |token: &&Token| token.clause == text[at].clause;
+    let before = text[..at].iter().rev().take_while(in_clause).find_map(|token| token.term);
+    (before, text[at + 1..].iter().take_while(in_clause).filter_map(|token| token.term))
+}
+
 fn places<'a>(texts: &[&'a [Token]], term: Term) -> impl Iterator<Item = (&'a [Token], usize)> {
     texts
         .iter()
@@ -87,23 +92,18 @@ fn affirms(clause: &[Token], phrase: &[Term]) -> bool {
 /// Whether a source has the opposite word in the same place.
 fn has_opposite(own: &[Token], sources: &[&[Token]]) -> bool {
     let has = |text: &[Token], side: i16| text.iter().any(|token| token.sign == Sign::Opposite(side));
-    let neighbours = |text: &[Token], at: usize| {
-        let clause = |token: &&Token| token.clause == text[at].clause;
-        let before = text[..at].iter().rev().take_while(clause).find_map(|token| token.term);
-        let after = terms(&text[at + 1..at + 1 + text[at + 1..].iter().take_while(clause).count()]).next();
-        (before, after)
-    };
     own.iter().enumerate().any(|(at, token)| {
         let Sign::Opposite(side) = token.sign else { return false };
         if has(own, -side) || sources.first().is_some_and(|main| has(main, side)) {
             return false;
         }
-        let (before, after) = neighbours(own, at);
+        let (before, mut following) = neighbours(own, at);
+        let after = following.next();
         sources.iter().filter(|source| !has(source, side)).any(|source| {
             (0..source.len()).filter(|&there| source[there].sign == Sign::Opposite(-side)).any(|there| {
-                let (was_before, was_after) = neighbours(source, there);
+                let (was_before, mut was_after) = neighbours(source, there);
                 let same_place =
-                    if after.is_some() { after == was_after } else { before.is_some() && before == was_before };
+                    if after.is_some() { after == was_after.next() } else { before.is_some() && before == was_before };
                 // "Not before" may honestly become "after".
                 same_place && is_denied(source, there) == is_denied(own, at)
             })

@@ -2,7 +2,7 @@
 
 use unicode_normalization::char::is_combining_mark;
 
-use super::fold::{HASH_START, hash_step, is_unspaced};
+use super::fold::{HASH_START, hash_step, is_in_word, is_unspaced};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WordForm {
@@ -29,39 +29,25 @@ pub struct Word<'a> {
 }
 
 /// The words, numbers, identifiers and runs of a text, in order.
-pub fn scan(text: &str) -> Words<'_> {
-    Words { text, at: 0 }
+pub fn scan(text: &str) -> impl Iterator<Item = Word<'_>> {
+    let mut at = 0;
+    std::iter::from_fn(move || word_from(text, at).inspect(|word| at = word.end()))
 }
 
-pub struct Words<'a> {
-    text: &'a str,
-    at: usize,
-}
-
-impl<'a> Iterator for Words<'a> {
-    type Item = Word<'a>;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Word<'a>> {
-        let word = loop {
-            let byte = *self.text.as_bytes().get(self.at)?;
-            if byte.is_ascii_alphanumeric() {
-                break spaced(self.text, self.at);
-            } else if byte.is_ascii() {
-                self.at += 1;
-                continue;
-            }
-            let rest = &self.text[self.at..];
-            match rest.chars().next()? {
+#[inline(always)]
+fn word_from(text: &str, mut at: usize) -> Option<Word<'_>> {
+    loop {
+        match *text.as_bytes().get(at)? {
+            byte if byte.is_ascii_alphanumeric() => return Some(spaced(text, at)),
+            ..0x80 => at += 1,
+            _ => match text[at..].chars().next()? {
                 c if is_unspaced(c) => {
-                    break Word::new(rest.split(|c| !is_unspaced(c)).next()?, self.at, WordForm::Run);
+                    return Some(Word::new(text[at..].split(|c| !is_unspaced(c)).next()?, at, WordForm::Run));
                 }
-                c if c.is_alphanumeric() => break spaced(self.text, self.at),
-                c => self.at += c.len_utf8(),
-            }
-        };
-        self.at = word.end();
-        Some(word)
+                c if c.is_alphanumeric() => return Some(spaced(text, at)),
+                c => at += c.len_utf8(),
+            },
+        }
     }
 }
 
@@ -122,8 +108,7 @@ fn any_spaced(text: &str, start: usize) -> Word<'_> {
 /// Whether what follows an apostrophe is an ending, as in `we've`, and not a word, as in `l'agent`.
 fn is_contraction(after: &str) -> bool {
     let length = after.bytes().take(3).take_while(u8::is_ascii_alphabetic).count();
-    let runs_on = |c: char| (c.is_alphanumeric() && !is_unspaced(c)) || is_combining_mark(c);
-    (1..=2).contains(&length) && !after[length..].starts_with(runs_on)
+    (1..=2).contains(&length) && !after[length..].starts_with(|c| is_in_word(c) || is_combining_mark(c))
 }
 
 /// Whether the comma of a number such as `1,500` stands here.

@@ -1,5 +1,6 @@
 //! The sentence splitter.
 
+use super::bytes::ByteSet;
 use super::fold::{is_hangul, is_unspaced};
 use super::lists::list;
 
@@ -31,18 +32,11 @@ pub fn last_break(text: &str) -> Option<usize> {
 }
 
 fn first_length(text: &str) -> usize {
-    /// The bytes that the match below looks at.
-    static IS_MARK: [bool; 256] = {
-        let (mut table, marks, mut at) = ([false; 256], b"`(\".!?;\xe3\xef", 0);
-        while at < marks.len() {
-            (table[marks[at] as usize], at) = (true, at + 1);
-        }
-        table
-    };
+    static MARKS: ByteSet = ByteSet::of(b"`(\".!?;\xe3\xef");
     let bytes = text.as_bytes();
     let (mut at, mut semicolon) = (0, None);
     loop {
-        at += bytes[at..].iter().position(|&byte| IS_MARK[usize::from(byte)]).unwrap_or(bytes.len() - at);
+        at += MARKS.first_in(&bytes[at..]).unwrap_or(bytes.len() - at);
         if let Some(cut) = semicolon.filter(|_| at > LONG_BYTES) {
             return cut;
         }

@@ -67,20 +67,21 @@ impl Vocabulary {
     }
 
     fn learn(&mut self, word: Word) -> Lexeme {
-        let lexeme = if word.form == WordForm::Identifier {
-            Lexeme { term: self.name(word.text), is_light: false, sign: Sign::Plain, listed: 0 }
-        } else {
-            let is_light = match word.form {
-                WordForm::Pair => word.characters().any(|(character, _)| self.language.is_stop(character.text)),
-                _ => self.language.is_light(word.text),
-            };
-            let stem = if is_light { key(word.text) } else { key(&self.language.stem(word.text)) };
-            let sign = match SIGNS.get(&stem).or_else(|| SIGNS.get(&key(word.text))) {
-                _ if is_light && list!("negation").has(word.text) => Sign::Denies,
-                sign => sign.copied().unwrap_or_default(),
-            };
-            Lexeme { term: self.intern(stem), is_light, sign, listed: self.index.map_or(0, |own| own.get(word.text)) }
+        // A log may have a new name in every line, and one is as quick to read again as to look up.
+        if word.form == WordForm::Identifier {
+            return Lexeme { term: self.name(word.text), is_light: false, sign: Sign::Plain, listed: 0 };
+        }
+        let is_light = match word.form {
+            WordForm::Pair => word.characters().any(|(character, _)| self.language.is_stop(character.text)),
+            _ => self.language.is_light(word.text),
         };
+        let stem = if is_light { key(word.text) } else { key(&self.language.stem(word.text)) };
+        let sign = match SIGNS.get(&stem).or_else(|| SIGNS.get(&key(word.text))) {
+            _ if is_light && list!("negation").has(word.text) => Sign::Denies,
+            sign => sign.copied().unwrap_or_default(),
+        };
+        let listed = self.index.map_or(0, |own| own.get(word.text));
+        let lexeme = Lexeme { term: self.intern(stem), is_light, sign, listed };
         self.by_spelling.insert(word.spelling(), lexeme);
         lexeme
     }

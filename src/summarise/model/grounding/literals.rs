@@ -1,8 +1,6 @@
 //! The parts of a bullet that admit no paraphrase: paths, identifiers, hashes, names and numbers.
 
-use std::fmt;
-
-use crate::text::words::{composed, groups_digits, is_unspaced, list};
+use crate::text::words::{composed, groups_digits, is_boundary, is_in_word, list};
 
 /// Each is in small letters.
 #[derive(Debug, PartialEq)]
@@ -26,10 +24,10 @@ impl Amount {
     }
 }
 
-impl fmt::Display for Literal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Literal {
+    pub fn into_text(self) -> String {
         let (Self::Exact(text) | Self::Name(text) | Self::Amount(Amount { number: text, .. })) = self;
-        f.write_str(text)
+        text
     }
 }
 
@@ -46,12 +44,8 @@ pub fn normal(text: &str) -> String {
 /// Whether the literal is in the text, and not as part of a longer word. A hash may be shortened.
 pub fn occurs(literal: &str, text: &str) -> bool {
     let is_hash = literal.len() >= 7 && literal.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let in_word = |c: char| c.is_alphanumeric() && !is_unspaced(c);
-    memchr::memmem::find_iter(text.as_bytes(), literal).any(|at| {
-        let runs_in = literal.starts_with(in_word) && text[..at].ends_with(in_word);
-        let runs_on = literal.ends_with(in_word) && text[at + literal.len()..].starts_with(in_word);
-        !runs_in && (is_hash || !runs_on)
-    })
+    let mut places = memchr::memmem::find_iter(text.as_bytes(), literal);
+    places.any(|at| is_boundary(text, at) && (is_hash || is_boundary(text, at + literal.len())))
 }
 
 pub fn of(bullet: &str) -> Vec<Literal> {
@@ -84,20 +78,17 @@ pub fn of(bullet: &str) -> Vec<Literal> {
             }
         }
     }
-    let claimed = amounts_from(&prose.to_lowercase(), LEAST_CLAIMED_IN_WORDS);
+    let claimed = amounts(&prose.to_lowercase(), LEAST_CLAIMED_IN_WORDS);
     literals.extend(claimed.into_iter().map(Literal::Amount));
     literals
 }
 
 /// Each word with the character that ends it. The comma of `1,500` ends nothing.
 fn pieces(text: &str) -> impl Iterator<Item = &str> {
-    let breaks = text.char_indices().filter(|&(at, c)| !in_literal(c) && !groups_digits(text, at));
+    let in_literal = |c| is_in_word(c) || "_./:@#~+-%".contains(c);
+    let breaks = text.char_indices().filter(move |&(at, c)| !in_literal(c) && !groups_digits(text, at));
     let ends = breaks.map(|(at, c)| at + c.len_utf8()).chain([text.len()]);
     ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end]))
-}
-
-fn in_literal(c: char) -> bool {
-    (c.is_alphanumeric() && !is_unspaced(c)) || "_./:@#~+-%".contains(c)
 }
 
 /// Adds the word to `literals`, or else to `prose`, where numbers are read with their units.
@@ -139,12 +130,8 @@ fn unit(word: &str) -> Option<&'static str> {
     list!("unit").head_of(word)
 }
 
-/// Every number in a text that is in small letters.
-pub fn amounts(text: &str) -> Vec<Amount> {
-    amounts_from(text, 0)
-}
-
-fn amounts_from(text: &str, least_spelt: usize) -> Vec<Amount> {
+/// Every number in a text that is in small letters, but those under `least_spelt` only if they are in digits.
+pub fn amounts(text: &str, least_spelt: usize) -> Vec<Amount> {
     let mut amounts = Vec::new();
     let mut rest = text;
     while let Some(start) = rest.find(|c: char| c.is_ascii_alphanumeric()) {
@@ -155,7 +142,8 @@ fn amounts_from(text: &str, least_spelt: usize) -> Vec<Amount> {
             let digits = if digits.contains('.') { digits.trim_end_matches('0') } else { &digits };
             Some(digits.trim_end_matches('.').trim_start_matches('0').to_owned())
         } else {
-            spelt(word).filter(|&value| value >= least_spelt).map(|value| value.to_string())
+            let is_claimed = |digits: &&str| digits.parse().is_ok_and(|value: usize| value >= least_spelt);
+            list!("number").head_of(word).filter(is_claimed).map(str::to_owned)
         };
         if let Some(number) = number {
             let next = after.trim_start_matches([' ', '-']);
@@ -165,10 +153,6 @@ fn amounts_from(text: &str, least_spelt: usize) -> Vec<Amount> {
         rest = after;
     }
     amounts
-}
-
-fn spelt(word: &str) -> Option<usize> {
-    list!("number").head_of(word)?.parse().ok()
 }
 
 fn letters(text: &str) -> usize {

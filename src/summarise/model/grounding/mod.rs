@@ -199,7 +199,7 @@ impl Source {
     fn invented(&self, supports: &[usize], bullet: &str) -> Option<String> {
         let local = || supports.iter().map(|&unit| &self.entries[self.units[unit].passage]);
         let anywhere = |text: &str| self.entries.iter().any(|entry| literals::occurs(text, &entry.text));
-        let amounts = || local().flat_map(|entry| entry.amounts.get_or_init(|| literals::amounts(&entry.text)));
+        let amounts = || local().flat_map(|entry| entry.amounts.get_or_init(|| literals::amounts(&entry.text, 0)));
         let is_sourced = |literal: &Literal| match literal {
             Literal::Amount(amount) => amounts().any(|stated| amount.agrees_with(stated)),
             Literal::Exact(text) if text.contains(|c: char| c.is_ascii_digit()) => {
@@ -210,6 +210,6 @@ impl Source {
                 anywhere(text) || self.vocabulary.known(text).is_some_and(|term| self.postings.contains_key(&term))
             }
         };
-        literals::of(bullet).into_iter().find(|literal| !is_sourced(literal)).map(|literal| literal.to_string())
+        literals::of(bullet).into_iter().find(|literal| !is_sourced(literal)).map(Literal::into_text)
     }
 }
