@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use super::words::{WordList, list};
+use super::words::{ByteSet, WordList, list};
 
 /// What stands in for a secret.
 pub const MASK: &str = "[REDACTED]";
@@ -57,14 +57,8 @@ pub fn all(text: &str) -> impl Iterator<Item = &str> {
 
 fn find(text: &str, mut at: usize) -> Option<Range<usize>> {
     loop {
-        at += text.as_bytes()[at..].iter().position(|&byte| in_word(byte))?;
-        let onwards = &text.as_bytes()[at..];
-        let (word, rest) = onwards.split_at(onwards.iter().position(|&byte| !in_word(byte)).unwrap_or(onwards.len()));
-        let end = at + word.len();
-        if is_plain_word(word, rest) {
-            at = end;
-            continue;
-        }
+        let end;
+        (at, end) = next_unusual_word(text.as_bytes(), at)?;
         let (word, rest) = (&text[at..end], &text[end..]);
         if let Some(length) = issued(word, &text[at..]).or_else(|| private_key(word, &text[at..])) {
             return Some(at..at + length);
@@ -74,6 +68,19 @@ fn find(text: &str, mut at: usize) -> Option<Range<usize>> {
             return Some(end + value.start..end + value.end);
         }
         at = end;
+    }
+}
+
+/// Its start and end. Inlined, this loop loses its registers to the rare cases and takes twice as long.
+#[inline(never)]
+fn next_unusual_word(text: &[u8], mut start: usize) -> Option<(usize, usize)> {
+    loop {
+        let onwards = text.get(start..)?;
+        let (word, rest) = onwards.split_at(onwards.iter().position(|&byte| !in_word(byte)).unwrap_or(onwards.len()));
+        if !word.is_empty() && !is_plain_word(word, rest) {
+            return Some((start, start + word.len()));
+        }
+        start += word.len() + 1;
     }
 }
 
@@ -95,14 +102,8 @@ fn ending(word: &[u8]) -> Option<(usize, u32)> {
 }
 
 fn in_word(byte: u8) -> bool {
-    static TABLE: [bool; 256] = {
-        let (mut table, mut byte) = ([false; 256], 0_u8);
-        while byte.is_ascii() {
-            (table[byte as usize], byte) = (byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'), byte + 1);
-        }
-        table
-    };
-    TABLE[usize::from(byte)]
+    static IN_WORD: ByteSet = ByteSet::of(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-");
+    IN_WORD.has(byte)
 }
 
 /// The length of the leading bytes that `accepts`, which must take ASCII only.
