@@ -36,26 +36,27 @@ pub fn rewrite(plan: &Plan, draft: Draft, hints: &Hints) -> Result<Rewrite, Unso
     let Draft { mut bullets, pins } = draft;
     let pin_bytes = usize::from(plan.terms.ratios.pin_bytes);
     let allowance = if plan.ceiling.basis == Basis::Acceptance { pin_bytes } else { 0 };
-    let splices_for = |bullets: &[Bullet], hoist: Option<&Splice>| {
-        let mut splices = plan.splices(&summary::render(bullets, plan.line_end));
+    let splices_for = |body: &str, hoist: Option<&Splice>| {
+        let mut splices = plan.splices(body);
         splices.extend(hoist.cloned());
         splices.sort_by_key(|splice| (splice.range.start, splice.range.end, Some(splice) != hoist));
         splices
     };
     let fits = |bullets: &[Bullet], hoist: Option<&Splice>| {
-        let result = plan.spliced(&splices_for(bullets, hoist));
-        summary::render(bullets, plan.line_end).len() <= plan.ceiling.bytes && plan.fits(&result, allowance)
+        let body = summary::render(bullets, plan.line_end);
+        body.len() <= plan.ceiling.bytes && plan.fits(&plan.spliced(&splices_for(&body, hoist)), allowance)
     };
     let hoist = hoisted(plan, &pins, pin_bytes).filter(|hoist| fits(&[], Some(hoist)));
     summary::fit(&mut bullets, |some| fits(some, hoist.as_ref()));
 
-    let splices = splices_for(&bullets, hoist.as_ref());
+    let body = summary::render(&bullets, plan.line_end);
+    let splices = splices_for(&body, hoist.as_ref());
     let result = plan.spliced(&splices);
     if result.len() > plan.terms.ratios.largest_accepted(plan.layout.text.len()) {
         return Err(Unsound::NotSmaller { bytes: result.len() });
     }
-    check_reading(plan, &result, &summary::render(&bullets, plan.line_end), hints)?;
-    check_verbatim(plan, &plan.spliced(&splices_for(&bullets, None)))?;
+    check_reading(plan, &result, &body, hints)?;
+    check_verbatim(plan, &plan.spliced(&splices_for(&body, None)))?;
 
     let mut moved = plan.moved();
     moved.extend(

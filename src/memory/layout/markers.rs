@@ -10,7 +10,7 @@ pub const ENTRIES: &str = "entries";
 
 /// Whether the text has the comment `<!-- memcondense:NAME -->`, however it is spaced or cased, outside a code span.
 pub fn has(text: &str, name: &str) -> bool {
-    memchr::memmem::find_iter(text.as_bytes(), b"<!--").any(|at| {
+    memchr::memchr_iter(b'<', text.as_bytes()).filter(|&at| text[at..].starts_with("<!--")).any(|at| {
         let inside = text[at + 4..].bytes().take(LONGEST_MARKER).filter(|byte| !byte.is_ascii_whitespace());
         let wanted = "memcondense:".bytes().chain(name.bytes()).chain(*b"-->");
         let length = wanted.clone().count();
