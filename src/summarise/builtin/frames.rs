@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use super::context;
 use super::facts::LONGEST_BYTES;
 use super::label::{self, Filing, Label};
+use super::prose;
 use crate::text::date::Date;
 use crate::text::words::{is_finished, is_unspaced};
 
@@ -15,7 +16,7 @@ pub const LONGEST_SUBJECT: usize = 130;
 const TELLING_WORDS: usize = 2;
 
 /// A heading, a label or a list item, for the blocks that stand under it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Frame {
     pub depth: usize,
     pub label: Label,
@@ -118,7 +119,8 @@ impl Frames {
     }
 }
 
-pub fn heading_frame(depth: usize, title: String) -> Frame {
+pub fn heading_frame(heading: &str) -> Frame {
+    let title = prose::bare_title(heading);
     let mut label = label::classify(&title);
     if !label.is_generic && (label.is_binding || label.role.is_some()) && !label::heads_asides(&title) {
         let words = title.split(' ').count().max(title.chars().filter(|&c| is_unspaced(c)).count() / 2);
@@ -127,5 +129,5 @@ pub fn heading_frame(depth: usize, title: String) -> Frame {
         label.role =
             label.role.filter(|&role| role >= Filing::Advice).map(|role| if words > 4 { Filing::Plain } else { role });
     }
-    Frame { depth, label, subject: title, ..Frame::default() }
+    Frame { label, subject: title, ..Frame::default() }
 }

@@ -56,12 +56,14 @@ pub fn bullet(facts: &mut Facts, bullet: &Bullet, origin: Origin, entry: u32) {
 /// Returns the number of the last entry: text that is kept may hold several.
 pub fn passage(facts: &mut Facts, passage: &Passage, origin: Origin, entry: u32) -> u32 {
     let first = facts.all.len();
-    let mut title = Frame { date: passage.date, ..heading_frame(0, prose::bare_title(passage.title)) };
+    let own = heading_frame(passage.title);
+    let mut title = Frame { date: passage.date, ..own.clone() };
     title.label.is_binding |= matches!(passage.title, "user" | "assistant");
     let frames = Frames(vec![title]);
     let mut reader = Reader { facts, origin, entry, frames, last_lesson: None, is_withdrawn: false, was_asked: false };
     blocks::statements(&passage.blocks(), |shape, depth, text| match shape {
-        Shape::Heading(level) => reader.heading(level.into(), text),
+        Shape::Heading(level) if text == passage.title => reader.heading(Frame { depth: level.into(), ..own.clone() }),
+        Shape::Heading(level) => reader.heading(Frame { depth: level.into(), ..heading_frame(text) }),
         Shape::Item => reader.block(PARAGRAPH_DEPTH + 1 + usize::from(depth.min(DEEPEST_NESTING)), text, false),
         Shape::Row => reader.block(PARAGRAPH_DEPTH + 1, text, true),
         Shape::Rule => reader.frames.0.retain(|frame| frame.depth < PARAGRAPH_DEPTH),
@@ -130,11 +132,10 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn heading(&mut self, level: usize, text: &str) {
-        self.frames.0.retain(|frame| frame.depth < level);
+    fn heading(&mut self, frame: Frame) {
+        self.frames.0.retain(|above| above.depth < frame.depth);
         self.last_lesson = None;
         self.entry += u32::from(self.origin == Origin::Kept);
-        let frame = heading_frame(level, prose::bare_title(text));
         let title = frame.subject.as_str();
         let is_own = self.frames.0.len() == 1 && self.frames.0[0].subject == frame.subject;
         if is_own {

@@ -61,11 +61,12 @@ impl Vocabulary {
         Self { language, index, by_spelling: FxHashMap::default(), by_stem: FxHashMap::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn look_up(&mut self, word: Word) -> Lexeme {
         self.by_spelling.get(&word.spelling()).copied().unwrap_or_else(|| self.learn(word))
     }
 
+    #[cold]
     fn learn(&mut self, word: Word) -> Lexeme {
         // A log may have a new name in every line, and one is as quick to read again as to look up.
         if word.form == WordForm::Identifier {
