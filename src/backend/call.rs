@@ -1,6 +1,7 @@
 //! What a call sends, and how it is counted.
 
 use crate::summarise::model::Tally;
+use crate::summarise::model::reply::Ending;
 use crate::transcript::Json;
 
 pub struct Request<'a> {
@@ -25,6 +26,15 @@ pub trait Meter {
     fn progress(&mut self, chunks_done: usize, chunks: usize);
     /// Told once, when the last reply is in or the engine has failed.
     fn reviewed(&mut self, tally: Tally);
+}
+
+/// From the reason that a chat API gives for stopping.
+pub fn ending(reason: Json) -> Ending {
+    match &*reason.as_text().unwrap_or("none".into()) {
+        "stop" => Ending::Normal,
+        "length" => Ending::CutOff,
+        other => Ending::Other(other.to_owned()),
+    }
 }
 
 /// The sum of the counts that a usage object has.

@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::call::{Request, tokens};
+use super::call::{Request, ending, tokens};
 use super::fault::Fault;
 use super::http::WireFormat;
 use crate::config::engines::ModelSettings;
-use crate::summarise::model::reply::{Ending, Reply};
+use crate::summarise::model::reply::Reply;
 use crate::transcript::Json;
 
 const TEMPERATURE: f64 = 0.2;
@@ -33,12 +33,7 @@ impl WireFormat for Ollama {
 
     fn reply(&self, body: Json) -> Option<Result<Reply, Fault>> {
         let text = body.get("message").get("content").as_text()?.into_owned();
-        let ending = match body.get("done_reason").as_text().as_deref() {
-            Some("stop") => Ending::Normal,
-            Some("length") => Ending::CutOff,
-            other => Ending::Other(other.unwrap_or("none").to_owned()),
-        };
         let (input_tokens, output_tokens) = (tokens(body, &["prompt_eval_count"]), tokens(body, &["eval_count"]));
-        Some(Ok(Reply { text, ending, input_tokens, output_tokens }))
+        Some(Ok(Reply { text, ending: ending(body.get("done_reason")), input_tokens, output_tokens }))
     }
 }

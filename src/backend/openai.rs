@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use serde_json::{Value, json};
 
-use super::call::{Request, tokens};
+use super::call::{Request, ending, tokens};
 use super::fault::Fault;
 use super::http::WireFormat;
 use crate::config::engines::ModelSettings;
@@ -44,13 +44,8 @@ impl WireFormat for OpenAi {
         let [choices, usage] = body.pick(["choices", "usage"]);
         let [message, finish_reason] = choices.is_array().then(|| choices.first())?.pick(["message", "finish_reason"]);
         let [content, refusal] = message.pick(["content", "refusal"]);
-        let ending = match finish_reason.as_text().as_deref() {
-            _ if !refusal.escaped().is_empty() => Ending::Refused,
-            Some("stop") => Ending::Normal,
-            Some("length") => Ending::CutOff,
-            Some("content_filter") => Ending::Refused,
-            other => Ending::Other(other.unwrap_or("none").to_owned()),
-        };
+        let is_refused = !refusal.escaped().is_empty() || finish_reason.text() == "content_filter";
+        let ending = if is_refused { Ending::Refused } else { ending(finish_reason) };
         let text = if content.is_array() { super::anthropic::text_of(content) } else { content.text().into_owned() };
         let (input_tokens, output_tokens) = (tokens(usage, &["prompt_tokens"]), tokens(usage, &["completion_tokens"]));
         Some(Ok(Reply { text, ending, input_tokens, output_tokens }))

@@ -24,7 +24,6 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Abort> {
     for file in arguments.files.iter().filter(|file| !file.is_file()) {
         output::warn(&format!("{} is not a file yet; check the path", short_path(file, config)));
     }
-    let Err(error) = crate::mcp::serve(config, &arguments.files) else { return Ok(Exit::Done) };
-    output::complain(&format!("the MCP session failed: {error}; this command is for an agent's host to start"));
-    Ok(Exit::Failed)
+    let failed = |error| format!("the MCP session failed: {error}; this command is for an agent's host to start");
+    crate::mcp::serve(config, &arguments.files).map(|()| Exit::Done).map_err(|error| Abort::Failed(failed(error)))
 }

@@ -71,9 +71,16 @@ enum Command {
     /// Shrink a conversation's history: trim, empty, and only then summarise
     Transcript(transcript::Arguments),
     /// Print shell completions
-    Completions(manual::Completions),
+    Completions {
+        /// The shell to print them for
+        shell: clap_complete::Shell,
+    },
     /// Print the manual page
-    Man(manual::Man),
+    Man {
+        /// Write a page for every command into this folder, instead of printing the main one
+        #[arg(long, value_name = "FOLDER")]
+        out: Option<PathBuf>,
+    },
 }
 
 /// Runs the `memcondense` command with this process's arguments.
@@ -124,7 +131,7 @@ fn dispatch(cli: Cli) -> Result<Exit, Abort> {
         Command::Log(arguments) => log::run(&arguments, &context()?),
         Command::GitSetup(arguments) => git::set_up(&arguments, &config()?),
         Command::GitMerge(arguments) => git::merge(&arguments, &config()?),
-        Command::Completions(arguments) => manual::completions(&arguments, Cli::command()),
-        Command::Man(arguments) => manual::man(&arguments, Cli::command()),
+        Command::Completions { shell } => manual::completions(shell, Cli::command()),
+        Command::Man { out } => manual::man(out.as_deref(), Cli::command()),
     }
 }

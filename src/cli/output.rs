@@ -26,6 +26,23 @@ pub fn say(line: impl Display) -> io::Result<()> {
     writeln!(anstream::stdout().lock(), "{line}")
 }
 
+/// Where prose goes: aside, to standard error, when standard output is taken by data.
+#[derive(Clone, Copy)]
+pub struct Voice {
+    pub is_aside: bool,
+}
+
+impl Voice {
+    /// Users' text must have been through `inert`.
+    pub fn tell(self, line: impl Display) -> io::Result<()> {
+        if self.is_aside { writeln!(anstream::stderr(), "{line}") } else { say(line) }
+    }
+
+    pub fn quote(self, text: &str) -> io::Result<()> {
+        text.lines().try_for_each(|line| self.tell(format!("    {}", inert(line)).trim_end()))
+    }
+}
+
 /// A reader that has gone away is no failure of ours.
 pub fn unless_closed(printed: io::Result<()>) -> io::Result<()> {
     printed.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })

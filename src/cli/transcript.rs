@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::exit::{Abort, Exit};
-use super::output::{self, FAINT, STRONG, painted, short_path};
+use super::output::{self, FAINT, STRONG, Voice, painted, short_path};
 use crate::config::rules::Overrides;
 use crate::ops::transcript::{Shrinking, check_size};
 use crate::ops::{Context, Stop};
@@ -201,8 +201,7 @@ fn report(arguments: &Arguments, name: &str, Shrinking { report, engine, setback
     } else {
         in_words(arguments, name, report, detail.as_deref())
     };
-    let result_is_printed = !arguments.in_place && arguments.out_file().is_none();
-    output::unless_closed(if result_is_printed { writeln!(anstream::stderr(), "{text}") } else { output::say(text) })?;
+    output::unless_closed(Voice { is_aside: !arguments.in_place && arguments.out_file().is_none() }.tell(text))?;
     match setback {
         Some(Stop(outcome, _)) => Ok((*outcome).into()),
         _ if report.over_budget || report.refused => Ok(Exit::Skipped),

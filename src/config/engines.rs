@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use reqwest::Url;
 use serde::{Deserialize, Deserializer, Serialize};
+use serde_inline_default::serde_inline_default;
 
 use crate::text::secrets;
 
@@ -41,6 +42,7 @@ pub enum Preset {
     Claude,
 }
 
+#[serde_inline_default]
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct ModelSettings {
@@ -57,33 +59,18 @@ pub struct ModelSettings {
     pub preset: Option<Preset>,
     pub prompt_file: Option<PathBuf>,
     context_tokens: Option<usize>,
-    #[serde(default = "default_max_output_tokens")]
+    #[serde_inline_default(16_384)]
     pub max_output_tokens: usize,
     reasoning_tokens: Option<usize>,
-    #[serde(default = "default_timeout", deserialize_with = "duration")]
+    #[serde_inline_default(Duration::from_secs(300))]
+    #[serde(deserialize_with = "duration")]
     pub timeout: Duration,
-    #[serde(default = "default_max_chunks")]
+    #[serde_inline_default(12)]
     pub max_chunks: usize,
-    #[serde(default = "default_max_calls_per_day")]
+    #[serde_inline_default(Some(200))]
     pub max_calls_per_day: Option<u32>,
     #[serde(default)]
     pub fallback: Fallback,
-}
-
-fn default_max_output_tokens() -> usize {
-    16_384
-}
-
-fn default_timeout() -> Duration {
-    Duration::from_secs(300)
-}
-
-fn default_max_chunks() -> usize {
-    12
-}
-
-fn default_max_calls_per_day() -> Option<u32> {
-    Some(200)
 }
 
 pub(super) fn duration<'de, D: Deserializer<'de>>(input: D) -> Result<Duration, D::Error> {

@@ -2,7 +2,6 @@
 
 mod preview;
 mod service;
-mod voice;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -10,7 +9,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::exit::{Abort, Exit};
-use super::output::{self, short_path};
+use super::output::{self, Voice, short_path};
 use crate::config::Config;
 use crate::config::folders::Folders;
 use crate::ops::discover;
@@ -19,7 +18,6 @@ use crate::ops::setup::{self, search};
 use crate::store::own_files;
 use crate::text::display::counted;
 use service::UserUnit;
-use voice::Voice;
 
 #[derive(Args)]
 pub struct Arguments {

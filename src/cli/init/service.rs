@@ -4,9 +4,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::voice::Voice;
 use crate::cli::exit::{Abort, Exit};
-use crate::cli::output::short_path;
+use crate::cli::output::{Voice, short_path};
 use crate::config::Config;
 use crate::ops::setup::unit;
 use crate::store::{daemon_lock, own_files};
