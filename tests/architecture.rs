@@ -34,7 +34,7 @@ fn modules() -> BTreeMap<String, String> {
             .next()?
             .lines()
             .filter(|line| !line.trim().starts_with("//") && !line.contains("$crate"));
-        (!name.ends_with("/tests") && !name.ends_with("/agreement")).then(|| (name, code.collect()))
+        (!name.ends_with("/tests")).then(|| (name, code.collect()))
     };
     files.filter_map(module).collect()
 }

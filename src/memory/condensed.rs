@@ -10,7 +10,7 @@ use crate::text::decode::without_mark;
 use crate::text::display::inert;
 use crate::text::markdown::SUMMARY_SIGN;
 
-const TITLE: &str = "🗜 Condensed history";
+pub const TITLE: &str = "🗜 Condensed history";
 /// Ends the pointer line, and with it the section. The number is the version of this format.
 const MARK: &str = "<!-- memcondense:1 -->";
 const TOPICS_FROM: &str = "; topics: ";

@@ -15,4 +15,4 @@ pub mod splice;
 pub mod summary;
 pub mod undo;
 
-pub use condensed::{ArchiveLink, archive_links, is_pointer, is_title as is_summary_title};
+pub use condensed::{ArchiveLink, archive_links};

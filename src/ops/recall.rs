@@ -34,6 +34,8 @@ pub struct Hit {
     pub line: usize,
     /// Higher is better. Scores compare only within one search.
     pub score: f64,
+    /// Names the entry that it stands in by its content: the same in the file and the archive, on any branch or machine.
+    pub id: String,
 }
 
 /// Why a search could not be made, or left a file out.
@@ -111,6 +113,7 @@ impl Context {
             path: sources[found.source].clone(),
             line: found.line,
             score: (f64::from(found.score) * 1000.0).round() / 1000.0,
+            id: found.id.to_string(),
         });
         Ok(Recalled { hits: hits.collect(), unread, missing })
     }

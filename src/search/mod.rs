@@ -1,26 +1,20 @@
 //! Ranked search over text that is read once, in order, in bounded memory.
 
-#[cfg(test)]
-mod agreement;
-mod entries;
 mod period;
 mod query;
 mod score;
-mod speaker;
 #[cfg(test)]
 mod tests;
-mod windows;
 
 use std::cell::OnceCell;
 use std::io::{self, BufRead};
-use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use entries::Group;
 use query::Query;
 use score::{Counts, Evidence};
 
+use crate::memory::archive::{self, Entry, EntryId, Group, Window};
 use crate::memory::summary;
 use crate::text::date::Date;
 use crate::text::markdown::list_item;
@@ -36,9 +30,8 @@ pub struct Found {
     /// As given to [`Search::read`].
     pub source: usize,
     pub line: usize,
-    /// The bytes of the entry that it stands in.
-    #[cfg_attr(not(test), expect(dead_code))]
-    pub entry: Range<usize>,
+    /// Of the entry that it stands in.
+    pub id: EntryId,
     pub text: String,
     pub heading: String,
     pub date: Option<Date>,
@@ -72,7 +65,9 @@ impl Search {
 
     /// Searches a memory file or an archive.
     pub fn read(&mut self, source: usize, reader: impl BufRead) -> io::Result<()> {
-        windows::read(reader, |group| self.take(source, group))
+        archive::read(reader, |Window { entries, groups }| {
+            groups.iter().for_each(|group| self.take(source, group, entries))
+        })
     }
 
     /// Best first, and no fact twice.
@@ -88,14 +83,14 @@ impl Search {
         found.take(self.limit).collect()
     }
 
-    fn take(&mut self, source: usize, group: &Group) {
+    fn take(&mut self, source: usize, group: &Group, entries: &[Entry]) {
         let floor = self.floor.as_ref().map(|floor| {
             let scale = self.counts.scale(&self.query);
             (scale.score(floor), scale)
         });
         score::weigh(group, &mut self.query, &mut self.counts, |index, evidence| {
             if floor.as_ref().is_none_or(|(floor, scale)| scale.score(evidence) > *floor) {
-                self.candidates.push(Candidate::new(group, index, source, evidence));
+                self.candidates.push(Candidate::new(group, index, entries, source, evidence));
             }
         });
         let room = self.limit.saturating_add(SPARE);
@@ -120,14 +115,14 @@ impl Search {
 }
 
 impl Candidate {
-    fn new(group: &Group, index: usize, source: usize, evidence: &Evidence) -> Self {
+    fn new(group: &Group, index: usize, entries: &[Entry], source: usize, evidence: &Evidence) -> Self {
         let passage = &group.passages[index];
         let text = group.text[passage.range.clone()].trim();
         let words = list_item(text).unwrap_or(text).split_whitespace();
         let identity = words.fold(0, |hash, word| xxhash_rust::xxh3::xxh3_64_with_seed(word.as_bytes(), hash));
         let (line, date, heading) = (passage.line, passage.date, group.heading.clone());
         let found =
-            Found { source, line, entry: passage.entry.clone(), text: text.to_owned(), heading, date, score: 0.0 };
+            Found { source, line, id: entries[passage.entry].id(), text: text.to_owned(), heading, date, score: 0.0 };
         Self { found, evidence: evidence.clone(), is_summary: group.is_summary, identity, stems: OnceCell::new() }
     }
 

@@ -2,9 +2,9 @@
 //!
 //! Passages are short, so a term that is repeated counts a fixed amount more, however often.
 
-use super::entries::Group;
 use super::query::{Matches, Query, TermSet, each};
-use super::speaker::speaker;
+use crate::memory::archive::Group;
+use crate::text::speaker::speaker;
 
 /// What a term is worth to a passage that lacks it, by where it stands instead.
 const IN_HEADING: f32 = 0.6;

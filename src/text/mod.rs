@@ -7,5 +7,6 @@ pub mod markdown;
 pub mod redact;
 pub mod secrets;
 pub mod size;
+pub mod speaker;
 pub mod tokens;
 pub mod words;

@@ -1,5 +1,6 @@
 //! `memcondense recall`.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::symlink;
 
@@ -27,6 +28,25 @@ fn every_fact_comes_back_once_from_where_it_stands_verbatim() {
         let file = home.read(best["path"].as_str().unwrap());
         assert_eq!(file.lines().nth(best["line"].as_u64().unwrap() as usize - 1), best["text"].as_str());
         assert!(rows[1..].iter().all(|row| !row["text"].as_str().unwrap().contains(&lesson)), "{rows:?}");
+    }
+}
+
+#[test]
+fn an_entry_keeps_its_id_through_a_pass_and_a_checkout_with_other_line_ends() {
+    let listed: String = (0..120).map(|number| format!("<!-- {number} -->\n- {}\n", lesson(number))).collect();
+    let notes: String = (0..120).map(|number| format!("A note.\n- {}\n§\n", lesson(number))).collect();
+    for text in [diary(120), format!("# Notes\n\n## Learnings\n{listed}"), notes] {
+        let home = Home::new();
+        let ids = || -> BTreeSet<String> {
+            let rows = home.rows(&["recall", "memory.md", "workers", "--limit", "500"]);
+            rows.iter().map(|row| format!("{} {}", row["id"], row["text"])).collect()
+        };
+        home.write("memory.md", &text);
+        let before = ids();
+        home.write("memory.md", text.replace('\n', "\r\n"));
+        home.expect("condensed", &["condense", "memory.md", "--budget", "6000"]);
+        let distinct: BTreeSet<_> = before.iter().map(|row| row.split(' ').next()).collect();
+        assert_eq!((distinct.len(), ids()), (120, before.clone()));
     }
 }
 

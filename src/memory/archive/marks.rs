@@ -9,6 +9,7 @@ use crate::text::display::inert;
 pub const HEADER: &str = "<!-- memcondense:archive 1 -->";
 pub const MOVED: &str = "<!-- memcondense:moved ";
 pub const DROPPED: &str = "<!-- memcondense:dropped-from-summary ";
+pub(super) const OUR_COMMENT: &str = "<!-- memcondense:";
 const TITLE: &str = "# Archive of `";
 const EARLIER: &str = "Earlier text is in ";
 

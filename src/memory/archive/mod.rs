@@ -4,9 +4,17 @@
 //! text exactly as it stood in the file, or with a `DROPPED` comment and holds bullets that left the summary. A
 //! batch may be empty.
 
+mod entry;
 mod marks;
+mod read;
 mod repeats;
+mod split;
+#[cfg(test)]
+mod tests;
 mod write;
 
-pub use marks::{DROPPED, HEADER, Introduction, MOVED, Piece, batches, is_batch_mark, last_batches};
+pub use entry::{Entry, EntryId};
+pub use marks::{HEADER, Introduction, Piece, batches, is_batch_mark, last_batches};
+pub use read::read;
+pub use split::{Group, Window};
 pub use write::Batch;

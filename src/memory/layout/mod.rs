@@ -20,6 +20,7 @@ mod survey;
 pub use super::form::Form;
 pub use hints::Hints;
 pub use markers::{has_marked_entries, says_generated};
+pub use names::heads_a_list;
 pub use order::Recency;
 pub use region::{Claim, Order, Region, RegionKind};
 

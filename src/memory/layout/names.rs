@@ -109,6 +109,10 @@ pub fn is_emphatic(title: &str) -> bool {
     title.contains(['⚠', '🚨', '🔴', '⛔']) || list!("heading-shout").items().iter().any(|shout| title.contains(shout))
 }
 
+pub fn heads_a_list(title: &str) -> bool {
+    classify(title, &[]).heads_a_list()
+}
+
 /// What comes before a subtitle.
 pub fn main_clause(title: &str) -> &str {
     let mut clauses = title.split(['(', '（', ':', '：', '—', '–']).flat_map(|clause| clause.split(" - "));

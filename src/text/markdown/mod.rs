@@ -12,5 +12,5 @@ mod tests;
 
 pub use block::{Block, Shape};
 pub use habits::{RECENT_TITLE, SUMMARY_SIGN};
-pub use line::{lines_from, list_item};
+pub use line::{is_rule, lines_from, list_item};
 pub use outline::{Outline, is_notes};

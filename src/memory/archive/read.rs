@@ -1,9 +1,9 @@
-//! A file of any size, outlined a window at a time.
+//! Reading an archive or a memory file of any size, a window at a time.
 
 use std::io::{self, BufRead, Read};
 
-use super::entries::{self, Group, Place};
-use crate::memory::archive::{DROPPED, HEADER, MOVED};
+use super::marks::{DROPPED, HEADER, MOVED};
+use super::split::{self, Place, Window};
 use crate::text::decode::{mark_length, with_stand_ins};
 use crate::text::markdown::{Block, Outline, Shape};
 
@@ -13,7 +13,7 @@ const WINDOW_BYTES: usize = 512 << 10;
 const OVERLAP_BYTES: usize = 32 << 10;
 
 /// Each batch of an archive owes nothing to the one before: no open fence, heading or date.
-pub fn read(mut reader: impl BufRead, mut take: impl FnMut(&Group)) -> io::Result<()> {
+pub fn read(mut reader: impl BufRead, mut take: impl FnMut(&Window)) -> io::Result<()> {
     let (mut window, mut place, mut in_introduction) = (Vec::new(), Place::default(), false);
     loop {
         let held = window.len();
@@ -27,10 +27,12 @@ pub fn read(mut reader: impl BufRead, mut take: impl FnMut(&Group)) -> io::Resul
             continue;
         }
         let text = with_stand_ins(&window[..if ends_batch { held } else { window.len() }]);
-        let Outline { mut blocks, day_order, .. } = Outline::of(&text);
-        let end = if ends_batch { text.len() } else { cut(&text, &mut blocks) };
-        let groups = entries::split(&text[..end], &blocks, day_order, &mut place);
-        groups.iter().filter(|_| !in_introduction).for_each(&mut take);
+        let mut outline = Outline::of(&text);
+        let end = if ends_batch { text.len() } else { cut(&text, &mut outline) };
+        let found = split::split(&text[..end], &outline, &mut place);
+        if !in_introduction {
+            take(&found);
+        }
         if length == 0 {
             return Ok(());
         } else if ends_batch {
@@ -40,17 +42,18 @@ pub fn read(mut reader: impl BufRead, mut take: impl FnMut(&Group)) -> io::Resul
     }
 }
 
-/// Where a full window ends: before the highest heading near its end, or else as little inside anything as can be.
-fn cut(text: &str, blocks: &mut Vec<Block>) -> usize {
+/// Where a full window ends: at the likeliest start of an entry near its end, or else as little inside anything as can be.
+fn cut(text: &str, Outline { blocks, day_order, .. }: &mut Outline) -> usize {
     let limit = text.len() - OVERLAP_BYTES;
-    let depth = |block: &&Block| match block.shape {
-        Shape::Heading(level) if block.is_top => (0, level),
-        _ => (1 + u8::from(!block.is_top), block.depth),
+    let depth = |&at: &usize| match &blocks[at] {
+        _ if blocks[at - 1].ends_note() => (0, 0),
+        Block { shape: Shape::Heading(level), is_top: true, .. } => (0, *level),
+        block if block.is_top => (1, u8::from(block.stamp(*day_order).is_none())),
+        block => (2, block.depth),
     };
-    let near = blocks.iter().rev().filter(|block| (limit - OVERLAP_BYTES..limit).contains(&block.start));
-    let last = || blocks.iter().skip(1).rfind(|block| block.start < limit);
-    let end =
-        near.min_by_key(depth).or_else(last).map_or_else(|| entries::first_part(text, limit), |block| block.start);
+    let mut places = (1..blocks.partition_point(|block| block.start < limit)).rev();
+    let near = places.clone().take_while(|&at| blocks[at].start >= limit - OVERLAP_BYTES).min_by_key(depth);
+    let end = near.or(places.next()).map_or_else(|| split::first_part(text, limit), |at| blocks[at].start);
     blocks.retain(|block| block.start < end);
     if let Some(last) = blocks.last_mut() {
         last.text = &last.text[..last.text.len().min(end - last.start)];

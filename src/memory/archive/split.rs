@@ -1,14 +1,18 @@
-//! An outline as bullets and paragraphs, each with its date, its headings and its entry.
+//! An outline as entries, and as bullets and paragraphs that each have a date and headings.
+//!
+//! A layout weighs the whole file, which an archive lacks. Here only the lines above count, so that an entry has the same
+//! bounds wherever it stands.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
-use super::speaker::speaker;
-use crate::memory::summary;
-use crate::memory::{is_pointer, is_summary_title};
+use super::entry::Entry;
+use super::marks::{OUR_COMMENT, is_batch_mark};
+use crate::memory::{condensed, layout, summary};
 use crate::text::date::{self, Date, DayOrder, Stamp};
-use crate::text::markdown::{Block, Shape, lead, lines_from};
-use crate::text::words;
-use crate::text::words::ends_sentence;
+use crate::text::markdown::{Block, Outline, Shape, is_notes, lead, lines_from};
+use crate::text::speaker::speaker;
+use crate::text::words::{self, ends_sentence};
 
 /// Longer bullets, paragraphs and lines come back in parts.
 const LONGEST_PASSAGE: usize = 8 << 10;
@@ -19,12 +23,19 @@ const MOST_PASSAGES: usize = 512;
 const WIDEST_WRAP: usize = 200;
 const LONGEST_HEADING: usize = 300;
 
+/// A stretch of a file, divided in two ways. A list of entries is one group, and an entry with sub-headings is several.
+pub struct Window<'a> {
+    /// In order. What is in none says nothing itself: a heading over entries, a rule, or a line of ours.
+    pub entries: Vec<Entry<'a>>,
+    pub groups: Vec<Group<'a>>,
+}
+
 #[derive(Default)]
 pub struct Passage {
     pub range: Range<usize>,
     pub line: usize,
-    /// Counted from the start of the file.
-    pub entry: Range<usize>,
+    /// Among the window's.
+    pub entry: usize,
     pub date: Option<Date>,
     /// The bullet that it is nested in.
     pub parent: Option<usize>,
@@ -35,7 +46,6 @@ pub struct Passage {
 }
 
 /// The passages between two headings or rules.
-#[derive(Default)]
 pub struct Group<'a> {
     /// The whole window, which the passages' ranges are in.
     pub text: &'a str,
@@ -60,6 +70,8 @@ struct Heading {
     title: String,
     topic: String,
     date: Option<Date>,
+    /// Each bullet or paragraph under it is an entry.
+    heads_a_list: bool,
 }
 
 /// What the text read so far says about the text that follows.
@@ -68,6 +80,8 @@ pub struct Place {
     pub offset: usize,
     lines_above: usize,
     in_summary: bool,
+    /// The open entry is a bullet, so the next bullet is another.
+    in_list: bool,
     headings: Vec<Heading>,
     /// From a timestamp line, for what follows it.
     date: Option<Date>,
@@ -75,42 +89,54 @@ pub struct Place {
 
 impl Place {
     pub fn at_new_batch(self, in_summary: bool) -> Self {
-        Self { in_summary, headings: Vec::new(), date: None, ..self }
+        Self { in_summary, offset: self.offset, lines_above: self.lines_above, ..Self::default() }
     }
 }
 
-/// The groups of a text that stands at `place`, which is then moved to its end.
-pub fn split<'a>(text: &'a str, blocks: &[Block], order: DayOrder, place: &mut Place) -> Vec<Group<'a>> {
-    let mut splitter = Splitter { text, order, place, groups: Vec::new(), passages: Vec::new(), entries: vec![0] };
+/// Divides a text that stands at `place`, which is then moved to its end.
+pub fn split<'a>(text: &'a str, outline: &Outline, place: &mut Place) -> Window<'a> {
+    let Outline { blocks, day_order: order, .. } = outline;
+    // A batch may hold a single note.
+    let is_notes = is_notes(text) || blocks.last().is_some_and(Block::ends_note);
+    let (groups, passages, bounds) = (Vec::new(), Vec::new(), vec![0, text.len()]);
+    let mut splitter = Splitter { text, order: *order, is_notes, place, groups, passages, bounds, comments: 0..0 };
     for (index, block) in blocks.iter().enumerate() {
         splitter.block(block, blocks.get(index + 1));
     }
     splitter.flush();
-    let Splitter { mut groups, entries, .. } = splitter;
-    let (start, mut counted) = (place.offset, 0);
+    let Splitter { mut groups, mut bounds, .. } = splitter;
+    bounds.sort_unstable();
+    let (offset, mut counted, mut entries) = (place.offset, 0, Vec::<Entry>::new());
     let mut lines_above = |offset: usize| {
         let passed = &text.as_bytes()[std::mem::replace(&mut counted, offset)..offset];
         place.lines_above += memchr::memchr_iter(b'\n', passed).count();
         place.lines_above
     };
     for passage in groups.iter_mut().flat_map(|group| &mut group.passages) {
-        let next = entries.partition_point(|&entry| entry <= passage.range.start);
-        passage.entry = start + entries[next - 1]..start + entries.get(next).map_or(text.len(), |&end| end);
+        if entries.last().is_none_or(|last| last.range.end <= offset + passage.range.start) {
+            let next = bounds.partition_point(|&bound| bound <= passage.range.start);
+            let (start, end) = (bounds[next - 1], bounds[next]);
+            entries.push(Entry { text: &text[start..end], range: offset + start..offset + end, id: OnceCell::new() });
+        }
+        passage.entry = entries.len() - 1;
         passage.line = lines_above(passage.range.start) + 1;
     }
     lines_above(text.len());
     place.offset += text.len();
-    groups
+    Window { entries, groups }
 }
 
 struct Splitter<'a, 'b> {
     text: &'a str,
     order: DayOrder,
+    is_notes: bool,
     place: &'b mut Place,
     groups: Vec<Group<'a>>,
     passages: Vec<Passage>,
-    /// Where each starts.
-    entries: Vec<usize>,
+    /// Where entries start or end.
+    bounds: Vec<usize>,
+    /// The last run of comments, which belongs to an entry that starts straight under it.
+    comments: Range<usize>,
 }
 
 impl Splitter<'_, '_> {
@@ -124,7 +150,7 @@ impl Splitter<'_, '_> {
                     self.lines(block);
                 }
             }
-            Shape::Paragraph if block.text.starts_with("🗜 Condensed history") => {
+            Shape::Paragraph if block.text.starts_with(condensed::TITLE) => {
                 self.heading(block, 2);
                 let title = block.text.find('\n').map_or(block.text.len(), |end| end + 1);
                 self.lines(&Block { text: &block.text[title..], start: block.start + title, ..*block });
@@ -132,24 +158,39 @@ impl Splitter<'_, '_> {
             Shape::Rule | Shape::Managed => {
                 self.flush();
                 self.place.date = None;
-                if self.heading_date().is_none() || block.ends_note() {
-                    self.entries.push(block.range().end);
+                if block.ends_note() || !self.is_notes && self.heading_date().is_none() {
+                    self.bounds.push(block.range().end);
                 }
             }
-            Shape::Comment
-                if block.text.trim().starts_with("<!-- memcondense:") && block.text.trim().ends_with("-->") => {}
+            Shape::Comment => {
+                if !(block.text.trim().starts_with(OUR_COMMENT) && block.text.trim().ends_with("-->")) {
+                    self.lines(block);
+                } else if is_batch_mark(block.text.as_bytes()) {
+                    return self.bounds.push(block.range().end);
+                }
+                self.comments = self.with_comments_above(block)..block.range().end;
+            }
             _ => self.lines(block),
         }
+    }
+
+    fn with_comments_above(&self, block: &Block) -> usize {
+        if self.comments.end == block.start { self.comments.start } else { block.start }
+    }
+
+    fn open_entry(&mut self, block: &Block) {
+        self.place.in_list = block.shape == Shape::Item;
+        self.bounds.extend((!self.is_notes).then_some(self.with_comments_above(block)));
     }
 
     fn lines(&mut self, block: &Block) {
         let mut previous = "";
         for (start, line) in lines_from(block.start, block.text) {
-            if is_pointer(line.trim()) && block.shape != Shape::Code {
+            if condensed::is_pointer(line.trim()) && block.shape != Shape::Code {
                 self.flush();
-                self.place.headings.pop_if(|heading| is_summary_title(&heading.title));
+                self.place.headings.pop_if(|heading| condensed::is_title(&heading.title));
                 (self.place.in_summary, previous) = (false, "");
-                self.entries.push(start + line.len());
+                self.bounds.extend([start, start + line.len()]);
                 continue;
             }
             let (mut at, end) = (start, start + line.len());
@@ -189,10 +230,11 @@ impl Splitter<'_, '_> {
         if count >= MOST_PASSAGES || block.depth == 0 && (count >= USUAL_PASSAGES || is_dateline && item.is_none()) {
             self.flush();
         }
-        // Under no heading but the file's title, nothing else ties one bullet or paragraph to the next.
-        let is_loose = self.place.date.is_none() && self.place.headings.iter().all(|heading| heading.level == 1);
-        if is_first && block.is_top && above.is_none() && !is_field && (own.is_some() || is_loose && item.is_some()) {
-            self.entries.push(block.start);
+        let Place { date, headings, in_list, .. } = &*self.place;
+        let is_listed = headings.last().is_none_or(|heading| heading.heads_a_list) || *in_list && item.is_some();
+        let is_loose = date.is_none() && is_listed && matches!(block.shape, Shape::Item | Shape::Paragraph);
+        if is_first && block.is_top && above.is_none() && !is_field && (own.is_some() || is_loose) {
+            self.open_entry(block);
         }
         let mut parent = self.passages.len().checked_sub(1).filter(|_| block.depth > 0);
         while let Some(beside) = parent.filter(|&at| self.passages[at].item.is_none_or(|depth| depth >= block.depth)) {
@@ -220,14 +262,16 @@ impl Splitter<'_, '_> {
         let title = &block.title()[..block.title().floor_char_boundary(LONGEST_HEADING)];
         let found = date::find(title, self.order);
         let span = found.as_ref().map_or(0..0, |found| found.span.clone());
-        if found.is_some() || self.heading_date().is_none() {
-            self.entries.push(block.start);
+        let is_undated = found.is_none() && self.heading_date().is_none();
+        if found.is_some() || is_undated {
+            self.open_entry(block);
         }
-        self.place.in_summary = is_summary_title(title);
+        self.place.in_summary = condensed::is_title(title);
         let topic =
             if self.place.in_summary { String::new() } else { [&title[..span.start], &title[span.end..]].join(" ") };
         let date = found.and_then(|found| found.stamp.known_date());
-        self.place.headings.push(Heading { level, title: title.to_owned(), topic, date });
+        let heads_a_list = level == 1 || self.place.in_summary || is_undated && layout::heads_a_list(title);
+        self.place.headings.push(Heading { level, title: title.to_owned(), topic, date, heads_a_list });
     }
 
     fn flush(&mut self) {
