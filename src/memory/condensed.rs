@@ -8,7 +8,7 @@ use crate::memory::summary;
 use crate::text::date::{self, Date, DayOrder};
 use crate::text::decode::without_mark;
 use crate::text::display::inert;
-use crate::text::markdown::SUMMARY_SIGN;
+use crate::text::markdown::{SUMMARY_SIGN, lines_from};
 
 pub const TITLE: &str = "🗜 Condensed history";
 /// Ends the pointer line, and with it the section. The number is the version of this format.
@@ -79,28 +79,20 @@ impl Contents {
         let (dates, topics) = described.split_once(TOPICS_FROM).unwrap_or((described, ""));
         let topics = topics.split(", ").filter(|topic| !topic.is_empty()).map(str::to_owned).collect();
         let mut contents = Self { dates: None, topics };
-        for part in dates.split(" to ") {
-            if let Some(date) = date::find(part, DayOrder::Unknown).and_then(|found| found.stamp.known_date()) {
-                contents.include(date);
-            }
-        }
+        let dates = dates.split(" to ").filter_map(|part| date::find(part, DayOrder::Unknown)?.stamp.known_date());
+        dates.for_each(|date| contents.include(date));
         contents
     }
 }
 
 /// The summary and the pointer's description, from a region that the layout found to be ours.
 pub fn read(region: &str) -> (&str, Contents) {
-    let end = region.match_indices(MARK).map(|(at, _)| at).find(|&at| is_pointer(line_around(region, at)));
-    let end = end.unwrap_or(region.len());
-    let pointer_start = region[..end].rfind('\n').map_or(0, |at| at + 1);
-    let above = &region[..pointer_start];
+    let (start, pointer) =
+        lines_from(0, region).find(|(_, line)| is_pointer(line.trim())).unwrap_or((region.len(), ""));
+    let above = &region[..start];
     let titled = without_mark(above).trim_start().split_once('\n');
     let after_title = titled.filter(|(first, _)| is_title(first.trim_start_matches('#').trim_start()));
-    (after_title.map_or(above, |(_, body)| body), Contents::read(&region[pointer_start..end]))
-}
-
-fn line_around(text: &str, at: usize) -> &str {
-    text[text[..at].rfind('\n').map_or(0, |end| end + 1)..].lines().next().unwrap_or_default().trim_start()
+    (after_title.map_or(above, |(_, body)| body), Contents::read(pointer))
 }
 
 /// The text before and after the summary.

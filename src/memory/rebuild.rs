@@ -25,9 +25,8 @@ pub struct Rewrite {
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Unsound {
-    NotSmaller {
-        bytes: usize,
-    },
+    /// The result would have this size.
+    NotSmaller { bytes: usize },
     /// The result does not read back as planned.
     Misread(&'static str),
 }
@@ -58,14 +57,8 @@ pub fn rewrite(plan: &Plan, draft: Draft, hints: &Hints) -> Result<Rewrite, Unso
     check_reading(plan, &result, &body, hints)?;
     check_verbatim(plan, &plan.spliced(&splices_for(&body, None)))?;
 
-    let mut moved = plan.moved();
-    moved.extend(
-        hoist
-            .map(|hoist| hoist.range)
-            .into_iter()
-            .chain(edited_sections(plan))
-            .map(|text| Moved { text, ..Moved::default() }),
-    );
+    let replaced = hoist.map(|hoist| hoist.range).into_iter().chain(edited_sections(plan));
+    let moved = plan.moved().into_iter().chain(replaced.map(|text| Moved { text, ..Moved::default() })).collect();
     Ok(Rewrite { splices, moved, dropped: dropped(plan, &bullets), bullets: bullets.len() })
 }
 
@@ -91,8 +84,7 @@ fn check_reading(plan: &Plan, result: &str, body: &str, hints: &Hints) -> Result
     let mut hints = hints.clone();
     hints.is_notes = plan.layout.form == Form::Notes;
     let layout = Layout::of(result, &hints);
-    let found: Vec<&str> =
-        layout.of_kind(RegionKind::Condensed).map(|at| condensed::read(layout.text_of(at)).0.trim()).collect();
+    let found: Vec<&str> = layout.texts_of(RegionKind::Condensed).map(|text| condensed::read(text).0.trim()).collect();
     if plan.needs_engine() && found != [body.trim()] {
         return Err(Unsound::Misread("the summary would not be found again where it was written"));
     }
@@ -104,7 +96,7 @@ fn check_reading(plan: &Plan, result: &str, body: &str, hints: &Hints) -> Result
 
 /// Every region that stays must be in the result, whole and in order.
 fn check_verbatim(plan: &Plan, mut result: &str) -> Result<(), Unsound> {
-    for at in (0..plan.fates.len()).filter(|&at| plan.fates[at] == Fate::Kept) {
+    for at in plan.with_fate(Fate::Kept) {
         let kept = without_mark(plan.layout.text_of(at));
         result = result.split_once(kept).ok_or(Unsound::Misread("a region that must stay would be altered"))?.1;
     }

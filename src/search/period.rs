@@ -36,12 +36,7 @@ impl Period {
         let (first, last) = if named.day == 0 { (1, 31) } else { (named.day, named.day) };
         let day = days(written.year, written.month, if written.day == 0 { 15 } else { written.day });
         let (early, late) = (days(year, named.month, first) - day, day - days(year, named.month, last));
-        if early > 0.0 {
-            (BEFORE.0 - early / BEFORE.1).max(0.0)
-        } else if late > 0.0 {
-            (AFTER.0 - late / AFTER.1).max(0.0)
-        } else {
-            1.0
-        }
+        let ((edge, span), gap) = if early > 0.0 { (BEFORE, early) } else { (AFTER, late) };
+        if gap > 0.0 { (edge - gap / span).max(0.0) } else { 1.0 }
     }
 }

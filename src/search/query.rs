@@ -58,11 +58,8 @@ pub struct Matches {
 
 impl Matches {
     pub fn strength(&self, term: usize) -> f32 {
-        match (self.same >> term & 1, self.terms >> term & 1) {
-            (1, _) => 1.0,
-            (_, 1) => RELATED,
-            _ => 0.0,
-        }
+        let has = |terms: TermSet| f32::from(terms >> term & 1 == 1);
+        has(self.same).max(has(self.terms) * RELATED)
     }
 }
 

@@ -80,28 +80,22 @@ pub fn find(line: &str, order: DayOrder) -> Option<Found> {
         (at == 0 || !bytes[at - 1].is_ascii_alphanumeric()) && bytes[at].is_ascii_alphanumeric() && !within_number()
     };
     (0..=last_digit).filter(|&at| starts_word(at)).find_map(|start| {
-        let from = Reader { bytes, at: start };
-        let (date, mut after) = if bytes[start].is_ascii_digit() {
-            from.attempt(Reader::year_first)
-                .or_else(|| from.attempt(Reader::compact))
-                .or_else(|| from.attempt(|reader| reader.year_last(order)))
-                .or_else(|| from.attempt(Reader::day_then_name))
-                .or_else(|| from.attempt(Reader::month_and_day_signs))?
+        let mut reader = Reader { bytes, at: start };
+        let mut date = if bytes[start].is_ascii_digit() {
+            (reader.optional(Reader::year_first))
+                .or_else(|| reader.optional(Reader::compact))
+                .or_else(|| reader.optional(|reader| reader.year_last(order)))
+                .or_else(|| reader.optional(Reader::day_then_name))
+                .or_else(|| reader.optional(Reader::month_and_day_signs))?
         } else {
-            from.attempt(Reader::name_first)?
+            reader.name_first()?
         };
-        let time = after.attempt(Reader::time);
-        let mut stamp = Stamp { date, seconds: None };
-        if let Some((seconds, rest)) = time {
-            // Without its day, a time would order entries wrongly.
-            stamp.seconds = Some(seconds).filter(|_| date.month != 0);
-            after = rest;
+        // Without its day, a time would order entries wrongly.
+        let seconds = reader.optional(Reader::time).filter(|_| date.month != 0);
+        if date.year == 0 {
+            date.year = reader.optional(Reader::zone_then_year).unwrap_or(0);
         }
-        if let Some((year, rest)) = after.attempt(Reader::zone_then_year).filter(|_| date.year == 0) {
-            stamp.date.year = year;
-            after = rest;
-        }
-        Some(Found { stamp, span: start..after.at })
+        Some(Found { stamp: Stamp { date, seconds }, span: start..reader.at })
     })
 }
 
@@ -130,14 +124,10 @@ fn in_name(byte: &u8) -> bool {
 }
 
 impl Reader<'_> {
-    fn attempt<T>(mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<(T, Self)> {
-        read(&mut self).map(|value| (value, self))
-    }
-
+    /// Moves on only if `read` finds something.
     fn optional<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        let (value, rest) = self.attempt(read)?;
-        *self = rest;
-        Some(value)
+        let mut ahead = *self;
+        read(&mut ahead).inspect(|_| *self = ahead)
     }
 
     fn take(&mut self, options: &[&'static str]) -> Option<&'static str> {
@@ -247,10 +237,8 @@ impl Reader<'_> {
     fn name_first(&mut self) -> Option<Date> {
         let capital = self.bytes[self.at].is_ascii_uppercase();
         // Most words have no number after them, which is quicker to see than that they are no month.
-        self.bytes[self.at + self.run(in_name).len()..]
-            .iter()
-            .take(". de 2".len())
-            .find(|byte| byte.is_ascii_digit())?;
+        let after = &self.bytes[self.at + self.run(in_name).len()..];
+        after.iter().take(". de 2".len()).find(|byte| byte.is_ascii_digit())?;
         let month = self.month_name()?;
         if let Some(year) = self.trailing_year() {
             return date(year, month, 0);

@@ -12,6 +12,8 @@ const SHORTEST_VALUE: usize = 8;
 /// A value that was named as a secret once is one wherever else it stands.
 pub struct Redactor {
     values: Option<AhoCorasick>,
+    /// One for each value.
+    masks: Vec<&'static str>,
 }
 
 impl Redactor {
@@ -19,18 +21,13 @@ impl Redactor {
         let is_distinctive = |value: &&str| value.len() >= SHORTEST_VALUE && !value.chars().all(char::is_lowercase);
         let values: Vec<&str> = texts.flat_map(secrets::all).filter(is_distinctive).chain(api_key).collect();
         let matcher = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&values).ok();
-        Self { values: (!values.is_empty()).then(matcher).flatten() }
+        Self { values: (!values.is_empty()).then(matcher).flatten(), masks: vec![MASK; values.len()] }
     }
 
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let text = secrets::mask(text);
-        let Some(values) = self.values.as_ref().filter(|values| values.is_match(&*text)) else { return text };
-        let mut masked = String::with_capacity(text.len());
-        values.replace_all_with(&text, &mut masked, |_, _, masked| {
-            masked.push_str(MASK);
-            true
-        });
-        masked.into()
+        let values = self.values.as_ref().filter(|values| values.is_match(&*text));
+        values.map(|values| values.replace_all(&text, &self.masks).into()).unwrap_or(text)
     }
 
     pub fn finds_any(&self, text: &str) -> bool {

@@ -43,8 +43,7 @@ pub fn contains(text: &str) -> bool {
 pub fn mask(text: &str) -> Cow<'_, str> {
     let (mut masked, mut done) = (String::new(), 0);
     while let Some(secret) = find(text, done) {
-        masked.push_str(&text[done..secret.start]);
-        masked.push_str(MASK);
+        masked.extend([&text[done..secret.start], MASK]);
         done = secret.end;
     }
     if done == 0 { Cow::Borrowed(text) } else { Cow::Owned(masked + &text[done..]) }
@@ -154,12 +153,11 @@ fn private_key(word: &str, onwards: &str) -> Option<usize> {
     if word != "-----BEGIN" {
         return None;
     }
-    let label = short_run(&onwards[word.len()..], |byte| byte.is_ascii_uppercase() || byte == b' ');
-    let mut end = word.len() + label;
-    if !onwards[..end].contains("PRIVATE KEY") {
-        return None;
-    }
-    end += run(&onwards[end..], |byte| byte == b'-');
+    let end_of_label = |start: usize| {
+        let end = start + short_run(&onwards[start..], |byte| byte.is_ascii_uppercase() || byte == b' ');
+        end + run(&onwards[end..], |byte| byte == b'-')
+    };
+    let mut end = Some(end_of_label(word.len())).filter(|&end| onwards[..end].contains("PRIVATE KEY"))?;
     let header = end;
     let in_data = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=\\:,-".contains(&byte);
     let (mut at, mut short_pieces) = (end, 0);
@@ -167,9 +165,7 @@ fn private_key(word: &str, onwards: &str) -> Option<usize> {
         at += run(&onwards[at..], |byte| byte.is_ascii_whitespace() || byte == b'>');
         let piece = &onwards[at..at + run(&onwards[at..], in_data)];
         if let Some(closing) = piece.find("-----END") {
-            let label = at + closing + "-----END".len();
-            return Some(label + short_run(&onwards[label..], |byte| byte.is_ascii_uppercase() || byte == b' '))
-                .map(|label_end| label_end + run(&onwards[label_end..], |byte| byte == b'-'));
+            return Some(end_of_label(at + closing + "-----END".len()));
         }
         at += piece.len();
         if piece.len() >= 24 { (end, short_pieces) = (at, 0) } else { short_pieces += 1 }

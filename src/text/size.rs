@@ -28,10 +28,7 @@ impl Unit {
             Self::Chars => text.chars().count(),
             Self::Utf16 => text.chars().count() + text.bytes().filter(|&byte| byte >= 0xF0).count(),
             Self::Tokens => tokens::count(text),
-            Self::Lines => {
-                let unfinished = !text.is_empty() && !text.ends_with('\n');
-                memchr::memchr_iter(b'\n', text.as_bytes()).count() + usize::from(unfinished)
-            }
+            Self::Lines => text.lines().count(),
         }
     }
 

@@ -38,21 +38,17 @@ pub fn regions<'a>(source: &Source<'a>, sections: &[Section<'a>], roles: &[Secti
         let has_links = section.body_blocks().any(|at| is_link(source, at));
         let is_plain = !source.has_shape(section.blocks.clone(), Shape::Managed)
             && !source.has_marker(section.blocks.clone(), markers::KEEP);
-        let whole = |kind| Region {
-            level: section.level,
-            stamp: section.stamp,
-            ..Region::new(kind, source.span(section.blocks.clone()), section.title)
+        let kind = match role {
+            SectionRole::Stands(kind @ (RegionKind::Pinned | RegionKind::Marked | RegionKind::Condensed)) => kind,
+            SectionRole::Stands(RegionKind::Standing) if !has_links => RegionKind::Standing,
+            SectionRole::Entry if !has_links && is_plain && section.is_sequenced() => RegionKind::Entry,
+            _ => {
+                push_lines(source, section, role, &mut regions);
+                continue;
+            }
         };
-        match role {
-            SectionRole::Stands(kind @ (RegionKind::Pinned | RegionKind::Marked | RegionKind::Condensed)) => {
-                regions.push(whole(kind))
-            }
-            SectionRole::Stands(RegionKind::Standing) if !has_links => regions.push(whole(RegionKind::Standing)),
-            SectionRole::Entry if !has_links && is_plain && section.is_sequenced() => {
-                regions.push(whole(RegionKind::Entry))
-            }
-            _ => push_lines(source, section, role, &mut regions),
-        }
+        let whole = Region::new(kind, source.span(section.blocks.clone()), section.title);
+        regions.push(Region { level: section.level, stamp: section.stamp, ..whole });
     }
     regions
 }
@@ -63,12 +59,8 @@ fn push_lines<'a>(source: &Source<'a>, section: &Section<'a>, role: SectionRole,
     items::attach_comments(source, &mut starts, section.body);
     let head = section.blocks.start..starts.first().copied().unwrap_or(section.blocks.end);
     let holder = (!head.is_empty()).then_some(regions.len());
-    if holder.is_some() {
-        regions.push(Region {
-            level: section.level,
-            ..Region::new(RegionKind::Standing, source.span(head), section.title)
-        });
-    }
+    let heading = Region::new(RegionKind::Standing, source.span(head), section.title);
+    regions.extend(holder.map(|_| Region { level: section.level, ..heading }));
     let holds_rules = section.level > 1 && section.name == Name::Rules;
     let ends = starts.iter().skip(1).copied().chain([section.blocks.end]);
     for ((&start, end), at) in starts.iter().zip(ends).zip(content) {

@@ -11,12 +11,8 @@ const MOST_BULLETS_IN_ENTRY: usize = 12;
 const LONGEST_INTRODUCTION: usize = 400;
 
 /// The blocks that the entries in a section's body start at. What comes before the first introduces them.
-pub struct Items {
-    pub starts: Vec<usize>,
-    pub are_between_rules: bool,
-}
-
-pub fn find(source: &Source, body: Range<usize>) -> Items {
+/// Also whether rules part them.
+pub fn find(source: &Source, body: Range<usize>) -> (Vec<usize>, bool) {
     let dated = dated_starts(source, body.clone());
     let rules = body.clone().filter(|&index| source.blocks[index].shape == Shape::Rule && index + 1 < body.end);
     let after_rules: Vec<usize> = rules.map(|rule| rule + 1).collect();
@@ -31,7 +27,7 @@ pub fn find(source: &Source, body: Range<usize>) -> Items {
     } else {
         plain_starts(source, body)
     };
-    Items { starts, are_between_rules }
+    (starts, are_between_rules)
 }
 
 pub fn attach_comments(source: &Source, starts: &mut [usize], mut floor: usize) {
@@ -43,36 +39,26 @@ pub fn attach_comments(source: &Source, starts: &mut [usize], mut floor: usize) 
 
 /// Bullets under a dated paragraph belong to it, but in a list of dated bullets an undated one is an entry too.
 fn dated_starts(source: &Source, body: Range<usize>) -> Vec<usize> {
-    let mut starts = Vec::new();
     let mut in_dated_list = false;
-    for index in body {
-        let block = &source.blocks[index];
-        let is_field = || block.shape == Shape::Item && lead::is_date_field(block.title());
-        if source.stamps[index].is_some() {
-            in_dated_list = block.shape == Shape::Item && !is_field();
-            starts.push(index);
-        } else if in_dated_list && block.shape == Shape::Item {
-            starts.push(index);
+    let starts_entry = |&index: &usize| {
+        let (block, is_dated) = (&source.blocks[index], source.stamps[index].is_some());
+        if is_dated {
+            in_dated_list = block.shape == Shape::Item && !lead::is_date_field(block.title());
         }
-    }
-    starts
+        is_dated || in_dated_list && block.shape == Shape::Item
+    };
+    body.filter(starts_entry).collect()
 }
 
 fn plain_starts(source: &Source, body: Range<usize>) -> Vec<usize> {
     let blocks = &source.blocks[body.clone()];
-    let is_label = |block: &Block| block.text.trim_end().ends_with([':', '：', '*']);
+    let is_label = |block: &Block| block.shape == Shape::Paragraph && block.text.trim_end().ends_with([':', '：', '*']);
     let mut starts = Vec::new();
     let mut offset = 0;
     while let Some(block) = blocks.get(offset) {
-        let bullets = || {
-            blocks[offset + 1..]
-                .iter()
-                .take(MOST_BULLETS_IN_ENTRY + 1)
-                .take_while(|next| next.shape == Shape::Item)
-                .count()
-        };
-        let owned = Some(block).filter(|block| block.shape == Shape::Paragraph && is_label(block)).map(|_| bullets());
-        let owned = owned.filter(|&count| count <= MOST_BULLETS_IN_ENTRY).unwrap_or(0);
+        let bullets = blocks[offset + 1..].iter().take_while(|next| next.shape == Shape::Item);
+        let owned = if is_label(block) { bullets.take(MOST_BULLETS_IN_ENTRY + 1).count() } else { 0 };
+        let owned = if owned > MOST_BULLETS_IN_ENTRY { 0 } else { owned };
         let introduces = offset == 0 && owned == 0 && block.text.len() <= LONGEST_INTRODUCTION;
         if matches!(block.shape, Shape::Item | Shape::Managed) || (block.shape == Shape::Paragraph && !introduces) {
             starts.push(body.start + offset);

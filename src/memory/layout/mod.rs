@@ -50,6 +50,10 @@ impl<'a> Layout<'a> {
         &self.text[self.regions[region].range.clone()]
     }
 
+    pub fn texts_of(&self, kind: RegionKind) -> impl Iterator<Item = &'a str> {
+        self.of_kind(kind).map(|at| self.text_of(at))
+    }
+
     pub fn of_kind(&self, kind: RegionKind) -> impl Iterator<Item = usize> {
         (0..self.regions.len()).filter(move |&index| self.regions[index].kind == kind)
     }

@@ -2,9 +2,10 @@
 
 use std::sync::LazyLock;
 
+use crate::text::markdown::lead;
 use crate::text::words::{ListIndex, composed, is_unspaced, list};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Name {
     /// Rules, wherever it stands and however large it grows.
     Rules,
@@ -18,6 +19,7 @@ pub enum Name {
     Collection,
     /// One of the usual parts of an entry.
     Part,
+    #[default]
     Unknown,
 }
 
@@ -38,33 +40,16 @@ const MOST_WORDS_IN_LABEL: usize = 2;
 /// A single word is too common to make a longer heading stand, as in `Managed identity rollout`.
 const MOST_WORDS_AFTER_LONE_TERM: usize = 2;
 
-/// Which of the lists in `INDEX` a name mentions.
-#[derive(Clone, Copy, Default)]
-struct Hints(u32);
+// The lists in `INDEX`, a bit each.
+const RULES: u32 = 1;
+const STATE: u32 = 1 << 1;
+const TOPIC: u32 = 1 << 2;
+const RECENT: u32 = 1 << 3;
+const LOG: u32 = 1 << 4;
+const COLLECTION: u32 = 1 << 5;
+const PAST: u32 = 1 << 6;
+const PART: u32 = 1 << 7;
 
-#[derive(Clone, Copy)]
-enum Hint {
-    Rules,
-    State,
-    Topic,
-    Time,
-    Log,
-    Collection,
-    Past,
-    Part,
-}
-
-impl Hints {
-    fn has(self, list: Hint) -> bool {
-        self.0 & 1 << list as u32 != 0
-    }
-
-    fn only_if(self, list: Hint, counts: bool) -> Self {
-        if counts { self } else { Self(self.0 & !(1 << list as u32)) }
-    }
-}
-
-/// In the order of `Hint`.
 static INDEX: LazyLock<ListIndex> = LazyLock::new(|| {
     ListIndex::of([
         list!("heading-rules"),
@@ -81,16 +66,14 @@ static INDEX: LazyLock<ListIndex> = LazyLock::new(|| {
 /// Lower-case words with single spaces: no numbers, marks or emoji.
 pub fn normal(title: &str) -> String {
     let title = composed(&title[..title.floor_char_boundary(200)]);
-    let words: Vec<&str> = title.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect();
-    words.join(" ").to_lowercase()
+    lead::words(&title).collect::<Vec<_>>().join(" ").to_lowercase()
 }
 
 /// The words that carry a heading's meaning, leaving out what follows in brackets. Scripts without spaces count three
 /// characters as one.
 fn length(title: &str) -> usize {
     let outside_brackets = title.split(['(', '（']).find(|part| part.contains(char::is_alphabetic)).unwrap_or_default();
-    let is_filler = |word: &&str| word.is_empty() || list!("heading-uncounted").has(word);
-    let words = outside_brackets.split(|c: char| !c.is_alphabetic()).filter(|word| !is_filler(word));
+    let words = lead::words(outside_brackets).filter(|word| !list!("heading-uncounted").has(word));
     words.map(|word| if word.contains(is_unspaced) { word.chars().count().div_ceil(3) } else { 1 }).sum()
 }
 
@@ -124,7 +107,7 @@ pub fn classify(title: &str, more_rules: &[String]) -> Name {
     let main = main_clause(title);
     let is_foreign = |(main, _): &(&str, &str)| main.contains(|c: char| c.is_alphabetic() && !c.is_ascii());
     let translation = title.split_once(['(', '（']).filter(is_foreign).map(|(_, other)| other);
-    let mut lists = Hints::default();
+    let mut lists = 0;
     for clause in std::iter::once(main).chain(translation) {
         let name = normal(clause);
         if more_rules.contains(&name) || !is_past(&name) && more_rules.iter().any(|term| names(&name, term)) {
@@ -135,30 +118,23 @@ pub fn classify(title: &str, more_rules: &[String]) -> Name {
             "learnings" => return Name::Log,
             "active decisions" => return Name::Collection,
             _ if length(clause) > MOST_WORDS => {}
-            _ => lists.0 |= mentioned(&name).0,
+            _ => lists |= mentioned(&name),
         }
     }
-    if lists.has(Hint::Past) {
-        Name::Log
-    } else if lists.has(Hint::Rules) {
-        Name::Rules
-    } else if lists.has(Hint::State) {
-        Name::State
-    } else if lists.has(Hint::Part) && length(title) == length(main) {
-        Name::Part
-    } else if lists.has(Hint::Topic) && !lists.has(Hint::Time) {
-        Name::Topic
-    } else if lists.has(Hint::Time) || lists.has(Hint::Log) {
-        Name::Log
-    } else if lists.has(Hint::Collection) {
-        Name::Collection
-    } else {
-        Name::Unknown
+    match lists {
+        _ if lists & PAST != 0 => Name::Log,
+        _ if lists & RULES != 0 => Name::Rules,
+        _ if lists & STATE != 0 => Name::State,
+        _ if lists & PART != 0 && length(title) == length(main) => Name::Part,
+        _ if lists & (TOPIC | RECENT) == TOPIC => Name::Topic,
+        _ if lists & (RECENT | LOG) != 0 => Name::Log,
+        _ if lists & COLLECTION != 0 => Name::Collection,
+        _ => Name::Unknown,
     }
 }
 
 fn is_past(name: &str) -> bool {
-    name.split(' ').next().is_some_and(|first| Hints(INDEX.get(first)).has(Hint::Past))
+    name.split(' ').next().is_some_and(|first| INDEX.get(first) & PAST != 0)
 }
 
 /// Whether a short heading is called by this term.
@@ -172,22 +148,20 @@ fn is_telling(term: &str, before: &str, after: &str) -> bool {
     term.contains(' ') || before.is_empty() && length(after) <= MOST_WORDS_AFTER_LONE_TERM
 }
 
-fn mentioned(name: &str) -> Hints {
+fn mentioned(name: &str) -> u32 {
     let gaps = || name.match_indices(' ').map(|(at, _)| at);
-    let mut found = Hints::default();
+    let only_if = |list: u32, counts: bool| if counts { u32::MAX } else { !list };
+    let mut found = 0;
     for start in std::iter::once(0).chain(gaps().map(|gap| gap + 1)) {
         for end in gaps().filter(|&gap| gap > start).chain([name.len()]) {
             let (before, term, after) = (&name[..start], &name[start..end], &name[end..]);
-            let lists @ Hints(1..) = Hints(INDEX.get(term)) else { continue };
-            found.0 |= lists
-                .only_if(Hint::Rules, is_telling(term, before, after))
-                .only_if(Hint::Past, before.is_empty())
-                .only_if(Hint::Part, term == name)
-                .0;
+            let lists @ 1.. = INDEX.get(term) else { continue };
+            let counted = only_if(RULES, is_telling(term, before, after)) & only_if(PAST, before.is_empty());
+            found |= lists & counted & only_if(PART, term == name);
         }
     }
     if name.contains(is_unspaced) {
-        INDEX.within(name).for_each(|(at, list)| found.0 |= Hints(list).only_if(Hint::Past, at == 0).0);
+        INDEX.within(name).for_each(|(at, list)| found |= list & only_if(PAST, at == 0));
     }
     found
 }

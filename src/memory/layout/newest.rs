@@ -6,15 +6,13 @@ use crate::text::date::Stamp;
 /// An entry of up to this size costs little to keep on weak evidence.
 const SMALL_ENTRY: usize = 2048;
 
-type Numbered<'r, 'a> = (usize, &'r Region<'a>);
-
-fn entries<'r, 'a>(regions: &'r [Region<'a>]) -> impl Iterator<Item = Numbered<'r, 'a>> {
+pub fn entries<'r, 'a>(regions: &'r [Region<'a>]) -> impl Iterator<Item = (usize, &'r Region<'a>)> {
     regions.iter().enumerate().filter(|(_, region)| matches!(region.kind, RegionKind::Entry | RegionKind::Doubtful))
 }
 
 /// Headings, log lines and the file's main list can each name a different entry, so every answer is kept.
 pub fn by_date(regions: &[Region], main: Option<Series>, order: Order) -> Vec<usize> {
-    let mut dated: Vec<Numbered> = entries(regions).filter(|(_, region)| region.stamp.is_some()).collect();
+    let mut dated: Vec<_> = entries(regions).filter(|(_, region)| region.stamp.is_some()).collect();
     // A pasted document brings a date field of its own, which says little in a file that dates its headings.
     let is_dated_by_field = |region: &Region| region.level > 0 && !region.dated_in_heading;
     if dated.iter().filter(|(_, region)| is_dated_by_field(region)).count() * 2 < dated.len() {

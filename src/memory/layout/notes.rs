@@ -26,10 +26,8 @@ pub fn regions<'a>(text: &str, outline: &Outline) -> Vec<Region<'a>> {
             RegionKind::Entry
         };
         if !note.is_empty() {
-            regions.push(Region {
-                stamp: first.and_then(|block| block.stamp(outline.day_order)),
-                ..Region::new(kind, range, "")
-            });
+            let stamp = first.and_then(|block| block.stamp(outline.day_order));
+            regions.push(Region { stamp, ..Region::new(kind, range, "") });
         }
     }
     regions

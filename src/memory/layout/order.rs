@@ -31,36 +31,27 @@ pub struct Recency {
 /// `often_newest_first` is what the host's files tend to be, for when this one does not show it.
 pub fn recency(regions: &[Region], form: Form, often_newest_first: bool) -> Recency {
     let mut lists: BTreeMap<Series, Vec<usize>> = BTreeMap::new();
-    for (index, region) in
-        regions.iter().enumerate().filter(|(_, r)| matches!(r.kind, RegionKind::Entry | RegionKind::Doubtful))
-    {
+    for (index, region) in newest::entries(regions) {
         lists.entry(region.series).or_default().push(index);
     }
     let weight = |list: &[usize]| (bytes(regions, list, RegionKind::Entry), bytes(regions, list, RegionKind::Doubtful));
     let main = lists.iter().max_by_key(|(_, list)| weight(list)).map(|(&series, _)| series);
     let lowest = lists.iter().max_by_key(|(_, list)| list.last()).map(|(&series, _)| series);
     let summary = regions.iter().position(|region| region.kind == RegionKind::Condensed);
-    let (mut main_order, mut newest) = (Order::Unknown, Vec::new());
+    let (main_order, mut newest) = (main.map_or(Order::Unknown, |main| order_of(regions, &lists[&main])), Vec::new());
     // Lists differ in length, so each entry's place in its own is scaled before they are merged.
     let (mut staleness, mut age) = (Vec::new(), Vec::new());
     for (&series, list) in &lists {
         let (order, is_main) = (order_of(regions, list), Some(series) == main);
         let (keeps_first, keeps_last) = live_ends(regions, list, order);
         let has_log = weight(list).0 > 0;
-        if is_main {
-            main_order = order;
-        }
         if is_main || Some(series) == lowest || lists.len() <= MOST_LIVE_LISTS || has_log && series == Series::Main {
-            let may_be_at_top = match order {
-                Order::Unknown => form != Form::Index && (is_main || often_newest_first),
-                _ => true,
-            };
+            let may_be_at_top = order != Order::Unknown || form != Form::Index && (is_main || often_newest_first);
             newest.extend(list.first().filter(|_| keeps_first && may_be_at_top));
             newest.extend(list.last().filter(|_| keeps_last));
         }
         let order = if order == Order::Unknown { growth(list, summary) } else { order };
-        let top_is_fresh =
-            keeps_first && (order == Order::Mixed && is_fresh(regions, list, list[0]) || often_newest_first);
+        let top_is_fresh = keeps_first && (order == Order::Mixed && starts_fresh(regions, list) || often_newest_first);
         for (rank, &place) in timeline(regions, list, order, often_newest_first).iter().rev().enumerate() {
             let from_an_end = (list.len() - 1 - place).min(if top_is_fresh { place } else { usize::MAX });
             let steps = if matches!(order, Order::Mixed | Order::Unknown) { rank.min(from_an_end) } else { rank };
@@ -118,19 +109,19 @@ fn weakest_first(regions: &[Region], lists: &BTreeMap<Series, Vec<usize>>, fresh
     doubtful
 }
 
-fn compare(a: &Region, b: &Region) -> Option<Ordering> {
-    let by_stamp =
-        a.stamp.zip(b.stamp).filter(|(a, b)| (a.date.year == 0) == (b.date.year == 0)).map(|(a, b)| {
-            a.date.cmp(&b.date).then(a.seconds.zip(b.seconds).map_or(Ordering::Equal, |(a, b)| a.cmp(&b)))
-        });
-    by_stamp.filter(|order| order.is_ne()).or(a.serial.zip(b.serial).map(|(a, b)| a.cmp(&b)))
+/// By date, then time, then number, as far as both have them.
+fn is_older(a: &Region, b: &Region) -> bool {
+    let stamps = a.stamp.zip(b.stamp).filter(|(a, b)| (a.date.year == 0) == (b.date.year == 0));
+    let compare = |a: Option<u32>, b| a.zip(b).map_or(Ordering::Equal, |(a, b)| a.cmp(&b));
+    let by_stamp = stamps.map_or(Ordering::Equal, |(a, b)| a.date.cmp(&b.date).then(compare(a.seconds, b.seconds)));
+    by_stamp.then(compare(a.serial, b.serial)).is_lt()
 }
 
 fn order_of(regions: &[Region], list: &[usize]) -> Order {
     let placed: Vec<&Region> =
         list.iter().map(|&at| &regions[at]).filter(|r| r.stamp.is_some() || r.serial.is_some()).collect();
-    let steps = |way| placed.windows(2).filter(|pair| compare(pair[0], pair[1]) == Some(way)).count();
-    match (steps(Ordering::Less), steps(Ordering::Greater)) {
+    let steps = |from: usize, to: usize| placed.windows(2).filter(|pair| is_older(pair[from], pair[to])).count();
+    match (steps(0, 1), steps(1, 0)) {
         (0, 0) => Order::Unknown,
         (up, down) if up >= FEWEST_STEPS.max(STEPS_FOR_EACH_BACK * down) => Order::OldestFirst,
         (up, down) if down >= FEWEST_STEPS.max(STEPS_FOR_EACH_BACK * up) => Order::NewestFirst,
@@ -156,23 +147,18 @@ fn timeline(regions: &[Region], list: &[usize], order: Order, often_newest_first
     places
 }
 
-/// Later than most of its list.
-fn is_fresh(regions: &[Region], list: &[usize], entry: usize) -> bool {
-    let older = list.iter().filter(|&&other| compare(&regions[other], &regions[entry]) == Some(Ordering::Less));
-    older.count() * 2 >= list.len()
+/// Whether the first entry is later than most of its list.
+fn starts_fresh(regions: &[Region], list: &[usize]) -> bool {
+    list.iter().filter(|&&other| is_older(&regions[other], &regions[list[0]])).count() * 2 >= list.len()
 }
 
 /// Whether the agent may have written last at the top, and at the bottom. Even ordered files get both at times.
 fn live_ends(regions: &[Region], list: &[usize], order: Order) -> (bool, bool) {
+    let last = &regions[list[list.len() - 1]];
+    let is_unplaced = last.stamp.is_none() && last.serial.is_none();
     match order {
-        Order::OldestFirst => (is_fresh(regions, list, list[0]), true),
-        Order::NewestFirst => {
-            let last = list[list.len() - 1];
-            let is_the_oldest = list
-                .iter()
-                .all(|&other| other == last || compare(&regions[other], &regions[last]) != Some(Ordering::Less));
-            (true, !is_the_oldest || regions[last].stamp.is_none() && regions[last].serial.is_none())
-        }
+        Order::OldestFirst => (starts_fresh(regions, list), true),
+        Order::NewestFirst => (true, is_unplaced || list.iter().any(|&other| is_older(&regions[other], last))),
         Order::Mixed | Order::Unknown => (true, true),
     }
 }

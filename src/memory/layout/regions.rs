@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lists::{self, Lines, List, Surroundings};
+use super::lists::{self, List, Surroundings};
 use super::region::{Claim, Region, RegionKind, Series};
 use super::roles::SectionRole;
 use super::sections::{Dating, Section};
@@ -22,16 +22,14 @@ struct Builder<'a, 'b> {
 }
 
 pub fn build<'a>(source: &Source<'a>, sections: &[Section<'a>], roles: &[SectionRole]) -> Vec<Region<'a>> {
-    let grows = |(section, role): (&Section, &SectionRole)| {
-        matches!(role, SectionRole::Entry | SectionRole::Holds) && section.level > 0
-    };
+    let grows = |at: usize| matches!(roles[at], SectionRole::Entry | SectionRole::Holds) && sections[at].level > 0;
     let mut builder = Builder {
         source,
         sections,
         roles,
         regions: Vec::with_capacity(sections.len()),
         region_of: vec![None; sections.len()],
-        has_headed_entries: sections.iter().zip(roles).any(grows),
+        has_headed_entries: (0..sections.len()).any(grows),
     };
     (0..sections.len()).filter(|&index| !sections[index].blocks.is_empty()).for_each(|index| builder.add(index));
     builder.regions
@@ -41,7 +39,11 @@ impl Builder<'_, '_> {
     fn add(&mut self, index: usize) {
         let (section, role) = (&self.sections[index], self.roles[index]);
         if role == SectionRole::Continues {
-            return self.extend_last(section.blocks.clone());
+            if let Some(last) = self.regions.last_mut() {
+                last.kind = unless_protected(self.source, last.kind, section.blocks.clone());
+                last.range.end = self.source.span(section.blocks.clone()).end;
+            }
+            return;
         }
         let has_entry_below =
             self.roles.get(index + 1) == Some(&SectionRole::Entry) && self.sections[index + 1].parent == Some(index);
@@ -57,25 +59,15 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn extend_last(&mut self, blocks: Range<usize>) {
-        let Some(kind) = self.regions.last().map(|last| self.unless_protected(last.kind, blocks.clone())) else {
-            return;
-        };
-        if let Some(last) = self.regions.last_mut() {
-            (last.kind, last.range.end) = (kind, self.source.span(blocks).end);
-        }
-    }
-
     /// The heading, with as much of the text under it as is not a list.
     fn push_head(&mut self, index: usize, blocks: Range<usize>, heads_a_list: bool) {
         let (section, role) = (&self.sections[index], self.roles[index]);
         let is_bare = (section.body..blocks.end).all(|at| self.source.blocks[at].shape == Shape::Rule);
         let kind = match role {
             SectionRole::Stands(kind) => kind,
-            SectionRole::Holds if !section.is_sequenced() && (!is_bare || self.is_written_under(section)) => {
-                RegionKind::Standing
-            }
-            SectionRole::Holds => RegionKind::Heading,
+            SectionRole::Holds if section.is_sequenced() => RegionKind::Heading,
+            SectionRole::Holds if is_bare && !self.is_written_under(section) => RegionKind::Heading,
+            SectionRole::Holds => RegionKind::Standing,
             _ if heads_a_list => RegionKind::Heading,
             SectionRole::Doubtful(_) => RegionKind::Doubtful,
             _ if condensed::is_title(section.title) => RegionKind::ForeignSummary,
@@ -89,6 +81,7 @@ impl Builder<'_, '_> {
             (RegionKind::Doubtful, _) => Series::Topics,
             _ => Series::Main,
         };
+        let kind = unless_protected(self.source, kind, blocks.clone());
         self.region_of[index] = Some(self.regions.len());
         self.regions.push(Region {
             claim: if let SectionRole::Doubtful(claim) = role { claim } else { Claim::Weak },
@@ -99,13 +92,13 @@ impl Builder<'_, '_> {
             holder: parent.and_then(|(parent, _)| self.region_of[parent]),
             series,
             is_bare,
-            ..Region::new(self.unless_protected(kind, blocks.clone()), self.source.span(blocks), section.title)
+            ..Region::new(kind, self.source.span(blocks), section.title)
         });
     }
 
     /// The agent looks for this heading when it adds an entry, so it stays even with none under it.
     fn is_written_under(&self, section: &Section) -> bool {
-        section.name.heads_a_list() && section.is_first_of_its_name() && names::is_short(section.title)
+        section.name.heads_a_list() && section.is_first_of_its_name && names::is_short(section.title)
             || self.source.has_marker(section.blocks.clone(), markers::ENTRIES)
     }
 
@@ -116,8 +109,8 @@ impl Builder<'_, '_> {
             let first = blocks.clone().find(|&at| source.blocks[at].shape != Shape::Comment).unwrap_or(blocks.start);
             let bold_title = Some(source.blocks[first].title()).filter(|line| line.starts_with("**"));
             let (kind, claim) = match if source.stamps[first].is_some() { list.dated } else { list.undated } {
-                Lines::Entries => (RegionKind::Entry, Claim::Weak),
-                Lines::Doubtful(claim) => (RegionKind::Doubtful, claim),
+                SectionRole::Doubtful(claim) => (RegionKind::Doubtful, claim),
+                _ => (RegionKind::Entry, Claim::Weak),
             };
             let is_main = joins_headed_entries && kind == RegionKind::Entry;
             self.regions.push(Region {
@@ -126,21 +119,18 @@ impl Builder<'_, '_> {
                 serial: bold_title.and_then(serial::find).map(|(_, number)| number),
                 holder: self.region_of[index],
                 series: if is_main { Series::Main } else { Series::List(section.blocks.start) },
-                ..Region::new(self.unless_protected(kind, blocks.clone()), source.span(blocks), section.title)
+                ..Region::new(unless_protected(source, kind, blocks.clone()), source.span(blocks), section.title)
             });
         }
     }
+}
 
-    fn unless_protected(&self, kind: RegionKind, blocks: Range<usize>) -> RegionKind {
-        if !matches!(kind, RegionKind::Entry | RegionKind::Doubtful | RegionKind::Heading | RegionKind::ForeignSummary)
-        {
-            kind
-        } else if self.source.has_shape(blocks.clone(), Shape::Managed) {
-            RegionKind::Managed
-        } else if self.source.has_marker(blocks, markers::KEEP) {
-            RegionKind::Marked
-        } else {
-            kind
-        }
+fn unless_protected(source: &Source, kind: RegionKind, blocks: Range<usize>) -> RegionKind {
+    use RegionKind::{Doubtful, Entry, ForeignSummary, Heading};
+    match kind {
+        _ if !matches!(kind, Entry | Doubtful | Heading | ForeignSummary) => kind,
+        _ if source.has_shape(blocks.clone(), Shape::Managed) => RegionKind::Managed,
+        _ if source.has_marker(blocks, markers::KEEP) => RegionKind::Marked,
+        _ => kind,
     }
 }

@@ -198,7 +198,7 @@ impl Judge<'_> {
     fn named_standing(&self, section: &Section) -> Option<SectionRole> {
         if !section.name.stands() {
             None
-        } else if section.is_first_of_its_name() || section.namesakes < USUAL_REPEATS {
+        } else if section.is_first_of_its_name || section.namesakes < USUAL_REPEATS {
             Some(STANDS)
         } else {
             (section.namesakes <= MOST_STANDING_REPEATS).then_some(Doubtful(Claim::Fair))
@@ -270,9 +270,9 @@ impl Judge<'_> {
         let wording = |title| names::normal(names::main_clause(title));
         let opens_a_cycle = !section.is_unique() && wording(entry.title) == wording(section.title);
         let heads_a_log = section.name.heads_a_list() && inside.sequenced_children > 0
-            || inside.has_log_lines() && self.source.is_over_one_in(OWN_LOG_SHARE, inside.bytes);
+            || inside.has_log_lines && self.source.is_over_one_in(OWN_LOG_SHARE, inside.bytes);
         let keeps_its_place = match section.name {
-            Name::Rules => section.is_first_of_its_name() || section.namesakes <= MOST_STANDING_REPEATS,
+            Name::Rules => section.is_first_of_its_name || section.namesakes <= MOST_STANDING_REPEATS,
             Name::State => !self.is_in_pasted_document && self.named_standing(section) == Some(STANDS),
             _ => false,
         };
@@ -302,12 +302,12 @@ impl Judge<'_> {
         let is_lesson = level.is_of_statements() && !is_label;
         match section.name {
             Name::Topic if is_lesson && !is_short => Doubtful(Claim::Weak),
-            Name::Topic if section.is_first_of_its_name() && is_set_apart && !level.has_too_many_topics() => STANDS,
-            Name::Topic if section.is_first_of_its_name() || section.namesakes < USUAL_REPEATS => {
+            Name::Topic if section.is_first_of_its_name && is_set_apart && !level.has_too_many_topics() => STANDS,
+            Name::Topic if section.is_first_of_its_name || section.namesakes < USUAL_REPEATS => {
                 Doubtful(if is_set_apart || level.is_topical() { Claim::Strong } else { Claim::Weak })
             }
-            _ if inside.has_mostly_dated_children() || inside.has_log_lines() => Holds,
-            _ if is_list_label && (section.is_first_of_its_name() || inside.children > 0) => Holds,
+            _ if inside.has_mostly_dated_children() || inside.has_log_lines => Holds,
+            _ if is_list_label && (section.is_first_of_its_name || inside.children > 0) => Holds,
             Name::Log if section.is_unique() && (is_large || is_short && !is_lesson && !level.has_too_many_lists()) => {
                 Holds
             }

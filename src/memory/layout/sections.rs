@@ -16,7 +16,7 @@ use crate::text::markdown::{Shape, lead};
 pub const FEWEST_LOG_LINES: usize = 3;
 
 /// A heading and the blocks up to the next heading of any level.
-#[derive(Clone, Debug)]
+#[derive(Default)]
 pub struct Section<'a> {
     pub blocks: Range<usize>,
     /// The first block after the heading.
@@ -28,17 +28,18 @@ pub struct Section<'a> {
     pub stamp: Option<Stamp>,
     pub dating: Dating,
     pub serial: Option<u32>,
-    /// How many sections have these words for a heading, and how many of them come before this one.
+    /// How many sections have these words for a heading.
     pub namesakes: usize,
-    pub earlier_namesakes: usize,
+    pub is_first_of_its_name: bool,
     /// The nearest heading above with a lower level.
     pub parent: Option<usize>,
     pub is_ours: bool,
 }
 
 /// Where a section's date was found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Dating {
+    #[default]
     Undated,
     /// `2026-03-01: Moved the queue`.
     Leading,
@@ -59,10 +60,6 @@ impl Section<'_> {
 
     pub fn is_unique(&self) -> bool {
         self.namesakes == 1
-    }
-
-    pub fn is_first_of_its_name(&self) -> bool {
-        self.earlier_namesakes == 0
     }
 
     /// It has a date or a number that places it in a series.
@@ -87,11 +84,9 @@ pub fn split<'a>(source: &Source<'a>, hints: &Hints) -> Vec<Section<'a>> {
             continue;
         };
         let mut section = headed(source, index, level, hints);
-        while open.last().is_some_and(|&above| sections[above].level >= level) {
-            open.pop();
-        }
+        open.retain(|&above| sections[above].level < level);
         section.parent = open.last().copied();
-        if let Some(pointer) = our_pointer(source, index, section.title) {
+        if let Some(pointer) = condensed::is_title(section.title).then(|| our_pointer(source, index)).flatten() {
             let after = Section { parent: section.parent, ..headless(pointer + 1) };
             sections.extend([Section { is_ours: true, ..section }, after]);
             has_ours = true;
@@ -127,20 +122,7 @@ fn start_of_second_summary(source: &Source, above: Range<usize>) -> usize {
 }
 
 fn headless<'a>(block: usize) -> Section<'a> {
-    Section {
-        blocks: block..block,
-        body: block,
-        level: 0,
-        title: "",
-        name: Name::Unknown,
-        stamp: None,
-        dating: Dating::Undated,
-        serial: None,
-        namesakes: 1,
-        earlier_namesakes: 0,
-        parent: None,
-        is_ours: false,
-    }
+    Section { blocks: block..block, body: block, ..Section::default() }
 }
 
 fn headed<'a>(source: &Source<'a>, block: usize, level: u8, hints: &Hints) -> Section<'a> {
@@ -159,14 +141,10 @@ fn headed<'a>(source: &Source<'a>, block: usize, level: u8, hints: &Hints) -> Se
     Section { body: block + 1, level, title, name, stamp, dating, ..headless(block) }
 }
 
-/// The block that closes our condensed section, if this heading opens it.
-fn our_pointer(source: &Source, heading: usize, title: &str) -> Option<usize> {
-    if !condensed::is_title(title) {
-        return None;
-    }
-    let mut body =
-        (heading + 1..source.blocks.len()).take_while(|&at| !matches!(source.blocks[at].shape, Shape::Heading(_)));
-    body.find(|&at| condensed::closes_a_section(source.blocks[at].text))
+/// The block that closes our condensed section, which this heading opens if there is one.
+fn our_pointer(source: &Source, heading: usize) -> Option<usize> {
+    let mut body = source.blocks[heading + 1..].iter().take_while(|block| !matches!(block.shape, Shape::Heading(_)));
+    body.position(|block| condensed::closes_a_section(block.text)).map(|at| heading + 1 + at)
 }
 
 /// A date among the first lines under the heading, unless it only opens the first of several log lines.
@@ -200,21 +178,17 @@ fn number(sections: &mut [Section]) {
     }
 }
 
-fn count_namesakes(sections: &mut [Section]) {
-    let key = |section: &Section| {
-        names::normal(if section.name.stands() || section.name == Name::Log {
-            names::main_clause(section.title)
-        } else if section.is_sequenced() && section.dating != Dating::Below {
-            section.title.split(|c: char| c == '(' || c.is_ascii_digit()).next().unwrap_or_default()
-        } else {
-            section.title
-        })
+fn count_namesakes<'a>(sections: &mut [Section<'a>]) {
+    let wording = |section: &Section<'a>| match section.name {
+        Name::Rules | Name::State | Name::Log => names::main_clause(section.title),
+        _ if !section.is_sequenced() || section.dating == Dating::Below => section.title,
+        _ => section.title.split(|c: char| c == '(' || c.is_ascii_digit()).next().unwrap_or_default(),
     };
-    let keys: Vec<String> = sections.iter().map(key).collect();
+    let keys: Vec<String> = sections.iter().map(wording).map(names::normal).collect();
     let mut seen: FxHashMap<&str, usize> = FxHashMap::default();
     for (section, key) in sections.iter_mut().zip(&keys) {
         let count = seen.entry(key).or_default();
-        section.earlier_namesakes = *count;
+        section.is_first_of_its_name = *count == 0;
         *count += 1;
     }
     for (section, key) in sections.iter_mut().zip(&keys) {
@@ -226,8 +200,8 @@ fn count_namesakes(sections: &mut [Section]) {
 fn take_timestamps_from_above(source: &Source, sections: &mut [Section]) {
     for index in 1..sections.len() {
         let (above, section) = (&sections[index - 1], &sections[index]);
-        let above_may_stand = above.is_first_of_its_name() && (above.name.stands() || above.name == Name::Topic);
-        let repeats_undated = section.level > 0 && !section.is_first_of_its_name() && !section.is_sequenced();
+        let above_may_stand = above.is_first_of_its_name && (above.name.stands() || above.name == Name::Topic);
+        let repeats_undated = section.level > 0 && !section.is_first_of_its_name && !section.is_sequenced();
         if !repeats_undated || above_may_stand || above.is_ours || above.body_blocks().is_empty() {
             continue;
         }

@@ -56,20 +56,16 @@ pub struct Inside {
     pub sequenced_children: usize,
     /// With those of its sub-headings.
     pub bytes: usize,
-    log_lines: usize,
+    pub has_log_lines: bool,
 }
 
 impl Inside {
-    pub fn has_log_lines(self) -> bool {
-        self.log_lines >= FEWEST_LOG_LINES
-    }
-
     pub fn has_mostly_dated_children(self) -> bool {
         self.sequenced_children * 2 > self.children
     }
 
     pub fn has_anything_dated(self) -> bool {
-        self.sequenced_children > 0 || self.has_log_lines()
+        self.sequenced_children > 0 || self.has_log_lines
     }
 }
 
@@ -111,13 +107,13 @@ impl Survey {
                 level.sequenced += usize::from(!enclosed[index]);
             } else if !enclosed[index] && !section.is_ours {
                 level.unknown += usize::from(section.name == Name::Unknown);
-                level.topics += usize::from(section.name == Name::Topic && section.is_first_of_its_name());
-                level.lists += usize::from(section.name.heads_a_list() && section.is_first_of_its_name());
+                level.topics += usize::from(section.name == Name::Topic && section.is_first_of_its_name);
+                level.lists += usize::from(section.name.heads_a_list() && section.is_first_of_its_name);
                 level.parts += usize::from(section.name == Name::Part);
                 level.undated += usize::from(section.is_unique());
                 level.statements += usize::from(section.is_unique() && !names::is_short(section.title));
             }
-            let is_log = survey.inside[index].has_log_lines() && !section.name.stands() && index > 1;
+            let is_log = survey.inside[index].has_log_lines && !section.name.stands() && index > 1;
             survey.has_dated_entries |= is_entry(index) || is_log;
             if is_entry(index) || is_log || section.is_ours {
                 survey.series = Some((survey.series.map_or(index, |(first, _)| first), index));
@@ -163,9 +159,8 @@ fn insides(source: &Source, sections: &[Section]) -> Vec<Inside> {
     let mut inside = vec![Inside::default(); sections.len()];
     for (index, section) in sections.iter().enumerate().rev() {
         inside[index].bytes += source.span(section.blocks.clone()).len();
-        if !section.is_sequenced() && !section.is_ours {
-            inside[index].log_lines = source.dated_lines(section.body_blocks());
-        }
+        let may_be_log = !section.is_sequenced() && !section.is_ours;
+        inside[index].has_log_lines = may_be_log && source.dated_lines(section.body_blocks()) >= FEWEST_LOG_LINES;
         if let Some(parent) = section.parent.filter(|_| section.level > 0) {
             inside[parent].bytes += inside[index].bytes;
             inside[parent].children += 1;

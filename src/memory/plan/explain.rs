@@ -16,7 +16,7 @@ impl Plan<'_> {
     /// The largest regions that stay, as in `"📌 Facts" (pinned) takes 9,000 bytes, …`.
     pub fn what_takes_the_room(&self) -> String {
         let regions = &self.layout.regions;
-        let mut kept: Vec<usize> = (0..regions.len()).filter(|&at| self.fates[at] == Fate::Kept).collect();
+        let mut kept: Vec<usize> = self.with_fate(Fate::Kept).collect();
         kept.sort_by_key(|&at| Reverse(regions[at].range.len()));
         let largest = kept.first().map_or(0, |&at| regions[at].range.len());
         let describe = |&at: &usize| {

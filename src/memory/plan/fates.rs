@@ -1,7 +1,7 @@
 //! Which regions stay verbatim.
 
 use super::terms::Terms;
-use crate::memory::layout::{Claim, Form, Layout, RegionKind};
+use crate::memory::layout::{Claim, Form, Layout, Region, RegionKind};
 use crate::memory::room::OVERFLOW_SHARE;
 use crate::text::size::Unit;
 
@@ -24,11 +24,10 @@ const MODEST_SUMMARY: usize = 7;
 /// A file with one part in so many of its budget free rests below its trigger.
 const RESTING_GAP: usize = 7;
 
-/// One of the budget's limits, and how much of it the regions kept so far take.
+/// One of the budget's limits.
 struct Scale {
     unit: Unit,
     budget: usize,
-    old: usize,
 }
 
 impl Scale {
@@ -38,18 +37,16 @@ impl Scale {
 }
 
 pub fn decide(layout: &Layout, terms: &Terms, budget_bytes: usize) -> Vec<Fate> {
-    let first_guess = |kind| match kind {
+    let first_guess = |region: &Region| match region.kind {
         RegionKind::Entry | RegionKind::ForeignSummary => Fate::Evicted,
         RegionKind::Condensed => Fate::Rewritten,
         _ => Fate::Kept,
     };
-    let mut fates: Vec<Fate> = layout.regions.iter().map(|region| first_guess(region.kind)).collect();
+    let mut fates: Vec<Fate> = layout.regions.iter().map(first_guess).collect();
     layout.recency.newest.iter().for_each(|&at| fates[at] = Fate::Kept);
 
-    let limits =
-        std::iter::once((Unit::Bytes, budget_bytes)).chain(terms.budget.max_lines.map(|lines| (Unit::Lines, lines)));
-    let scales: Vec<Scale> =
-        limits.map(|(unit, budget)| Scale { unit, budget, old: unit.measure(layout.text) }).collect();
+    let mut scales = vec![Scale { unit: Unit::Bytes, budget: budget_bytes }];
+    scales.extend(terms.budget.max_lines.map(|budget| Scale { unit: Unit::Lines, budget }));
     for scale in &scales {
         release_doubtful(layout, terms, scale, &mut fates);
     }
@@ -98,13 +95,10 @@ fn keep_newest(layout: &Layout, terms: &Terms, scales: &[Scale], fates: &mut [Fa
         |fates: &[Fate], at: usize| layout.regions[at].kind == RegionKind::Entry && fates[at] == Fate::Kept;
     let room_in = |scale: &Scale| {
         let goal = terms.ratios.goal.of(scale.budget);
-        let goal = if scale.unit == Unit::Bytes { goal.min(terms.ratios.target.of(scale.old)) } else { goal };
+        let goal = if scale.unit == Unit::Bytes { goal.min(terms.ratios.target.of(layout.text.len())) } else { goal };
         let standing = scale.total(layout, |at| fates[at] == Fate::Kept && !is_kept_entry(fates, at));
-        terms
-            .ratios
-            .keep_share
-            .of(goal.saturating_sub(standing))
-            .saturating_sub(scale.total(layout, |at| is_kept_entry(fates, at)))
+        let newest = scale.total(layout, |at| is_kept_entry(fates, at));
+        terms.ratios.keep_share.of(goal.saturating_sub(standing)).saturating_sub(newest)
     };
     let mut rooms: Vec<usize> = scales.iter().map(room_in).collect();
     let mut count = (0..fates.len()).filter(|&at| is_kept_entry(fates, at)).count();

@@ -7,13 +7,13 @@ mod terms;
 
 use std::ops::Range;
 
-use super::condensed::{self, Contents, Frame};
+use super::condensed::{self, Contents, Frame, archive_links};
 use super::layout::{Form, Layout, RegionKind};
 use super::room::{self, Basis, Ceiling, Sizes};
 use super::splice::{self, Splice};
 use crate::memory::summary::{self, Brief, Passage, Room};
 use crate::text::decode;
-use crate::text::markdown::RECENT_TITLE;
+use crate::text::markdown::{RECENT_TITLE, lines_from};
 use crate::text::size::{Size, Unit};
 pub use fates::Fate;
 use placement::Place;
@@ -87,11 +87,8 @@ impl<'a> Plan<'a> {
 
     /// The file has two branches' pointers.
     pub fn follows_a_merge(&self) -> bool {
-        self.layout
-            .of_kind(RegionKind::Condensed)
-            .flat_map(|at| condensed::archive_links(self.layout.text_of(at).as_bytes()))
-            .nth(1)
-            .is_some()
+        let mut links = self.layout.texts_of(RegionKind::Condensed).flat_map(|text| archive_links(text.as_bytes()));
+        links.nth(1).is_some()
     }
 
     pub fn has_room(&self) -> bool {
@@ -104,37 +101,31 @@ impl<'a> Plan<'a> {
     }
 
     pub fn evicted_entries(&self) -> usize {
-        self.evicted().filter(|&index| self.layout.regions[index].is_entry()).count()
+        self.with_fate(Fate::Evicted).filter(|&index| self.layout.regions[index].is_entry()).count()
     }
 
     pub fn brief(&self) -> Brief<'_> {
-        let texts = |wanted: &dyn Fn(usize) -> bool| {
-            (0..self.fates.len()).filter(|&at| wanted(at)).map(|at| self.layout.text_of(at)).collect::<Vec<_>>()
-        };
-        let pinned = texts(&|at| self.layout.regions[at].kind == RegionKind::Pinned);
+        let pinned: Vec<&str> = self.layout.texts_of(RegionKind::Pinned).collect();
+        let largest = self.terms.ratios.largest_accepted(self.layout.text.len());
         let can_hoist = self.layout.form == Form::Markdown && !pinned.is_empty();
         Brief {
             passages: self.passages(),
             earlier: summary::parse(&self.earlier_summary()),
-            kept: texts(&|at| self.fates[at] == Fate::Kept),
+            kept: self.with_fate(Fate::Kept).map(|at| self.layout.text_of(at)).collect(),
             pinned,
             room: Room { bytes: self.ceiling.bytes, lines: self.summary_lines, line_end: self.line_end },
-            longest_reply_bytes: self
-                .terms
-                .ratios
-                .largest_accepted(self.layout.text.len())
-                .saturating_sub(self.fixed_bytes),
+            longest_reply_bytes: largest.saturating_sub(self.fixed_bytes),
             pin_bytes: if can_hoist { self.terms.ratios.pin_bytes.into() } else { 0 },
         }
     }
 
-    pub(super) fn evicted(&self) -> impl Iterator<Item = usize> {
-        (0..self.fates.len()).filter(|&index| self.fates[index] == Fate::Evicted)
+    pub(super) fn with_fate(&self, fate: Fate) -> impl Iterator<Item = usize> {
+        (0..self.fates.len()).filter(move |&index| self.fates[index] == fate)
     }
 
     /// Two merged copies of a file can hold a summary each.
     pub(super) fn earlier_summary(&self) -> String {
-        self.layout.of_kind(RegionKind::Condensed).map(|at| condensed::read(self.layout.text_of(at)).0).collect()
+        self.layout.texts_of(RegionKind::Condensed).map(|text| condensed::read(text).0).collect()
     }
 
     fn passages(&self) -> Vec<Passage<'_>> {
@@ -149,8 +140,7 @@ impl<'a> Plan<'a> {
     }
 
     fn framed(&self, terse: bool) -> Frame {
-        let mut earlier =
-            self.layout.of_kind(RegionKind::Condensed).map(|at| condensed::read(self.layout.text_of(at)).1);
+        let mut earlier = self.layout.texts_of(RegionKind::Condensed).map(|text| condensed::read(text).1);
         let mut contents: Contents = earlier.next().unwrap_or_default();
         earlier.filter_map(|other| other.dates).flat_map(<[_; 2]>::from).for_each(|date| contents.include(date));
         // Which lines leave an index is settled only once its room is known.
@@ -178,13 +168,9 @@ impl<'a> Plan<'a> {
     }
 
     fn measure_room(&mut self) {
-        let budget_bytes = self.budget_bytes;
-        let Terms { budget, ratios, triggered, .. } = self.terms;
-        let fixed = if self.fates.iter().any(|&fate| fate != Fate::Kept) {
-            self.spliced(&self.splices(""))
-        } else {
-            self.layout.text.to_owned()
-        };
+        let Self { budget_bytes, terms: Terms { budget, ratios, triggered, .. }, .. } = *self;
+        let is_rewritten = self.fates.iter().any(|&fate| fate != Fate::Kept);
+        let fixed = if is_rewritten { self.spliced(&self.splices("")) } else { self.layout.text.to_owned() };
         self.fixed_bytes = fixed.len();
 
         // The budget, as the byte size at which this file would reach it: exact for the part that is known.
@@ -242,10 +228,8 @@ impl<'a> Plan<'a> {
     pub(super) fn moved(&self) -> Vec<Moved> {
         let regions = &self.layout.regions;
         let heading_line = |holder: usize| {
-            let Range { start, end } = regions[holder].range;
-            let line =
-                self.layout.text[start..end].split_inclusive('\n').next().filter(|line| line.starts_with("##"))?;
-            Some(start..start + line.len())
+            let (start, line) = lines_from(regions[holder].range.start, self.layout.text_of(holder)).next()?;
+            line.starts_with("##").then_some(start..start + line.len())
         };
         let moved = |at: usize| {
             let holders = std::iter::successors(regions[at].holder, |&holder| regions[holder].holder);
@@ -253,7 +237,7 @@ impl<'a> Plan<'a> {
             under.reverse();
             Moved { under, text: regions[at].range.clone(), is_heading: regions[at].kind == RegionKind::Heading }
         };
-        self.evicted().map(moved).collect()
+        self.with_fate(Fate::Evicted).map(moved).collect()
     }
 }
 

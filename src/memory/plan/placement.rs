@@ -1,7 +1,7 @@
 //! Where our section goes, and the splices that put it there and take the evicted regions out.
 
 use super::fates::Fate;
-use crate::memory::layout::{Form, Layout, Order, RegionKind};
+use crate::memory::layout::{Form, Layout, Order, Region, RegionKind};
 use crate::memory::splice::Splice;
 use crate::text::decode;
 
@@ -21,14 +21,11 @@ pub fn choose(layout: &Layout, fates: &[Fate]) -> Place {
     let first_leaving =
         layout.of_kind(RegionKind::Condensed).next().or_else(|| fates.iter().position(|&fate| fate != Fate::Kept));
     let Some(first_leaving) = first_leaving else { return at(regions.len()) };
+    let is_link = |region: &Region| matches!(region.kind, RegionKind::Entry | RegionKind::Condensed);
     match layout.form {
         Form::Notes => return at(first_leaving),
         // Above the first link: hosts cut an index from the end.
-        Form::Index => {
-            let first_link =
-                regions.iter().position(|region| matches!(region.kind, RegionKind::Entry | RegionKind::Condensed));
-            return at(first_link.unwrap_or(first_leaving));
-        }
+        Form::Index => return at(regions.iter().position(is_link).unwrap_or(first_leaving)),
         Form::Markdown => {}
     }
     let is_kept = |index: &usize| fates[*index] == Fate::Kept;
@@ -57,11 +54,8 @@ pub fn choose(layout: &Layout, fates: &[Fate]) -> Place {
     }
     // Going above a section moves nothing; but rules stay first, and a heading of ours would split the newest from it.
     let enclosing = (0..first_leaving).rev().filter(is_kept).find(ends_our_section);
-    let is_pinned = |index: &usize| regions[*index].kind == RegionKind::Pinned;
-    match enclosing.filter(|index| !is_pinned(index)) {
-        Some(heading) => at(heading),
-        None => Place { before: first_leaving, needs_recent_heading: true },
-    }
+    let enclosing = enclosing.filter(|&index| regions[index].kind != RegionKind::Pinned);
+    enclosing.map_or(Place { before: first_leaving, needs_recent_heading: true }, at)
 }
 
 pub fn splices(layout: &Layout, fates: &[Fate], place: Place, section: &str, line_end: &str) -> Vec<Splice> {

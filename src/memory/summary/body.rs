@@ -19,47 +19,41 @@ use crate::text::date::Date;
 pub fn render(bullets: &[Bullet], line_end: &str) -> String {
     let mut ordered: Vec<&Bullet> = bullets.iter().filter(|bullet| !bullet.text.trim().is_empty()).collect();
     ordered.sort_by_key(|bullet| bullet.position);
-    let mut body = Body { text: String::new(), line_end };
+    let mut body = String::new();
+    let mut line = |depth, date, subject: &str, bullet| {
+        write_line(&mut body, depth, date, subject, bullet);
+        body.push_str(line_end);
+    };
     for day in ordered.chunk_by(|a, b| a.date == b.date) {
         let (mut date, mut depth) = (day[0].date, 0);
         let runs = || day.chunk_by(|a, b| !a.subject.is_empty() && a.subject == b.subject);
         if date.is_some() && runs().nth(1).is_some() {
-            body.line(0, date.take(), "", None);
+            line(0, date.take(), "", None);
             depth = 1;
         }
         for run in runs() {
             if let [only] = run {
-                body.line(depth, date, &only.subject, Some(only));
+                line(depth, date, &only.subject, Some(only));
             } else {
-                body.line(depth, date, &run[0].subject, None);
-                run.iter().for_each(|bullet| body.line(depth + 1, None, "", Some(bullet)));
+                line(depth, date, &run[0].subject, None);
+                run.iter().for_each(|bullet| line(depth + 1, None, "", Some(bullet)));
             }
         }
     }
-    body.text
+    body
 }
 
-struct Body<'a> {
-    text: String,
-    line_end: &'a str,
-}
-
-impl Body<'_> {
-    fn line(&mut self, depth: usize, date: Option<Date>, subject: &str, bullet: Option<&Bullet>) {
-        self.text.extend(std::iter::repeat_n("  ", depth));
-        self.text.push(if bullet.is_some_and(|bullet| bullet.lasting) { '*' } else { '-' });
-        if let Some(date) = date {
-            let _ = write!(self.text, " {date}:");
-        }
-        if !subject.is_empty() {
-            let _ = write!(self.text, " [{}]", one_line(subject).replace('[', "(").replace(']', ")"));
-        }
-        if let Some(bullet) = bullet {
-            let text = one_line(&bullet.text);
-            self.text.push_str(if needs_escape(&text) { " \\" } else { " " });
-            self.text.push_str(&text);
-        }
-        self.text.push_str(self.line_end);
+fn write_line(body: &mut String, depth: usize, date: Option<Date>, subject: &str, bullet: Option<&Bullet>) {
+    body.extend(std::iter::repeat_n("  ", depth));
+    body.push(if bullet.is_some_and(|bullet| bullet.lasting) { '*' } else { '-' });
+    if let Some(date) = date {
+        let _ = write!(body, " {date}:");
+    }
+    if !subject.is_empty() {
+        let _ = write!(body, " [{}]", one_line(subject).replace('[', "(").replace(']', ")"));
+    }
+    if let Some(text) = bullet.map(|bullet| one_line(&bullet.text)) {
+        body.extend([if needs_escape(&text) { " \\" } else { " " }, &text]);
     }
 }
 
@@ -101,8 +95,7 @@ pub fn parse(body: &str) -> Vec<Bullet> {
         }
         // An editor or a formatter has wrapped the line before.
         if let Some(last) = bullets.last_mut().filter(|_| may_continue && item.is_none() && indent > 0) {
-            last.text.push(' ');
-            last.text.push_str(content);
+            last.text.extend([" ", content]);
             continue;
         }
         parents.truncate(parents.partition_point(|parent| parent.0 < indent));

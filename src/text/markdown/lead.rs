@@ -21,7 +21,7 @@ pub fn labels_the_file(before_date: &str) -> bool {
     list!("file-date").items().iter().any(|name| label.ends_with(name))
 }
 
-fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+pub fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty())
 }
 

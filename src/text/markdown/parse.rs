@@ -44,6 +44,10 @@ pub fn blocks(text: &str, is_notes: bool) -> (Vec<Block<'_>>, bool) {
     (reader.blocks, ends_open)
 }
 
+fn is_comment(html: &str) -> bool {
+    html.split_once('<').is_none_or(|(_, tag)| tag.starts_with("!--"))
+}
+
 #[derive(Default)]
 struct Reader<'a> {
     text: &'a str,
@@ -122,9 +126,7 @@ impl Reader<'_> {
                     None => self.push(Shape::Code, lines, false),
                 }
             }
-            Event::Start(Tag::HtmlBlock) if self.is_comment(range) => {
-                self.push(Shape::Comment, lines, false);
-            }
+            Event::Start(Tag::HtmlBlock) if is_comment(&self.text[range]) => self.push(Shape::Comment, lines, false),
             // Agents put tags around markdown.
             Event::Start(Tag::HtmlBlock) => {
                 let untagged: Vec<String> = text.split("<!--").map(|part| part.replace('<', "x")).collect();
@@ -140,10 +142,6 @@ impl Reader<'_> {
         self.containers.push(true);
         read(self);
         self.containers.pop();
-    }
-
-    fn is_comment(&self, html: Range<usize>) -> bool {
-        self.text[html].split_once('<').is_none_or(|(_, tag)| tag.starts_with("!--"))
     }
 
     fn is_in_aside(&self) -> bool {
