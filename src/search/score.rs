@@ -99,13 +99,19 @@ impl Scale {
 
 /// For each passage that is a turn in a conversation, who speaks. Field names such as `Status:` do not take turns.
 fn speakers<'a>(entry: &Group<'a>) -> Vec<Option<&'a str>> {
-    let labels: Vec<_> = entry.passages.iter().map(|passage| speaker(&entry.text[passage.range.clone()])).collect();
+    let (count, mut unlabelled) = (entry.passages.len(), 0);
+    let is_mostly_labelled = |label: &Option<&str>| {
+        unlabelled += usize::from(label.is_none());
+        unlabelled * 2 < count
+    };
+    let labels = entry.passages.iter().map(|passage| speaker(&entry.text[passage.range.clone()]));
+    let labels: Vec<_> = labels.take_while(is_mostly_labelled).collect();
     let mut distinct: Vec<&str> = labels.iter().flatten().copied().collect();
     let labelled = distinct.len();
     distinct.sort_unstable();
     distinct.dedup();
-    let is_conversation = labelled * 2 > labels.len() && distinct.len() >= 2 && labelled >= distinct.len() * 2;
-    if is_conversation && !entry.is_summary { labels } else { vec![None; labels.len()] }
+    let is_conversation = labels.len() == count && distinct.len() >= 2 && labelled >= distinct.len() * 2;
+    if is_conversation && !entry.is_summary { labels } else { vec![None; count] }
 }
 
 /// Counts an entry, and offers each of its passages that may answer the query.

@@ -56,8 +56,9 @@ impl DayOrder {
     /// The order shown by the first date that can be read only one way.
     pub fn shown_by<'a>(lines: impl IntoIterator<Item = &'a str>) -> Self {
         let shown = |line: &str| {
-            let ends_in_year = |four: &[u8]| matches!(four, [b'0'..=b'9', b'/' | b'-', b'2', b'0']);
-            line.as_bytes()[..line.len().min(SEARCHED_BYTES)].windows(4).find(|four| ends_in_year(four))?;
+            let searched = &line.as_bytes()[..line.len().min(SEARCHED_BYTES)];
+            let ends_in_year = |&zero: &usize| matches!(searched[..zero], [.., b'0'..=b'9', b'/' | b'-', b'2']);
+            memchr::memchr_iter(b'0', searched).find(ends_in_year)?;
             let found = find(line, Self::Unknown)?;
             let first: u8 = line[found.span].split(['/', '-']).next()?.parse().ok()?;
             let date = found.stamp.date;

@@ -13,7 +13,8 @@ pub fn speaker(text: &str) -> Option<&str> {
     if let Some((name, _)) = head.strip_prefix('<').and_then(|inside| inside.split_once("> ")) {
         return Some(name);
     }
-    if let Some((name, _)) = head.split_once(" said, ").filter(|(name, _)| is_name(name)) {
+    let quoted = head.split_once(',').filter(|(_, words)| words.starts_with(' '));
+    if let Some(name) = quoted.and_then(|(before, _)| before.strip_suffix(" said")).filter(|name| is_name(name)) {
         return Some(name);
     }
     let (label, after) = head.split_once([':', '：', '('])?;

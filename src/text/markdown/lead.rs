@@ -8,6 +8,8 @@ const LONGEST_DATELINE: usize = 64;
 const STAMP_BYTES: usize = 110;
 const FIELD_BYTES: usize = 40;
 const LINK_BYTES: usize = 400;
+/// Room for the longest name of a month, and the day after it.
+const DAY_BYTES: usize = 24;
 /// How many words may come before a line's date: in a bold label, before a bracket or a colon, and otherwise.
 const WORDS_IN_LABEL: usize = 8;
 const WORDS_SET_APART: usize = 3;
@@ -27,7 +29,14 @@ pub fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
 
 /// The date that a log line opens with, or closes its short label with, as in `**Team update (2026-03-01):**`.
 pub fn stamp(line: &str, order: DayOrder) -> Option<Stamp> {
-    let found = date::find(&line[..line.floor_char_boundary(STAMP_BYTES)], order)?;
+    let head = &line[..line.floor_char_boundary(STAMP_BYTES)];
+    // A date with no year counts only as the first words, so most lines need no search.
+    let opening = head.trim_start_matches(|c: char| !c.is_alphabetic() && !c.is_ascii_digit()).bytes();
+    let may_have_year = head.contains("20") || head.contains("19");
+    if !may_have_year && !opening.take(DAY_BYTES).any(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    let found = date::find(head, order)?;
     let before = &line[..found.span.start];
     let set_apart =
         before.ends_with(['(', '[', '（', '【']) || before.trim_end_matches([' ', '*']).ends_with([':', '：']);

@@ -27,7 +27,7 @@ fn mask_line(line: &mut [u8]) {
         }
     }
     let (marks, rest) = line.split_at_mut(at);
-    let may_be_html = rest.starts_with(b"<") || !rest.starts_with(b">") && rest.contains(&b'>');
+    let may_be_html = rest.starts_with(b"<") || !rest.starts_with(b">") && memchr::memchr(b'>', rest).is_some();
     if may_be_html || marks.trim_ascii_end().ends_with(b"```") {
         rest.iter_mut().filter(|byte| b"[]&\\*_\r".contains(byte)).for_each(|byte| *byte = b'x');
     } else {
