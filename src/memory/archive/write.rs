@@ -24,6 +24,7 @@ impl Batch<'_> {
     pub fn render(&self, recent: &[u8], now: Timestamp) -> Vec<u8> {
         let pieces = not_yet_in(recent, &self.staying, &self.pieces);
         let mut out = Vec::from_iter(recent.last().filter(|&&last| last != b'\n').map(|_| b'\n'));
+        out.reserve(self.file_bytes());
         let unwritten = out.len();
         write_pieces(&mut out, &format!("\n{MOVED}{now:.0} -->\n\n"), &pieces);
         let dropped = [" -->\n\n", self.dropped].concat();

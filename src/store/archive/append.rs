@@ -81,8 +81,8 @@ impl Archive<'_> {
             file.set_len(from + recent.len() as u64).doing("write the archive", path)?;
         }
         let length = from + recent.len() as u64;
-        let mut added = if length == 0 { ours.render().into_bytes() } else { Vec::new() };
-        added.append(&mut batch.render(&recent, now));
+        let mut added = batch.render(&recent, now);
+        added.splice(..0, if length == 0 { ours.render().into_bytes() } else { Vec::new() });
         // Synced even when nothing is new: whoever wrote it, git or a pass that was killed, may not have.
         let written = file.write_all(&added).inspect(|()| reached("appended")).and_then(|()| sync(&file, path));
         if written.is_err() {
