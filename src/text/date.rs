@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::words::list;
+use super::words::{ByteSet, list};
 
 /// A part that the text leaves out, or leaves ambiguous, is zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -75,12 +75,15 @@ const SEARCHED_BYTES: usize = 240;
 pub fn find(line: &str, order: DayOrder) -> Option<Found> {
     let bytes = line.as_bytes();
     let searched = &bytes[..bytes.len().min(SEARCHED_BYTES)];
-    let last_digit = searched.iter().rposition(u8::is_ascii_digit)?;
+    static DIGITS: ByteSet = ByteSet::of(b"0123456789");
+    let earliest = DIGITS.first_in(searched)?.saturating_sub(LONGEST_RUN + NAME_TO_NUMBER);
+    let mut places = earliest..searched.iter().rposition(u8::is_ascii_digit)? + 1;
     let starts_word = |at: usize| {
         let within_number = || matches!(bytes[..at], [.., b'0'..=b'9', b'.']);
         (at == 0 || !bytes[at - 1].is_ascii_alphanumeric()) && bytes[at].is_ascii_alphanumeric() && !within_number()
     };
-    (0..=last_digit).filter(|&at| starts_word(at)).find_map(|start| {
+    // Not `filter`, which is compiled into one costly call for every byte.
+    std::iter::from_fn(|| places.find(|&at| starts_word(at))).find_map(|start| {
         let mut reader = Reader { bytes, at: start };
         let mut date = if bytes[start].is_ascii_digit() {
             (reader.optional(Reader::year_first))
@@ -109,6 +112,8 @@ pub fn month_named(word: &str) -> Option<u8> {
 
 /// In bytes: longer than any month's name or any number in a date.
 const LONGEST_RUN: usize = 16;
+/// A month's name has a digit within this many bytes after it.
+const NAME_TO_NUMBER: usize = ". de 2".len();
 
 #[derive(Clone, Copy)]
 struct Reader<'a> {
@@ -239,7 +244,7 @@ impl Reader<'_> {
         let capital = self.bytes[self.at].is_ascii_uppercase();
         // Most words have no number after them, which is quicker to see than that they are no month.
         let after = &self.bytes[self.at + self.run(in_name).len()..];
-        after.iter().take(". de 2".len()).find(|byte| byte.is_ascii_digit())?;
+        after.iter().take(NAME_TO_NUMBER).find(|byte| byte.is_ascii_digit())?;
         let month = self.month_name()?;
         if let Some(year) = self.trailing_year() {
             return date(year, month, 0);
