@@ -144,11 +144,10 @@ impl Query {
 
     #[inline]
     fn meaning(&mut self, word: Word) -> Meaning {
-        self.known.get(&(self.language, word.spelling())).copied().unwrap_or_else(|| self.learn(word))
+        self.known.get(&(self.language, word.spelling())).copied().unwrap_or_else(|| self.learn(word, self.language))
     }
 
-    fn learn(&mut self, word: Word) -> Meaning {
-        let language = self.language;
+    fn learn(&mut self, word: Word, language: Language) -> Meaning {
         let Stemmed { stems, meanings, initials } =
             self.stemmed.entry(language).or_insert_with(|| Stemmed::new(&self.spellings, &self.asked, language));
         let stem = language.stem_if(word.text, |initial| initials.contains(&initial));
@@ -162,6 +161,11 @@ impl Query {
         for (term, asked) in stems.iter().enumerate().filter(|_| matches!(word.form, WordForm::Plain | WordForm::Part))
         {
             meaning.related |= TermSet::from(opens(asked, &stem) || opens(&stem, asked)) << term;
+        }
+        // Notes in any language have English terms, and terse English ones can be taken for another language.
+        if language != Language::default() {
+            let in_english = self.learn(word, Language::default());
+            (meaning.same, meaning.related) = (meaning.same | in_english.same, meaning.related | in_english.related);
         }
         if self.known.len() >= MOST_SPELLINGS {
             self.known.clear();

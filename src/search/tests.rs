@@ -27,6 +27,25 @@ fn a_wrapped_bullet_and_a_fence_come_back_whole() {
 }
 
 #[test]
+fn a_dated_heading_counts_where_a_pass_would_not_cut() {
+    for text in [
+        "## 2026-01-01 Auth\n- alpha\n\n  ## 2026-01-02 Billing\n- beta\n",
+        "## 2026-01-01 Auth\n\n<details>\n## 2026-01-02 Billing\n- beta\n</details>\n",
+        "## 2026-01-01 Auth\n<!-- oops\n\n## 2026-01-02 Billing\n- beta\n- gamma\n",
+    ] {
+        assert_eq!(place(text, "beta"), (5, "2026-01-02".to_owned(), "2026-01-02 Billing".to_owned()), "{text}");
+    }
+}
+
+#[test]
+fn terms_are_found_after_another_language_in_a_list_of_numbers_and_after_an_article() {
+    let text = "## A\n- Locales: en de fr es\n## B\n- Fixed flaky retries\n- Ports 80,443\n- Nous utilisons l'IA.\n";
+    for (query, line) in [("retry", 4), ("443", 5), ("80443", 5), ("IA", 6)] {
+        assert_eq!(place(text, query).0, line, "{query}");
+    }
+}
+
+#[test]
 fn dates_come_from_headings_fields_parents_and_timestamp_lines() {
     let text = "## 2026-03-01 Import\n### Learnings\n- alpha\n## Mailer\n**Date:** 2026-03-02\n### Why\nbeta\n\
         ## Log\n- 2026-03-03:\n  - gamma\n- delta\n\n3:07 pm on 4 March, 2026\nepsilon\n§\nzeta\n";

@@ -99,7 +99,17 @@ pub fn split<'a>(text: &'a str, outline: &Outline, place: &mut Place) -> Window<
     // A batch may hold a single note.
     let is_notes = is_notes(text) || blocks.last().is_some_and(Block::ends_note);
     let (groups, passages, bounds) = (Vec::new(), Vec::new(), vec![0, text.len()]);
-    let mut splitter = Splitter { text, order: *order, is_notes, place, groups, passages, bounds, comments: 0..0 };
+    let mut splitter = Splitter {
+        text,
+        order: *order,
+        is_notes,
+        place,
+        groups,
+        passages,
+        bounds,
+        comments: 0..0,
+        has_read_comment: false,
+    };
     for (index, block) in blocks.iter().enumerate() {
         splitter.block(block, blocks.get(index + 1));
     }
@@ -137,6 +147,7 @@ struct Splitter<'a, 'b> {
     bounds: Vec<usize>,
     /// The last run of comments, which belongs to an entry that starts straight under it.
     comments: Range<usize>,
+    has_read_comment: bool,
 }
 
 impl Splitter<'_, '_> {
@@ -148,6 +159,20 @@ impl Splitter<'_, '_> {
                 let is_bare = next.is_none_or(|next| matches!(next.shape, Shape::Heading(next) if next <= level));
                 if is_bare && !self.place.in_summary {
                     self.lines(block);
+                }
+            }
+            // A pass does not cut at one that is indented or inside tags, but it still dates what follows.
+            Shape::Heading(level) if block.text.trim_start().starts_with('#') && block.stamp(self.order).is_some() => {
+                let bounds = self.bounds.len();
+                self.heading(block, level);
+                self.bounds.truncate(bounds);
+            }
+            // Nor in a comment that is never closed. Looking into one is enough, and more could take quadratic time.
+            Shape::Comment if !block.text.contains("-->") && !std::mem::replace(&mut self.has_read_comment, true) => {
+                let opening = block.text.find('\n').map_or(block.text.len(), |end| end + 1);
+                self.lines(&Block { text: &block.text[..opening], ..*block });
+                for inner in Outline::of(&block.text[opening..]).blocks {
+                    self.block(&Block { start: block.start + opening + inner.start, is_top: false, ..inner }, None);
                 }
             }
             Shape::Paragraph if block.text.starts_with(condensed::TITLE) => {

@@ -10,7 +10,7 @@ pub enum WordForm {
     /// It starts with a digit. `1.25` and `1,200` are one word each.
     Number,
     Identifier,
-    /// Of an identifier.
+    /// Of an identifier, or of a number with commas.
     Part,
     /// A run of an unspaced script, which may be any number of words.
     Run,
@@ -58,6 +58,14 @@ pub fn scan_with_parts<'a>(text: &'a str, mut each: impl FnMut(Word<'a>)) {
             WordForm::Identifier => std::iter::once(word).chain(word.parts()).for_each(&mut each),
             WordForm::Run => {
                 word.characters().flat_map(|(own, pair)| pair.into_iter().chain([own])).for_each(&mut each)
+            }
+            // `80,443` may be a list.
+            WordForm::Number if word.text.contains(',') => {
+                each(word);
+                word.text.split(',').fold(word.start, |start, group| {
+                    each(Word::new(group, start, WordForm::Part));
+                    start + group.len() + 1
+                });
             }
             _ => each(word),
         }
@@ -107,8 +115,9 @@ fn any_spaced(text: &str, start: usize) -> Word<'_> {
 
 /// Whether what follows an apostrophe is an ending, as in `we've`, and not a word, as in `l'agent`.
 fn is_contraction(after: &str) -> bool {
-    let length = after.bytes().take(3).take_while(u8::is_ascii_alphabetic).count();
-    (1..=2).contains(&length) && !after[length..].starts_with(|c| is_in_word(c) || is_combining_mark(c))
+    let (ending, rest) = after.split_at(after.bytes().take(3).take_while(u8::is_ascii_alphabetic).count());
+    ["s", "t", "d", "m", "re", "ve", "ll"].iter().any(|known| ending.eq_ignore_ascii_case(known))
+        && !rest.starts_with(|c| is_in_word(c) || is_combining_mark(c))
 }
 
 /// Whether the comma of a number such as `1,500` stands here.

@@ -53,7 +53,7 @@ fn identifiers_are_whole_and_split_and_unspaced_text_is_paired() {
     scan_with_parts("`parseHTTPReply_v2` _v1_ 1.25, 1,200 3,4 DON'T l'agent 用Rust备份", |word| {
         found.push(word.text)
     });
-    let wanted = "parseHTTPReply_v2 parse HTTP Reply v2 v1 1.25 1,200 3 4 DON'T l agent 用 Rust 备 备份 份";
+    let wanted = "parseHTTPReply_v2 parse HTTP Reply v2 v1 1.25 1,200 1 200 3 4 DON'T l agent 用 Rust 备 备份 份";
     assert_eq!(found.join(" "), wanted);
 }
 
