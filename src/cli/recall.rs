@@ -10,7 +10,7 @@ use clap::Args;
 use super::exit::{Abort, Exit};
 use super::output::{self, FAINT, STRONG, painted, say, short_path};
 use crate::config::Config;
-use crate::config::rules::Overrides;
+use crate::config::rules::{Overrides, is_named_as_text};
 use crate::ops::Context;
 use crate::ops::discover::watched_files;
 use crate::ops::recall::{DEFAULT_LIMIT, Hit};
@@ -37,9 +37,8 @@ pub struct Arguments {
 fn is_meant_as_file(word: &OsString, is_first: bool) -> bool {
     let (path, text) = (Path::new(word), word.to_string_lossy());
     let is_spelled_as_one = text.starts_with(['/', '~']) || text.starts_with("./") || text.starts_with("../");
-    let is_notes = path.extension().is_some_and(|end| ["md", "markdown", "txt"].iter().any(|notes| end == *notes));
     let is_there = path.metadata().is_ok_and(|found| !found.is_dir() || text.contains('/'));
-    is_notes || (is_first && (is_there || is_spelled_as_one))
+    is_named_as_text(path) || (is_first && (is_there || is_spelled_as_one))
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Abort> {

@@ -54,6 +54,11 @@ pub fn is_archive(path: &Path) -> bool {
     path.as_os_str().as_bytes().ends_with(ARCHIVE_SUFFIX.as_bytes())
 }
 
+/// Whether its extension is one that memory files have.
+pub fn is_named_as_text(path: &Path) -> bool {
+    path.extension().is_some_and(|end| ["md", "markdown", "txt"].iter().any(|text| end == *text))
+}
+
 /// With every link followed, as far as the path exists.
 pub fn real_path(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| with_real_folder(path))

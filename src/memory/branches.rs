@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::archive;
 use super::layout::{Hints, Layout, RegionKind};
-use super::merge::{common_runs, distinct_lines};
+use super::merge::{common_runs, distinct_lines, push_lines};
 use crate::text::decode::with_stand_ins;
 
 /// A version, with the parts of it that must stay in one piece, in order.
@@ -78,10 +78,7 @@ pub fn merge(base: &[u8], ours: &[u8], theirs: &[u8], hints: &Hints) -> Vec<u8> 
     let sides = [Side::of(ours, hints), Side::of(theirs, hints)];
     let end = ([base.len(), ours.len(), theirs.len()], 0);
     let (mut merged, mut from) = (Vec::new(), [0; 3]);
-    let mut add = |text: &[u8]| {
-        merged.extend((!text.is_empty() && merged.last().is_some_and(|&last| last != b'\n')).then_some(b'\n'));
-        merged.extend_from_slice(text);
-    };
+    let mut add = |text: &[u8]| push_lines(&mut merged, text);
     for (starts, length) in shared_by(base, &sides).into_iter().chain([end]) {
         let [old, our, their] = [0, 1, 2].map(|version| from[version]..starts[version]);
         let (old, our_text, their_text) = (&base[old], &ours[our.clone()], &theirs[their.clone()]);

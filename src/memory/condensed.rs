@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::form::Form;
 use super::link;
+use super::merge::lines_at;
 use crate::memory::summary;
 use crate::text::date::{self, Date, DayOrder};
 use crate::text::decode::without_mark;
@@ -36,9 +37,8 @@ pub fn is_marked_bullet(item: &str) -> bool {
 
 /// Where each pointer in a file leads, from the file's folder.
 pub fn archive_links(content: &[u8]) -> impl Iterator<Item = PathBuf> {
-    let ends = memchr::memchr_iter(b'\n', content).chain([content.len()]);
-    let lines = ends.scan(0, |start, end| Some(&content[std::mem::replace(start, end + 1)..end]));
-    let marked = lines.filter(|line| line.trim_ascii_end().ends_with(MARK.as_bytes()));
+    let marked =
+        lines_at(content).map(|(_, line)| line).filter(|line| line.trim_ascii_end().ends_with(MARK.as_bytes()));
     marked.map(String::from_utf8_lossy).filter(|line| is_pointer(line)).filter_map(|line| link::first_path(&line))
 }
 

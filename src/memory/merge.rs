@@ -20,6 +20,23 @@ fn lines(bytes: &[u8]) -> Vec<&[u8]> {
     bytes.split_inclusive(|&byte| byte == b'\n').collect()
 }
 
+/// Each line with its offset, without its line feed.
+pub fn lines_at(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+    let mut start = 0;
+    memchr::memchr_iter(b'\n', text)
+        .chain([text.len()])
+        .map(move |end| (std::mem::replace(&mut start, end + 1), end))
+        .map(|(start, end)| (start, &text[start..end]))
+}
+
+/// Adds text on a line of its own, even if the last had no line end.
+pub fn push_lines(merged: &mut Vec<u8>, text: &[u8]) {
+    if !text.is_empty() && merged.last().is_some_and(|&last| last != b'\n') {
+        merged.push(b'\n');
+    }
+    merged.extend_from_slice(text);
+}
+
 /// Without the space around them, and without blank ones.
 pub fn distinct_lines<'a>(texts: impl IntoIterator<Item = &'a [u8]>) -> FxHashSet<&'a [u8]> {
     let lines = texts.into_iter().flat_map(|text| text.split(|&byte| byte == b'\n'));
@@ -94,12 +111,7 @@ pub fn take_back(before: &[u8], after: &[u8], current: &[u8]) -> Vec<u8> {
     both.extend(changes(after, current));
     both.sort_by_key(|change| change.base.start);
     let mut merged = Vec::new();
-    let mut add = |text: &[u8]| {
-        if !text.is_empty() && merged.last().is_some_and(|&last| last != b'\n') {
-            merged.push(b'\n');
-        }
-        merged.extend_from_slice(text);
-    };
+    let mut add = |text: &[u8]| push_lines(&mut merged, text);
     let mut copied = 0;
     for change in both {
         add(&after[copied..change.base.start.max(copied)]);

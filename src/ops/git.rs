@@ -80,9 +80,9 @@ pub fn torn_by_a_merge(rules: &Rules, archive: &Archive, content: &[u8]) -> Vec<
     )
 }
 
-/// Why a commit would take lines out of the repository for good. The archive exists.
+/// Why a commit would take lines out of the repository for good.
 pub fn archive_warning(file: &Path, archive: &Path) -> Option<String> {
-    let repository = Repository::around(file)?;
+    let repository = archive.exists().then(|| Repository::around(file))??;
     let (state, remedy) = match repository.tracking(archive) {
         Some(Tracking::Tracked) => return None,
         Some(Tracking::Untracked) => ("does not track", "`git add` it with the file"),

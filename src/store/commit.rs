@@ -13,6 +13,7 @@ use super::records::Records;
 use super::recovery::{self, Left};
 use super::sys::{Lease, Refusal};
 use super::{holders, in_place, renamed};
+use crate::config::rules::folder_of;
 
 /// An agent's write keeps the file open for well under these pauses added up.
 const LEASE_TRIES: u32 = 25;
@@ -52,7 +53,7 @@ impl Drop for Locked {
 impl Locked {
     /// Keeps other passes away from the file. `leases` is false to force the weaker way.
     pub fn take(records: Records, leases: bool) -> Result<Self, WriteError> {
-        let (path, folder) = (records.stem.with_extension("lock"), records.stem.parent().unwrap_or(&records.stem));
+        let (path, folder) = (records.stem.with_extension("lock"), folder_of(&records.stem));
         make_private_folder(folder).doing("make the state folder", folder)?;
         let lock = open_lock(&path).doing("write", &path)?;
         match lock.try_lock() {

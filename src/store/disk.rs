@@ -11,6 +11,7 @@ use std::time::Duration;
 use rustix::process::{Signal, getpid, kill_process};
 
 use super::read::open_without_blocking;
+use crate::config::rules::folder_of;
 
 /// Whoever holds one of these locks does so for one save, so a short wait usually gets it.
 const FLOCK_TRIES: u32 = 100;
@@ -25,7 +26,7 @@ pub fn sync(file: &File, path: &Path) -> io::Result<()> {
 
 /// Makes a new name in the file's folder survive a power cut.
 pub fn sync_folder_of(file: &Path) -> io::Result<()> {
-    let folder = file.parent().unwrap_or(file);
+    let folder = folder_of(file);
     match File::open(folder)?.sync_all() {
         // Some file systems cannot sync a folder at all.
         Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => {}
@@ -61,7 +62,7 @@ pub fn make_folder(folder: &Path, mode: u32) -> io::Result<()> {
 }
 
 /// Opens a private file for appending, and makes it if need be.
-pub fn open_private(path: &Path) -> io::Result<File> {
+fn open_private(path: &Path) -> io::Result<File> {
     let open = |is_new| {
         let mut options = File::options();
         open_without_blocking(options.append(true).create_new(is_new).mode(0o600), libc::O_NOFOLLOW, path)

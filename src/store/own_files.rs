@@ -11,6 +11,7 @@ use tempfile::NamedTempFile;
 use super::disk::make_folder;
 use super::error::{Doing, WriteError};
 use super::read::open_without_blocking;
+use crate::config::rules::folder_of;
 
 /// Fails if anything has that name already.
 pub fn create(path: &Path, text: &str) -> Result<(), WriteError> {
@@ -24,13 +25,13 @@ pub fn replace(path: &Path, text: &str) -> Result<(), WriteError> {
 
 /// For a file that has other lines in it, or may have. A link is not followed.
 pub fn append(path: &Path, text: &[u8]) -> Result<(), WriteError> {
-    make_folder(path.parent().unwrap_or(path), 0o777).doing("make the folder of", path)?;
+    make_folder(folder_of(path), 0o777).doing("make the folder of", path)?;
     let file = open_without_blocking(File::options().append(true).create(true), libc::O_NOFOLLOW, path);
     file.and_then(|mut file| file.write_all(text)).doing("write", path)
 }
 
 fn staged(path: &Path, text: &str) -> Result<NamedTempFile, WriteError> {
-    let folder = path.parent().unwrap_or(path);
+    let folder = folder_of(path);
     fs::create_dir_all(folder).doing("make the folder", folder)?;
     let mut file =
         tempfile::Builder::new().permissions(Permissions::from_mode(0o644)).tempfile_in(folder).doing("write", path)?;

@@ -12,6 +12,7 @@ use super::error::{Doing, WriteError};
 use super::holders;
 use super::in_place::is_unchanged;
 use super::journal::Journal;
+use crate::config::rules::folder_of;
 
 const QUIET: Duration = Duration::from_millis(500);
 /// The displaced file is watched until it has been still for this long, but for no more than `MOST_LOOKS` of them.
@@ -32,7 +33,7 @@ pub fn replace(
         let why = "it has other hard links, which a rename would leave behind, and no lease can be had on it";
         return Err(io::Error::other(why)).doing("replace", path);
     }
-    let folder = path.parent().unwrap_or(path);
+    let folder = folder_of(path);
     let mut replacement =
         tempfile::Builder::new().prefix(".memcondense-").tempfile_in(folder).doing("write in", folder)?;
     // Only root can give a file away; for anyone else the group is what keeps its owner's access.

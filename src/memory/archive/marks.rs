@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use crate::memory::link;
+use crate::memory::merge::lines_at;
 use crate::text::display::inert;
 
 pub const HEADER: &str = "<!-- memcondense:archive 1 -->";
@@ -65,7 +66,7 @@ pub fn is_batch_mark(line: &[u8]) -> bool {
 
 /// The introduction and each batch, with the blank line above it. They tile the archive.
 pub fn batches(archive: &[u8]) -> Vec<Range<usize>> {
-    let marks = lines(archive).filter(|(_, line)| is_batch_mark(line)).map(|(start, _)| {
+    let marks = lines_at(archive).filter(|(_, line)| is_batch_mark(line)).map(|(start, _)| {
         let blank = [&b"\n\n"[..], b"\n\r\n"].into_iter().find(|blank| archive[..start].ends_with(blank));
         start - blank.map_or(0, |blank| blank.len() - 1)
     });
@@ -77,15 +78,6 @@ pub fn batches(archive: &[u8]) -> Vec<Range<usize>> {
 pub fn last_batches(archive: &[u8], bytes: usize) -> Vec<u8> {
     let first = batches(archive).into_iter().skip(1).find(|batch| batch.end + bytes > archive.len());
     archive[first.map_or(archive.len(), |batch| batch.start)..].to_vec()
-}
-
-/// Each line with its offset, without its line feed.
-pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
-    let mut start = 0;
-    memchr::memchr_iter(b'\n', text)
-        .chain([text.len()])
-        .map(move |end| (std::mem::replace(&mut start, end + 1), end))
-        .map(|(start, end)| (start, &text[start..end]))
 }
 
 #[cfg(test)]

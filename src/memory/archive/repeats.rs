@@ -5,7 +5,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::marks::{DROPPED, Piece, is_batch_mark, lines};
+use super::marks::{DROPPED, Piece, is_batch_mark};
+use crate::memory::merge::lines_at;
 
 /// How many places with the same longest line are compared before a piece is taken to be new.
 const MOST_CANDIDATES: usize = 16;
@@ -23,14 +24,14 @@ pub(super) fn content(text: &[u8]) -> &[u8] {
 }
 
 fn longest_line(text: &[u8]) -> (usize, &[u8]) {
-    lines(text).max_by_key(|(_, line)| line.len()).unwrap_or_default()
+    lines_at(text).max_by_key(|(_, line)| line.len()).unwrap_or_default()
 }
 
 /// The end of the last moved line that is not in `file`.
 fn returned_from<'a>(archived: &[u8], file: impl Iterator<Item = &'a [u8]>) -> usize {
-    let in_file: FxHashSet<&[u8]> = file.flat_map(lines).map(|(_, line)| line.trim_ascii_end()).collect();
+    let in_file: FxHashSet<&[u8]> = file.flat_map(lines_at).map(|(_, line)| line.trim_ascii_end()).collect();
     let (mut from, mut is_moved) = (0, true);
-    for (start, line) in lines(archived) {
+    for (start, line) in lines_at(archived) {
         if is_batch_mark(line) {
             is_moved = !line.starts_with(DROPPED.as_bytes());
         } else if is_moved && !line.trim_ascii().is_empty() && !in_file.contains(line.trim_ascii_end()) {
@@ -48,7 +49,7 @@ pub(super) fn not_yet_in<'a, 'b>(archived: &[u8], staying: &[&[u8]], pieces: &'a
     if !archived[from..].trim_ascii().is_empty() {
         places.extend(pieces.iter().map(|piece| (longest_line(content(piece.text)).1, Vec::new())));
         let mut under: [&[u8]; 5] = Default::default();
-        for (start, line) in lines(archived) {
+        for (start, line) in lines_at(archived) {
             if let level @ 2..=6 = line.iter().take_while(|&&byte| byte == b'#').count() {
                 under[level - 2..].fill(b"");
                 under[level - 2] = line;

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use super::search::{UNCLAIMED, glob};
 use crate::config::Config;
-use crate::config::rules::{ARCHIVE_SUFFIX, Overrides, Rules, is_archive};
+use crate::config::rules::{ARCHIVE_SUFFIX, Overrides, Rules, is_archive, is_named_as_text};
 use crate::memory::archive_links;
 use crate::ops::{discover, git};
 use crate::store::archive::Archive;
@@ -34,7 +34,15 @@ pub struct GitSetup {
 impl GitSetup {
     /// For the memory files under a folder: those that are watched, a known host's, or already condensed.
     pub fn plan(repository: Repository, folder: &Path, config: &Config) -> io::Result<Self> {
-        let watched: BTreeSet<PathBuf> = discover::survey(config).files.into_keys().collect();
+        Self::plan_with(repository, folder, config, &watched_by(config))
+    }
+
+    fn plan_with(
+        repository: Repository,
+        folder: &Path,
+        config: &Config,
+        watched: &BTreeSet<PathBuf>,
+    ) -> io::Result<Self> {
         let mut files: BTreeSet<PathBuf> = repository.files_under(folder)?.into_iter().collect();
         files.extend(watched.iter().filter(|file| file.starts_with(folder)).cloned());
         let unclaimed: Vec<_> = UNCLAIMED.iter().filter_map(|tail| glob(&format!("**/{tail}"))).collect();
@@ -44,8 +52,7 @@ impl GitSetup {
             let is_known = watched.contains(file)
                 || config.profiles.matching(&[file]).is_some()
                 || unclaimed.iter().any(|glob| glob.matches_any_case(file));
-            if is_known || file.extension().is_some_and(|end| ["md", "markdown", "txt"].iter().any(|text| end == *text))
-            {
+            if is_known || is_named_as_text(file) {
                 let rules = config.rules_for(file, &Overrides::default()).map_err(io::Error::other)?;
                 let content = read::read(file, config.max_file_size.amount).unwrap_or_default();
                 if is_known || archive_links(&content).next().is_some() {
@@ -58,18 +65,19 @@ impl GitSetup {
 
     /// For each repository that tracks a watched file, and has not been set up for it.
     pub fn for_watched_files(config: &Config) -> Vec<Self> {
-        let mut files: BTreeMap<Repository, Vec<PathBuf>> = BTreeMap::new();
-        for file in discover::survey(config).files.into_keys() {
+        let watched = watched_by(config);
+        let mut files: BTreeMap<Repository, Vec<&PathBuf>> = BTreeMap::new();
+        for file in &watched {
             let is_open =
-                config.rules_for(&file, &Overrides::default()).is_ok_and(|rules| rules.profile.protected.is_empty());
-            if let Some(repository) = Repository::around(&file).filter(|_| is_open) {
+                config.rules_for(file, &Overrides::default()).is_ok_and(|rules| rules.profile.protected.is_empty());
+            if let Some(repository) = Repository::around(file).filter(|_| is_open) {
                 files.entry(repository).or_default().push(file);
             }
         }
-        let plan = |(repository, files): (Repository, Vec<PathBuf>)| {
+        let plan = |(repository, files): (Repository, Vec<&PathBuf>)| {
             files.iter().find(|file| repository.tracking(file) == Some(Tracking::Tracked))?;
             let root = repository.root.clone();
-            Self::plan(repository, &root, config).ok().filter(|setup| !setup.additions().is_empty())
+            Self::plan_with(repository, &root, config, &watched).ok().filter(|setup| !setup.additions().is_empty())
         };
         files.into_iter().filter_map(plan).collect()
     }
@@ -77,7 +85,7 @@ impl GitSetup {
     fn cover(&mut self, rules: &Rules, content: &[u8]) -> io::Result<()> {
         let Ok(name) = rules.path.strip_prefix(&self.repository.root) else { return Ok(()) };
         let archive = Archive::of(rules, content);
-        let warning = archive.path.exists().then(|| git::archive_warning(&rules.path, &archive.path)).flatten();
+        let warning = git::archive_warning(&rules.path, &archive.path);
         self.warnings.extend(warning.map(|why| format!("{}: {why}", name.display())));
         let renamed = archive.path.strip_prefix(&self.repository.root).ok().filter(|path| !is_archive(path));
         self.patterns.extend(renamed.map(pattern_for));
@@ -123,6 +131,10 @@ impl GitSetup {
         }
         Ok(())
     }
+}
+
+fn watched_by(config: &Config) -> BTreeSet<PathBuf> {
+    discover::survey(config).files.into_keys().collect()
 }
 
 fn content_of(file: &Path) -> String {

@@ -155,7 +155,7 @@ impl FileStatus {
         self.host_cut = cut::of(&layout, &rules.profile, cut::taken_by_outer_files(rules));
         (self.dead_links, self.unlinked) = links::check(&layout, rules, archive);
         self.missing_archives = archive.missing.iter().map(|path| path.to_string_lossy().into_owned()).collect();
-        let unsafe_in_git = archive.path.exists().then(|| git::archive_warning(&rules.path, &archive.path)).flatten();
+        let unsafe_in_git = git::archive_warning(&rules.path, &archive.path);
         let warnings = archive.missing_in_words().into_iter().chain(unsafe_in_git);
         self.archive_warnings = warnings.map(|warning| as_sentence(&warning)).collect();
     }

@@ -17,6 +17,7 @@ use serde::de::DeserializeOwned;
 
 use super::backoff::Backoff;
 use super::report::{Outcome, Report};
+use crate::config::rules::folder_of;
 use crate::store::disk::{heir_of, make_private_folder};
 
 const FORMAT: i64 = 1;
@@ -223,7 +224,7 @@ impl State {
     }
 
     fn open(&self) -> rusqlite::Result<Connection> {
-        let _ = make_private_folder(self.path.parent().unwrap_or(&self.path));
+        let _ = make_private_folder(folder_of(&self.path));
         let (heir, db) = (heir_of(&self.path).filter(|_| !self.path.exists()), Connection::open(&self.path)?);
         let _ = heir.map(|heir| std::os::unix::fs::lchown(&self.path, Some(heir), None));
         prepare(db)
