@@ -2,24 +2,15 @@
 
 use super::fault::Fault;
 use super::{anthropic, fault};
-use crate::config::engines::ModelSettings;
-use crate::summarise::model::reply::{Reply, quoted};
+use crate::summarise::model::reply::Reply;
 use crate::transcript::Json;
 
 /// No tools, hooks, servers or CLAUDE.md, and no saved session.
-const ARGUMENTS: &[&str] =
+pub const ARGUMENTS: &[&str] =
     &["-p", "--safe-mode", "--tools", "", "--strict-mcp-config", "--no-session-persistence", "--output-format", "json"];
 
-/// The user's `command`, if any, says where the program is.
-pub fn command_line(settings: &ModelSettings) -> Vec<&str> {
-    let mut line: Vec<&str> = settings.command.iter().map(String::as_str).collect();
-    if line.is_empty() {
-        line.push("claude");
-    }
-    line.extend(ARGUMENTS);
-    line.extend(settings.model.iter().flat_map(|model| ["--model", model]));
-    line
-}
+/// Left alone it retries an overloaded service for so long that the call ends as a time-out.
+pub const FEW_RETRIES: (&str, &str) = ("CLAUDE_CODE_MAX_RETRIES", "2");
 
 /// `None` if the output holds no result. A spent limit comes as a result, even with exit status 0.
 pub fn reply(output: &str) -> Option<Result<Reply, Fault>> {
@@ -37,12 +28,5 @@ pub fn reply(output: &str) -> Option<Result<Reply, Fault>> {
         return Some(Ok(anthropic::reply(text.text().into_owned(), &stop_reason, usage)));
     }
     let message = [text, errors.first(), subtype].into_iter().find_map(Json::as_text).unwrap_or_default();
-    Some(Err(if fault::is_overflow(&message) {
-        Fault::Overflow
-    } else {
-        Fault::Unavailable(format!(
-            "the command claude reported an error ({}); check its login and limits",
-            quoted(&message)
-        ))
-    }))
+    Some(Err(fault::of_agent("the command claude", &message)))
 }

@@ -1,7 +1,7 @@
 //! Any program that reads a prompt on standard input and prints a reply.
 
 use std::io;
-use std::process::{Output, Stdio};
+use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -10,7 +10,7 @@ use tokio::process::{Child, Command};
 
 use super::call::Request;
 use super::fault::Fault;
-use super::{claude, fault};
+use super::{claude, codex, fault};
 use crate::config::engines::{ModelSettings, Preset};
 use crate::summarise::model::reply::{Ending, Reply, quoted};
 use crate::text::decode;
@@ -24,28 +24,48 @@ const DRAIN: Duration = Duration::from_secs(1);
 const SERVICE_VARIABLES: &[&str] = &["NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID", "LISTEN_FDS", "LISTEN_PID"];
 
 pub async fn call(settings: &ModelSettings, request: &Request<'_>) -> Result<Reply, Fault> {
-    let line = match settings.preset {
-        Some(Preset::Claude) => claude::command_line(settings),
-        None => settings.command.iter().map(String::as_str).collect(),
-    };
-    let (program, arguments) = line.split_first().unwrap_or((&"", &[]));
+    let (program, command) = command_for(settings);
     let input = format!("{}\n\n{}", request.instructions.trim_end(), without_mentions(&request.input));
     let name = format!("the command {}", quoted(program));
-    let output = run(program, arguments, &input).await.map_err(|error| match error.kind() {
+    let (mut printed, mut errors) = (Vec::new(), Vec::new());
+    let ended = tokio::time::timeout(settings.timeout, run(command, &input, &mut printed, &mut errors)).await;
+    let printed = decode::lossy(&printed);
+    let reported = || {
+        let error = (settings.preset == Some(Preset::Codex)).then(|| codex::last_error(&printed))??;
+        Some(fault::of_agent(&name, &error))
+    };
+    // An agent that was still retrying has said why, and a longer time-out would not help.
+    let ended = ended.map_err(|_| reported().unwrap_or_else(|| fault::timed_out(settings.timeout)))?;
+    let status = ended.map_err(|error| match error.kind() {
         io::ErrorKind::FileTooLarge => {
             Fault::BadInput(format!("{name} printed over 2 MiB and was stopped; it should print the reply alone"))
         }
         _ => Fault::Unavailable(format!("could not run {name} ({error}); give its full path in `command`")),
     })?;
-    let printed = decode::lossy(&output.stdout);
     let reply = match settings.preset {
         Some(Preset::Claude) => claude::reply(&printed).transpose()?,
-        None => Some(Reply { text: printed.into_owned(), ending: Ending::Normal, input_tokens: 0, output_tokens: 0 }),
+        Some(Preset::Codex) => codex::reply(&printed),
+        None => Some(Reply { text: printed.to_string(), ending: Ending::Normal, input_tokens: 0, output_tokens: 0 }),
     };
     match reply {
-        Some(reply) if output.status.success() => Ok(Reply { text: unescaped(&reply.text), ..reply }),
-        _ => Err(fault_of(&output, &name)),
+        Some(reply) if status.success() => Ok(Reply { text: unescaped(&reply.text), ..reply }),
+        _ => Err(reported().unwrap_or_else(|| fault_of(status, &printed, &decode::lossy(&errors), &name))),
     }
+}
+
+/// With the program's name. Beside a preset, the user's `command` says where the program is.
+fn command_for(settings: &ModelSettings) -> (&str, Command) {
+    let own = settings.command.first().map(String::as_str);
+    let program = own.or(settings.preset.map(Preset::program)).unwrap_or_default();
+    let mut command = Command::new(program);
+    command.args(settings.command.iter().skip(1));
+    let model = settings.model.iter().flat_map(|model| ["--model", model]);
+    match settings.preset {
+        Some(Preset::Claude) => command.args(claude::ARGUMENTS).args(model).envs([claude::FEW_RETRIES]),
+        Some(Preset::Codex) => command.args(codex::ARGUMENTS.split(' ')).args(model).arg("-"),
+        None => &mut command,
+    };
+    (program, command)
 }
 
 /// Agents' command lines replace `@path` with that file's contents.
@@ -57,22 +77,20 @@ fn unescaped(text: &str) -> String {
     text.replace("\\@", "@")
 }
 
-fn fault_of(output: &Output, name: &str) -> Fault {
-    let errors = decode::lossy(&output.stderr);
-    let said = if errors.trim().is_empty() { decode::lossy(&output.stdout) } else { errors };
+fn fault_of(status: ExitStatus, printed: &str, errors: &str, name: &str) -> Fault {
+    let said = if errors.trim().is_empty() { printed } else { errors };
     let lines: Vec<&str> = said.lines().filter(|line| !line.trim().is_empty()).collect();
     let last_lines = lines[lines.len().saturating_sub(QUOTED_LINES)..].join(" ");
     if fault::is_overflow(&last_lines) {
         return Fault::Overflow;
     }
     let said = if last_lines.is_empty() { "it printed nothing".to_owned() } else { quoted(&last_lines) };
-    Fault::Unavailable(format!("{name} gave no reply ({}; {said}); check that it works by hand", output.status))
+    Fault::Unavailable(format!("{name} gave no reply ({status}; {said}); check that it works by hand"))
 }
 
-async fn run(program: &str, arguments: &[&str], input: &str) -> io::Result<Output> {
+async fn run(mut command: Command, input: &str, printed: &mut Vec<u8>, errors: &mut Vec<u8>) -> io::Result<ExitStatus> {
     let folder = tempfile::Builder::new().prefix("memcondense-").tempdir()?;
-    let mut command = Command::new(program);
-    command.args(arguments).current_dir(folder.path()).env("PWD", folder.path()).process_group(0);
+    command.current_dir(folder.path()).env("PWD", folder.path()).process_group(0);
     for variable in SERVICE_VARIABLES {
         command.env_remove(variable);
     }
@@ -82,13 +100,13 @@ async fn run(program: &str, arguments: &[&str], input: &str) -> io::Result<Outpu
     else {
         return Err(io::ErrorKind::BrokenPipe.into());
     };
-    let (mut printed, mut errors, mut status) = (Vec::new(), Vec::new(), None);
+    let mut status = None;
     let feed = async move {
         // A program may answer, or fail, without reading it all.
         let _ = stdin.write_all(input.as_bytes()).await;
         Ok(())
     };
-    let pipes = async { tokio::try_join!(feed, read_capped(stdout, &mut printed), read_tail(stderr, &mut errors)) };
+    let pipes = async { tokio::try_join!(feed, read_capped(stdout, printed), read_tail(stderr, errors)) };
     let exit = async {
         status = Some(child.wait().await?);
         group.kill();
@@ -99,11 +117,10 @@ async fn run(program: &str, arguments: &[&str], input: &str) -> io::Result<Outpu
         closed = pipes => drop(closed?),
         drained = exit => drained?,
     }
-    let status = match status {
-        Some(status) => status,
-        None => child.wait().await?,
-    };
-    Ok(Output { status, stdout: printed, stderr: errors })
+    match status {
+        Some(status) => Ok(status),
+        None => child.wait().await,
+    }
 }
 
 async fn read_capped(mut pipe: impl AsyncRead + Unpin, bytes: &mut Vec<u8>) -> io::Result<()> {

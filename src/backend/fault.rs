@@ -16,6 +16,11 @@ pub enum Fault {
         detail: String,
         retry_after: Option<Duration>,
     },
+    /// It may pass, but another try now is unwanted, or has been made already.
+    Deferred {
+        detail: String,
+        retry_after: Option<Duration>,
+    },
     /// The input is larger than the model's window.
     Overflow,
     /// This input will always get the same answer; another may not.
@@ -45,7 +50,9 @@ impl From<Fault> for Failure {
     fn from(fault: Fault) -> Self {
         let unavailable = |detail: &str| Self::Unavailable { detail: detail.to_owned(), retry_after: None };
         match fault {
-            Fault::Transient { detail, retry_after } => Self::Unavailable { detail, retry_after },
+            Fault::Transient { detail, retry_after } | Fault::Deferred { detail, retry_after } => {
+                Self::Unavailable { detail, retry_after }
+            }
             Fault::BadInput(detail) => Self::Rejected(detail),
             Fault::Unavailable(detail) => unavailable(&detail),
             Fault::Overflow => {
@@ -68,18 +75,57 @@ pub fn is_overflow(message: &str) -> bool {
     mentions(message, list!("error-overflow"))
 }
 
+/// The class of an error that an agent's command reported, after its own retries.
+pub fn of_agent(name: &str, message: &str) -> Fault {
+    let said = quoted(message);
+    if is_overflow(message) {
+        Fault::Overflow
+    } else if mentions(message, list!("error-overload")) {
+        Fault::Unavailable(format!("{name} found its service failing or overloaded ({said}); try later"))
+    } else {
+        Fault::Unavailable(format!("{name} reported an error ({said}); check its login and limits"))
+    }
+}
+
+pub fn timed_out(timeout: Duration) -> Fault {
+    let waited = humantime::format_duration(timeout);
+    Fault::Unavailable(format!(
+        "the model timed out after {waited}; raise `timeout`, or lower `context_tokens` for shorter calls"
+    ))
+}
+
+/// What a response's headers say about trying again.
+#[derive(Clone, Copy, Default)]
+pub struct Advice {
+    pub retry_after: Option<Duration>,
+    /// From `x-should-retry`, which outranks the status.
+    pub should_retry: Option<bool>,
+}
+
 /// The class of an HTTP error. The body outranks the status: billing comes as 400, 402 or 429, overflow as 400 or 500.
-pub fn classify(status: u16, body: &str, retry_after: Option<Duration>) -> Fault {
+pub fn classify(status: u16, body: &str, Advice { retry_after, should_retry }: Advice) -> Fault {
     let says = |phrases| mentions(body, phrases);
     let said = match message(body) {
         message if message.is_empty() => format!("HTTP {status}"),
         message => format!("HTTP {status}: {}", quoted(&message)),
     };
     let unavailable = |cause: &str, remedy: &str| Fault::Unavailable(format!("{cause} ({said}); {remedy}"));
-    let transient = |cause: &str| Fault::Transient { detail: format!("{cause} ({said}); try later"), retry_after };
+    let transient = |cause: &str| {
+        let detail = format!("{cause} ({said}); try later");
+        match should_retry {
+            Some(false) => Fault::Deferred { detail, retry_after },
+            _ => Fault::Transient { detail, retry_after },
+        }
+    };
     match status {
         _ if status == 402 || says(list!("error-billing")) => {
             unavailable("the account's quota or credit is spent", "add credit or raise its limit")
+        }
+        _ if says(list!("error-account")) => {
+            unavailable("the service refuses every call from this account", "see the account's settings there")
+        }
+        _ if should_retry == Some(true) && status < 429 && !is_overflow(body) => {
+            transient("the service asked for another try")
         }
         _ if matches!(status, 401 | 403) || (status == 400 && says(list!("error-key"))) => unavailable(
             "the service refused the credentials",
@@ -144,7 +190,7 @@ mod tests {
 
     #[test]
     fn the_body_outranks_the_status() {
-        let class = |status, body: &str| match classify(status, body, None) {
+        let class = |status, body: &str| match classify(status, body, Advice::default()) {
             Fault::Transient { .. } => "transient",
             Fault::Overflow => "overflow",
             Fault::BadInput(_) => "input",

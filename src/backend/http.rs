@@ -9,7 +9,7 @@ use reqwest::{Client, RequestBuilder, Response, Url};
 use serde_json::{Map, Value};
 
 use super::call::Request;
-use super::fault::Fault;
+use super::fault::{Advice, Fault};
 use super::{fault, key};
 use crate::config::engines::ModelSettings;
 use crate::summarise::model::reply::{Reply, quoted};
@@ -77,7 +77,7 @@ impl<'a> Endpoint<'a> {
         }
         let call = self.format.headers(self.client.post(self.url.clone()), self.key.as_deref()).json(&body);
         let response = call.send().await.map_err(|error| self.unreachable(error))?;
-        let (status, wait) = (response.status(), retry_after(response.headers()));
+        let (status, advice) = (response.status(), advice(response.headers()));
         if status.is_redirection() {
             return Err(Fault::Unavailable(format!(
                 "{} answered with a redirect ({status}), which is never followed; set `url` to the final address",
@@ -87,13 +87,13 @@ impl<'a> Endpoint<'a> {
         let text = self.read(response).await?;
         if !status.is_success() {
             let adapted = status.as_u16() == 400 && self.format.adapt(&text);
-            return Err(if adapted { Fault::Adapted } else { fault::classify(status.as_u16(), &text, wait) });
+            return Err(if adapted { Fault::Adapted } else { fault::classify(status.as_u16(), &text, advice) });
         }
         let json = Json::parse(text.as_bytes()).unwrap_or_default();
         // A gateway that has already sent 200 reports a later failure in the body.
         if let Some(error) = fault::errors_in(json).into_iter().find(|error| error.is_set()) {
             let code = error.get("code").as_u64().and_then(|code| u16::try_from(code).ok());
-            return Err(fault::classify(code.filter(|code| (400..600).contains(code)).unwrap_or(502), &text, wait));
+            return Err(fault::classify(code.filter(|code| (400..600).contains(code)).unwrap_or(502), &text, advice));
         }
         self.format.reply(json).unwrap_or_else(|| {
             let (origin, start) = (self.origin(), quoted(&text));
@@ -104,15 +104,9 @@ impl<'a> Endpoint<'a> {
     }
 
     /// The body, without the key: some services repeat it in their errors.
-    async fn read(&self, mut response: Response) -> Result<String, Fault> {
-        let mut body = Vec::new();
-        while let Some(piece) = response.chunk().await.map_err(|error| self.unreachable(error))? {
-            body.extend_from_slice(&piece);
-            if body.len() > LONGEST_BODY_BYTES {
-                let origin = self.origin();
-                return Err(Fault::Unavailable(format!("{origin} sent over 8 MiB in one answer; check `url`")));
-            }
-        }
+    async fn read(&self, response: Response) -> Result<String, Fault> {
+        let too_long = || Fault::Unavailable(format!("{} sent over 8 MiB in one answer; check `url`", self.origin()));
+        let body = capped_body(response).await.map_err(|error| self.unreachable(error))?.ok_or_else(too_long)?;
         let text = decode::lossy(body);
         Ok(match self.key() {
             Some(key) => text.replace(key, MASK).replace(&key.replace('/', "\\/"), MASK),
@@ -136,14 +130,42 @@ impl<'a> Endpoint<'a> {
     }
 }
 
+pub fn is_this_machine(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified())
+}
+
+/// The body at an address, if it comes in time.
+pub fn get(url: Url, timeout: Duration) -> Option<Vec<u8>> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().ok()?;
+    let body = runtime.block_on(async {
+        let response = client(&url).ok()?.get(url).timeout(timeout).send().await.ok()?;
+        capped_body(response.error_for_status().ok()?).await.ok()?
+    });
+    // A plain drop would wait for a name look-up that hangs.
+    runtime.shutdown_background();
+    body
+}
+
+/// `None` if it is too long.
+async fn capped_body(mut response: Response) -> reqwest::Result<Option<Vec<u8>>> {
+    let mut body = Vec::new();
+    while let Some(piece) = response.chunk().await? {
+        body.extend_from_slice(&piece);
+        if body.len() > LONGEST_BODY_BYTES {
+            return Ok(None);
+        }
+    }
+    Ok(Some(body))
+}
+
 fn client(url: &Url) -> reqwest::Result<Client> {
     // A redirect would carry the key and the memory text to an address that the user never named.
     let mut builder = Client::builder()
         .redirect(reqwest::redirect::Policy::none())
         .connect_timeout(CONNECT_TIMEOUT)
         .user_agent(concat!("memcondense/", env!("CARGO_PKG_VERSION")));
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    if host == "localhost" || host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified()) {
+    if is_this_machine(url) {
         // What is meant for this machine must not leave it through HTTP_PROXY.
         builder = builder.no_proxy();
         if url.scheme() == "http" {
@@ -154,11 +176,14 @@ fn client(url: &Url) -> reqwest::Result<Client> {
     builder.build()
 }
 
-fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+fn advice(headers: &HeaderMap) -> Advice {
     let text = |name| headers.get(name).and_then(|value| value.to_str().ok());
     // A date to wait for is by the service's clock, which may be hours from ours.
     let now = text("date").and_then(fault::http_date).unwrap_or_else(jiff::Timestamp::now);
-    fault::retry_after(text("retry-after-ms"), text("retry-after"), now)
+    Advice {
+        retry_after: fault::retry_after(text("retry-after-ms"), text("retry-after"), now),
+        should_retry: text("x-should-retry").and_then(|answer| answer.parse().ok()),
+    }
 }
 
 fn root_cause(error: &(dyn Error + 'static)) -> String {

@@ -5,11 +5,12 @@
 mod anthropic;
 mod call;
 mod claude;
+mod codex;
 mod command;
 mod fault;
 mod http;
 mod key;
-mod ollama;
+pub mod ollama;
 mod openai;
 
 use std::cell::RefCell;
@@ -23,6 +24,7 @@ use tokio::sync::watch;
 pub use call::{Meter, Request};
 pub use fault::{Failure, Fault};
 use http::Endpoint;
+pub use http::is_this_machine;
 
 use crate::config::engines::{ModelSettings, Protocol};
 use crate::summarise::model::reply::Reply;
@@ -100,19 +102,10 @@ impl<'a> Backend<'a> {
     }
 
     async fn attempt(&self, request: &Request<'_>) -> Result<Reply, Fault> {
-        let exchange = async {
-            match &self.endpoint {
-                Some(endpoint) => endpoint.call(request).await,
-                None => command::call(self.settings, request).await,
-            }
-        };
+        let Some(endpoint) = &self.endpoint else { return command::call(self.settings, request).await };
         // Not retried: the model may have done, and billed, all the work.
-        tokio::time::timeout(self.settings.timeout, exchange).await.unwrap_or_else(|_| {
-            let waited = humantime::format_duration(self.settings.timeout);
-            Err(Fault::Unavailable(format!(
-                "the model timed out after {waited}; raise `timeout`, or lower `context_tokens` for shorter calls"
-            )))
-        })
+        let timeout = self.settings.timeout;
+        tokio::time::timeout(timeout, endpoint.call(request)).await.unwrap_or_else(|_| Err(fault::timed_out(timeout)))
     }
 }
 

@@ -33,11 +33,16 @@ impl WireFormat for OpenAi {
     }
 
     fn body(&self, settings: &ModelSettings, request: &Request) -> Value {
-        json!({
+        let mut body = json!({
             "model": settings.model,
             "messages": request.as_chat(),
             self.limit.get(): request.max_tokens,
-        })
+        });
+        // A project may keep every call unless told not to. Other servers may refuse the field.
+        if settings.is_first_party() {
+            body["store"] = false.into();
+        }
+        body
     }
 
     fn reply(&self, body: Json) -> Option<Result<Reply, Fault>> {
@@ -54,5 +59,19 @@ impl WireFormat for OpenAi {
     fn adapt(&self, error: &str) -> bool {
         let unsupported = list!("error-unsupported").items().iter().any(|word| error.contains(word));
         unsupported && error.contains(NEW_LIMIT) && self.limit.replace(NEW_LIMIT) == OLD_LIMIT
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_openai_itself_is_told_to_store_nothing() {
+        for (url, store) in [("", json!(false)), ("url = 'http://127.0.0.1:1'", Value::Null)] {
+            let settings = toml::from_str(&format!("kind = 'openai'\nmodel = 'm'\n{url}")).unwrap();
+            let request = Request { instructions: "", input: String::new(), max_tokens: 1 };
+            assert_eq!(OpenAi::new(&settings).body(&settings, &request)["store"], store);
+        }
     }
 }

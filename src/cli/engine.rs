@@ -27,6 +27,8 @@ pub enum Action {
 struct Verdict<'a> {
     engine: &'a str,
     ok: bool,
+    /// Whether a pass would also have used the answer.
+    usable: bool,
     /// `ok`, or how a pass would have ended.
     outcome: &'static str,
     detail: String,
@@ -59,10 +61,15 @@ pub fn run(Action::Test { name, json }: Action, context: &Context) -> Result<Exi
 fn test<'a>(context: &Context, engine: &'a str) -> Result<Verdict<'a>, Abort> {
     let verdict = |outcome, detail: &str, tokens: Option<(u64, u64)>| {
         let (input_tokens, output_tokens) = tokens.unzip();
-        Verdict { engine, ok: outcome == "ok", outcome, detail: as_sentence(detail), input_tokens, output_tokens }
+        let ok = outcome == "ok";
+        Verdict { engine, ok, usable: ok, outcome, detail: as_sentence(detail), input_tokens, output_tokens }
     };
     let Some(settings) = context.config.model(engine).map_err(Abort::Usage)? else {
-        return Ok(verdict("ok", "the built-in engine calls no model; to use one, add an [engines.NAME] table", None));
+        return Ok(verdict(
+            "ok",
+            "the built-in engine calls no model; to use one, run `memcondense init` or add an [engines.NAME] table",
+            None,
+        ));
     };
     let started = Instant::now();
     let tried = context.try_engine(engine, settings);
@@ -70,7 +77,10 @@ fn test<'a>(context: &Context, engine: &'a str) -> Result<Verdict<'a>, Abort> {
     let answered = format!("it answered in {:.1} s{counted}", started.elapsed().as_secs_f64());
     Ok(match tried.result {
         Ok(None) => verdict("ok", &format!("{answered} with a usable summary"), tried.tokens),
-        Ok(Some(flaw)) => verdict("ok", &format!("{answered}, but a pass would reject that: {flaw}"), tried.tokens),
+        Ok(Some(flaw)) => Verdict {
+            usable: false,
+            ..verdict("ok", &format!("{answered}, but a pass would reject that: {flaw}"), tried.tokens)
+        },
         Err((outcome, detail)) => verdict(outcome.name(), &detail, tried.tokens),
     })
 }

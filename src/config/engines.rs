@@ -40,6 +40,16 @@ pub enum Protocol {
 #[serde(rename_all = "lowercase")]
 pub enum Preset {
     Claude,
+    Codex,
+}
+
+impl Preset {
+    pub fn program(self) -> &'static str {
+        match self {
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+        }
+    }
 }
 
 #[serde_inline_default]
@@ -117,10 +127,17 @@ impl ModelSettings {
         })
     }
 
+    /// GPT-OSS takes a level of reasoning, and ignores a request for none.
+    pub fn always_reasons(&self) -> bool {
+        self.model.as_deref().is_some_and(|model| model.to_lowercase().contains("gpt-oss"))
+    }
+
     /// Added to the limit on output, since a model's hidden reasoning counts against it.
     pub fn reasoning_tokens(&self) -> usize {
-        let usual = if self.is_first_party() { (self.context_tokens() / 4).min(self.max_output_tokens / 2) } else { 0 };
-        self.reasoning_tokens.unwrap_or(usual)
+        let (context, output) = (self.context_tokens(), self.max_output_tokens);
+        let spare = context.saturating_sub(LEAST_CONTEXT_TOKENS).min(output.saturating_sub(LEAST_OUTPUT_TOKENS));
+        let may_reason = self.is_first_party() || self.always_reasons();
+        self.reasoning_tokens.unwrap_or(if may_reason { (context / 4).min(output / 2).min(spare) } else { 0 })
     }
 
     /// Checks what parsing cannot, and resolves paths against the folder of the configuration file.
@@ -158,7 +175,8 @@ impl ModelSettings {
             }
             Some(program) if !program.is_empty() => Ok(()),
             None if self.preset.is_some() => Ok(()),
-            _ => Err("give `command`, a list of the program and its arguments, or `preset = \"claude\"`".into()),
+            _ => Err("give `command`, a list of the program and its arguments, or a `preset`: \"claude\" or \"codex\""
+                .into()),
         }
     }
 

@@ -3,7 +3,7 @@
 
 use std::fs::{self, File, Permissions};
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 use tempfile::NamedTempFile;
@@ -28,6 +28,16 @@ pub fn append(path: &Path, text: &[u8]) -> Result<(), WriteError> {
     make_folder(folder_of(path), 0o777).doing("make the folder of", path)?;
     let file = open_without_blocking(File::options().append(true).create(true), libc::O_NOFOLLOW, path);
     file.and_then(|mut file| file.write_all(text)).doing("write", path)
+}
+
+/// As `append`, to a file that only its owner may read from then on.
+pub fn append_privately(path: &Path, text: &str) -> Result<(), WriteError> {
+    make_folder(folder_of(path), 0o777).doing("make the folder of", path)?;
+    let file = open_without_blocking(File::options().append(true).create(true).mode(0o600), libc::O_NOFOLLOW, path);
+    let mut file = file.doing("write", path)?;
+    file.set_permissions(Permissions::from_mode(0o600))
+        .and_then(|()| file.write_all(text.as_bytes()))
+        .doing("write", path)
 }
 
 fn staged(path: &Path, text: &str) -> Result<NamedTempFile, WriteError> {

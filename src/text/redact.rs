@@ -18,7 +18,7 @@ pub struct Redactor {
 
 impl Redactor {
     pub fn new<'a>(texts: impl Iterator<Item = &'a str>, api_key: Option<&'a str>) -> Self {
-        let is_distinctive = |value: &&str| value.len() >= SHORTEST_VALUE && !value.chars().all(char::is_lowercase);
+        let is_distinctive = |value: &&str| value.len() >= SHORTEST_VALUE && !secrets::is_word(value);
         let values: Vec<&str> = texts.flat_map(secrets::all).filter(is_distinctive).chain(api_key).collect();
         let matcher = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&values).ok();
         Self { values: (!values.is_empty()).then(matcher).flatten(), masks: vec![MASK; values.len()] }

@@ -129,6 +129,7 @@ fn it_covers_memory_files_of_any_name_and_nothing_else_and_only_once() {
 #[test]
 fn init_offers_it_and_changes_a_repository_only_on_a_yes_to_that_question() {
     let home = Home::with_repository(&diary(5), "");
+    home.install("git", &format!("PATH='{}' exec git \"$@\"", std::env::var("PATH").unwrap()));
     assert!(home.run(&["init", "--no-service", "--yes"]).out.contains("memcondense git-setup"));
     assert_eq!(home.git("status --short"), "");
     let mut init =

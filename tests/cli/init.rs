@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 
 use crate::support::daemon::Daemon;
@@ -10,31 +9,28 @@ use crate::support::diaries::diary;
 use crate::support::model::{MockModel, Wire};
 use crate::support::{BINARY, Home, Ran, wait_until};
 
-const CONFIG: &str = ".config/memcondense/config.toml";
+pub const CONFIG: &str = ".config/memcondense/config.toml";
 const UNIT: &str = ".config/systemd/user/memcondense.service";
 const OPENCLAW: &str = ".openclaw/workspace/MEMORY.md";
 
 /// `systemctl` notes its arguments, and fails if its command is `refused`.
-fn home_with_systemd(refused: &str) -> Home {
+pub fn home_with_systemd(refused: &str) -> Home {
     let home = Home::new();
-    let script = format!(
-        "#!/bin/sh\necho \"$*\" >> \"$HOME/calls\"\n[ \"$2\" != '{refused}' ] || {{ echo No bus >&2; exit 1; }}\n"
-    );
-    fs::set_permissions(home.write("bin/systemctl", script), fs::Permissions::from_mode(0o755)).unwrap();
+    let script = format!("echo \"$*\" >> \"$HOME/calls\"\n[ \"$2\" != '{refused}' ] || {{ echo No bus >&2; exit 1; }}");
+    home.install("systemctl", &script);
     home.write(OPENCLAW, diary(150));
     home
 }
 
-/// The real `systemctl` is never on this `PATH`.
 fn init(home: &Home, arguments: &[&str], answer: &str) -> Ran {
     let mut command = home.command(&[&["init"], arguments].concat());
-    command.env("PATH", home.root.join("bin")).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().unwrap();
     child.stdin.take().unwrap().write_all(answer.as_bytes()).unwrap();
     child.wait_with_output().unwrap().into()
 }
 
-fn is_untouched(home: &Home) -> bool {
+pub fn is_untouched(home: &Home) -> bool {
     [".config", ".local", "calls"].iter().all(|name| !home.root.join(name).exists())
 }
 

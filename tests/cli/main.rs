@@ -12,6 +12,7 @@ mod git_merges;
 mod git_waits;
 mod hosts;
 mod init;
+mod init_models;
 mod inputs;
 mod library;
 mod mcp;

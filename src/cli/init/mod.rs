@@ -1,9 +1,11 @@
 //! `memcondense init`.
 
+mod ask;
+mod model;
 mod preview;
 mod service;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -14,6 +16,7 @@ use crate::config::Config;
 use crate::config::folders::Folders;
 use crate::ops::discover;
 use crate::ops::setup::git::GitSetup;
+use crate::ops::setup::offers::Offer;
 use crate::ops::setup::{self, search};
 use crate::store::own_files;
 use crate::text::display::counted;
@@ -24,7 +27,7 @@ pub struct Arguments {
     /// Search these folders too, at any depth. The hosts' own places in the home folder are always searched
     #[arg(value_name = "FOLDER")]
     folders: Vec<PathBuf>,
-    /// Do not ask
+    /// Do not ask, and so choose no model
     #[arg(long, short)]
     yes: bool,
     /// Show what would be done, and write nothing
@@ -56,8 +59,11 @@ pub fn run(arguments: &Arguments, named: Option<&Path>) -> Result<Exit, Abort> {
         voice.tell("Found no memory files. Name the folders that hold your projects: memcondense init ~/code")?;
         return Ok(if arguments.dry_run { Exit::Done } else { Exit::Skipped });
     }
-    let new_text = (!exists).then(|| setup::configuration(patterns.iter().copied()));
-    let config = match &new_text {
+    let text_with = |model: Option<&Offer>| {
+        let model = model.map(|model| (model.engine, model.table()));
+        (!exists).then(|| setup::configuration(patterns.iter().copied(), model))
+    };
+    let config = match &text_with(None) {
         Some(text) => Config::parse(text, Some(file.clone()), current.folders.clone())?,
         None => current,
     };
@@ -66,6 +72,8 @@ pub fn run(arguments: &Arguments, named: Option<&Path>) -> Result<Exit, Abort> {
         voice.tell("\nProjects were not searched. To add theirs, name their folder: memcondense init ~/code")?;
     }
 
+    let model = offer_model(arguments, &config, voice)?;
+    let new_text = text_with(model.as_ref());
     let shown = short_path(&file, &config);
     match &new_text {
         Some(text) => {
@@ -75,9 +83,17 @@ pub fn run(arguments: &Arguments, named: Option<&Path>) -> Result<Exit, Abort> {
         None => {
             voice.tell(format_args!("\n{shown} exists, and stays as it is."))?;
             tell_unwatched(&patterns, &config, voice)?;
+            if let Some(model) = &model {
+                voice.tell(format_args!(
+                    "To use the model, set `engine = \"{}\"` at its top, and add:\n",
+                    model.engine
+                ))?;
+                voice.quote(&model.table())?;
+            }
         }
     }
-    let service = UserUnit::plan(&file, &config, !arguments.no_service)?;
+    let variables = model.map(|model| model.variables).unwrap_or_default();
+    let service = UserUnit::plan(&file, &config, variables, !arguments.no_service)?;
     service.tell_plan(voice)?;
     if arguments.dry_run {
         offer_git_setup(&config, voice, false)?;
@@ -88,12 +104,28 @@ pub fn run(arguments: &Arguments, named: Option<&Path>) -> Result<Exit, Abort> {
         voice.tell("Nothing was written.")?;
         return Ok(Exit::Skipped);
     }
+    service.save_variables(voice)?;
     if let Some(text) = &new_text {
         own_files::create(&file, text)?;
         voice.tell(format_args!("\nWrote {shown}."))?;
     }
     let exit = service.install(voice)?;
     Ok(exit.max(offer_git_setup(&config, voice, !arguments.yes)?))
+}
+
+/// Models are not even looked for unless a person is there to answer: a script's `y` was written for another question.
+fn offer_model(arguments: &Arguments, config: &Config, voice: Voice) -> io::Result<Option<Offer>> {
+    if !config.engines.is_empty() {
+        return Ok(None);
+    }
+    if arguments.yes || arguments.dry_run || !io::stdin().is_terminal() {
+        voice.tell(
+            "\nThe built-in engine will write the summaries, and nothing leaves this machine. A model keeps more",
+        )?;
+        voice.tell("facts: to be offered one, run `memcondense init` in a terminal, without --yes or --dry-run.")?;
+        return Ok(None);
+    }
+    model::choose()
 }
 
 /// A repository is shared with others, so only an answer for that repository changes it.
@@ -104,7 +136,7 @@ fn offer_git_setup(config: &Config, voice: Voice, may_ask: bool) -> Result<Exit,
         voice.tell(format_args!(
             "\nGit tracks memory files in {root}, and branches that were each condensed would conflict."
         ))?;
-        if !(may_ask && answer("Add to its .gitattributes, so that they merge?")? == Some(true)) {
+        if !(may_ask && ask::yes_or_no("Add to its .gitattributes, so that they merge?")? == Some(true)) {
             voice.tell("To have them merge, run `memcondense git-setup` there.")?;
         } else if let Err(error) = setup.apply() {
             output::complain(&error.to_string());
@@ -141,14 +173,5 @@ fn tell_unwatched(patterns: &[&str], config: &Config, voice: Voice) -> Result<()
 
 fn is_agreed() -> Result<bool, Abort> {
     let unanswered = || Abort::Usage("there was no answer, so nothing was written; pass --yes to go ahead".to_owned());
-    answer("\nGo ahead?")?.ok_or_else(unanswered)
-}
-
-fn answer(question: &str) -> io::Result<Option<bool>> {
-    write!(io::stderr(), "{question} [y/N] ")?;
-    let mut answer = String::new();
-    match io::stdin().read_line(&mut answer) {
-        Ok(1..) => Ok(Some(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))),
-        _ => writeln!(io::stderr()).map(|()| None),
-    }
+    ask::yes_or_no("\nGo ahead?")?.ok_or_else(unanswered)
 }

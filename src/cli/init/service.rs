@@ -20,10 +20,17 @@ pub struct UserUnit<'a> {
     text: Option<String>,
     /// The command that runs the daemon without it.
     by_hand: String,
+    /// What the chosen model needs from the shell's environment.
+    variables: Vec<(String, String)>,
 }
 
 impl<'a> UserUnit<'a> {
-    pub fn plan(config_file: &Path, config: &'a Config, is_wanted: bool) -> Result<Self, Abort> {
+    pub fn plan(
+        config_file: &Path,
+        config: &'a Config,
+        variables: Vec<(String, String)>,
+        is_wanted: bool,
+    ) -> Result<Self, Abort> {
         let path = std::env::var_os("PATH").unwrap_or_default();
         let has_systemd = std::env::split_paths(&path).any(|folder| folder.join("systemctl").is_file());
         let config_home = config.folders.config_home.as_ref().filter(|_| is_wanted && has_systemd);
@@ -40,14 +47,39 @@ impl<'a> UserUnit<'a> {
             Some(usual) if usual == config_file => "memcondense daemon".to_owned(),
             _ => format!("memcondense daemon --config '{}'", config_file.to_string_lossy().replace('\'', r"'\''")),
         };
-        Ok(Self { config, unit_file, text, by_hand })
+        Ok(Self { config, unit_file, text, by_hand, variables })
     }
 
     pub fn will_install(&self) -> bool {
         self.unit_file.is_some()
     }
 
+    /// `None` if there is nothing to keep there, or no unit to read it.
+    fn environment_file(&self) -> Option<PathBuf> {
+        let is_needed = self.will_install() && !self.variables.is_empty();
+        Some(self.config.folders.config_home.as_ref().filter(|_| is_needed)?.join(unit::ENVIRONMENT_FILE))
+    }
+
+    fn variable_names(&self) -> String {
+        Vec::from_iter(self.variables.iter().map(|(name, _)| name.as_str())).join(", ")
+    }
+
+    pub fn save_variables(&self, voice: Voice) -> Result<(), Abort> {
+        let Some(file) = self.environment_file() else { return Ok(()) };
+        own_files::append_privately(&file, &unit::environment(&self.variables))?;
+        voice.tell(format_args!("\nWrote {}.", short_path(&file, self.config)))?;
+        if self.text.is_none() {
+            voice.tell("Your own unit must name that file in EnvironmentFile=.")?;
+        }
+        Ok(())
+    }
+
     pub fn tell_plan(&self, voice: Voice) -> io::Result<()> {
+        if let Some(file) = self.environment_file() {
+            let (file, names) = (short_path(&file, self.config), self.variable_names());
+            voice.tell("\nA service does not get your shell's variables.")?;
+            voice.tell(format_args!("To copy to {file}, which only you can read: {names}"))?;
+        }
         match (self.unit_file.as_ref().map(|file| short_path(file, self.config)), &self.text) {
             (Some(file), Some(_)) => voice.tell(format_args!("\nTo write, enable and start: {file}")),
             (Some(file), None) => voice.tell(format_args!("\nTo enable and start as it is: {file}")),
@@ -84,7 +116,14 @@ impl<'a> UserUnit<'a> {
 
     fn tell_by_hand(&self, voice: Voice) -> io::Result<()> {
         voice.tell("\nTo run the daemon without systemd, start this in a terminal or under any supervisor:\n")?;
-        voice.quote(&self.by_hand)
+        voice.quote(&self.by_hand)?;
+        if !self.variables.is_empty() {
+            voice.tell(format_args!(
+                "\nFor the model, it needs these as your shell has them: {}",
+                self.variable_names()
+            ))?;
+        }
+        Ok(())
     }
 }
 

@@ -1,9 +1,11 @@
-//! What `init` proposes: the memory files on this machine, the patterns that watch them, and the user unit.
+//! What `init` proposes: the memory files on this machine, the patterns that watch them, a model and the user unit.
 
 pub mod git;
+pub mod offers;
 pub mod search;
 pub mod unit;
 
+use crate::config::BUILTIN;
 use crate::text::display::is_obeyed;
 
 /// A `[[watch]]` table for these patterns.
@@ -22,12 +24,14 @@ fn quoted(text: &str) -> String {
     format!("\"{}\"", text.chars().map(escape).collect::<String>())
 }
 
-pub fn configuration<'a>(patterns: impl IntoIterator<Item = &'a str>) -> String {
+/// `model` is an engine's name and its table.
+pub fn configuration<'a>(patterns: impl IntoIterator<Item = &'a str>, model: Option<(&str, String)>) -> String {
+    let (engine, table) = model.map_or((BUILTIN, String::new()), |(engine, table)| (engine, format!("\n{table}")));
     format!(
         "# After an edit, run: systemctl --user reload memcondense\n\n\
-         engine = \"builtin\"\n\n\
+         engine = \"{engine}\"\n\n\
          # Each file's budget is its host's. To set another, put a [[watch]] with `budget = \"16KiB\"` above this one.\n\
-         {}",
+         {}{table}",
         watch_table(patterns)
     )
 }

@@ -7,6 +7,8 @@ use crate::config::folders::Folders;
 use crate::text::display::is_obeyed;
 
 pub const NAME: &str = "memcondense.service";
+/// Where it reads variables, from `$XDG_CONFIG_HOME`.
+pub const ENVIRONMENT_FILE: &str = "memcondense/environment";
 /// Opens a unit that `init` may write again.
 pub const MARK: &str = "# Written by `memcondense init`, which may write it again.";
 
@@ -25,6 +27,14 @@ pub fn text(binary: &Path, config_file: &Path, folders: &Folders) -> String {
     }
     let unit = SHIPPED.replacen(SHIPPED_START, &start, 1);
     format!("{MARK}\n# Make changes with `systemctl --user edit memcondense`.\n{unit}")
+}
+
+/// Lines for the unit's `EnvironmentFile=`, where a later line outranks an earlier one.
+pub fn environment(variables: &[(String, String)]) -> String {
+    let escape = |c: char| if "\"\\`$".contains(c) { format!("\\{c}") } else { c.to_string() };
+    let line =
+        |(name, value): &(String, String)| format!("{name}=\"{}\"\n", String::from_iter(value.chars().map(escape)));
+    format!("\n# Added by `memcondense init`, for the model.\n{}", String::from_iter(variables.iter().map(line)))
 }
 
 /// One word of a unit file.

@@ -1,4 +1,4 @@
-//! Commands as back ends. `claude` here is always a script that the test wrote.
+//! Commands as back ends. `claude` and `codex` here are always scripts that the test wrote.
 
 use std::process::Stdio;
 
@@ -117,5 +117,51 @@ fn the_claude_preset_sees_an_error_that_exits_zero() {
         home.write("reply", printed);
         let report = home.expect("engine-failed", &["condense", FILE]);
         assert!(detail(&report).contains("Weekly limit reached") && home.read(FILE) == diary(100), "{report}");
+    }
+}
+
+#[test]
+fn the_claude_preset_gives_up_on_an_overloaded_service_and_says_so() {
+    let home = running("[ \"$CLAUDE_CODE_MAX_RETRIES\" -lt 5 ] && cat ~/reply; exit 1", "preset = 'claude'");
+    home.write("reply", json!({"is_error": true, "result": "API Error: Repeated 529 Overloaded errors."}).to_string());
+    let report = home.expect("engine-failed", &["condense", FILE]);
+    assert!(detail(&report).contains("failing or overloaded") && !detail(&report).contains("login"), "{report}");
+}
+
+fn said_by_codex(text: &str) -> Value {
+    json!({"type": "item.completed", "item": {"type": "agent_message", "text": text}})
+}
+
+#[test]
+fn the_codex_preset_turns_tools_off_and_takes_the_last_message_of_a_completed_turn() {
+    let home = running("echo \"$*\" > ~/arguments; cat > ~/prompt; cat ~/reply", "preset = 'codex'\nmodel = 'small'");
+    let events = [
+        json!({"type": "error", "message": "Reconnecting... 1/5"}),
+        said_by_codex("I will read the entries."),
+        said_by_codex(&bullets(3)),
+        json!({"type": "turn.completed", "usage": {"input_tokens": 100, "cached_input_tokens": 40, "output_tokens": 9}}),
+    ];
+    home.write("reply", events.map(|event| format!("{event}\n")).concat());
+    assert_eq!(home.expect("condensed", &["condense", FILE])["input_tokens"], 100);
+    assert!(home.read(FILE).contains("Noted:") && home.read("prompt").contains(&lesson(0)));
+    let arguments = home.read("arguments");
+    for part in ["exec --json --ephemeral", "--sandbox read-only", "--disable shell_tool", "--model small -\n"] {
+        assert!(arguments.contains(part), "{arguments}");
+    }
+}
+
+#[test]
+fn the_codex_preset_says_why_a_turn_was_not_completed() {
+    let limit = json!({"type": "turn.failed", "error": {"message": "You've hit your usage limit"}});
+    let retrying = json!({"type": "error", "message": "Reconnecting... 2/5 (503 Service Unavailable)"});
+    for (last, ending, timeout, why) in [
+        (limit, "echo A warning >&2; exit 1", "100s", "hit your usage limit"),
+        (json!({"type": "turn.started"}), "exit 0", "100s", "gave no reply"),
+        (retrying, "sleep 120", "3s", "failing or overloaded"),
+    ] {
+        let home = running(&format!("cat ~/reply; {ending}"), &format!("preset = 'codex'\ntimeout = '{timeout}'"));
+        home.write("reply", format!("{}\n{last}\n", said_by_codex(&bullets(3))));
+        let report = home.expect("engine-failed", &["condense", FILE]);
+        assert!(detail(&report).contains(why) && home.read(FILE) == diary(100), "{report}");
     }
 }

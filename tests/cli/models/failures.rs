@@ -23,6 +23,7 @@ fn what_may_pass_is_tried_again() {
         (Wire::OpenAi, Answer::HangUp),
         (Wire::OpenAi, error(200, json!({"code": 502, "message": "Provider returned error"}))),
         (Wire::Anthropic, error(529, json!({"type": "overloaded_error", "message": "Overloaded"}))),
+        (Wire::Anthropic, Answer::Http(400, vec!["x-should-retry: true".to_owned()], String::new())),
         (Wire::Ollama, error(503, json!("server busy"))),
     ] {
         let answer = move |call: &Call| if call.number == 1 { first.clone() } else { call.faithful() };
@@ -85,6 +86,9 @@ fn quota_credentials_and_wrong_settings_stop_the_engine_for_every_file() {
         (Wire::OpenAi, Answer::Http(200, Vec::new(), " ".repeat(9 << 20)), "over 8 MiB"),
         (Wire::Anthropic, error(400, json!({"message": "Your credit balance is too low"})), "quota or credit"),
         (Wire::Anthropic, error(429, spent), "quota or credit"),
+        (Wire::Anthropic, error(400, json!({"details": {"error_code": "organization_on_hold"}})), "this account"),
+        (Wire::Anthropic, error(400, json!({"details": {"error_code": "inference_geo_required"}})), "this account"),
+        (Wire::Anthropic, Answer::Http(529, vec!["x-should-retry: false".to_owned()], String::new()), "overloaded"),
         (Wire::Ollama, error(404, json!("model 'small' not found")), "model 'small' not found"),
     ] {
         let setup = Setup::new(wire, "", move |_| answer.clone());

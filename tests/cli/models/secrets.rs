@@ -97,3 +97,18 @@ fn secrets_in_memory_are_masked_both_ways_and_archived_as_they_were() {
         assert!(!text.contains(&token) && !text.contains(password), "{text}");
     }
 }
+
+#[test]
+fn a_password_of_letters_is_hidden_wherever_it_stands_and_prose_is_not() {
+    let notes = "- Lesson: the replica's password is gooseberryteapot and must never be shared.\n\
+        - Lesson: always type gooseberryteapot at the backup prompt too.\n- The password is required there.\n";
+    let setup = Setup::new(Wire::OpenAi, "", Call::faithful);
+    let text = diary(100).replace("Change 5\n", &format!("Change 5\n{notes}"));
+    for engine in ["mock", "builtin"] {
+        setup.home.write(FILE, &text);
+        setup.condense("condensed", &["--engine", engine]);
+        assert!(!setup.file().contains("gooseberry"));
+    }
+    let sent = setup.model.calls()[0].body.to_string();
+    assert!(!sent.contains("gooseberry") && sent.contains("The password is required there."));
+}

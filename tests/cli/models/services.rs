@@ -39,6 +39,17 @@ fn ollama_is_given_its_window_and_told_not_to_truncate() {
 }
 
 #[test]
+fn a_model_that_cannot_stop_reasoning_is_asked_for_little_and_given_room() {
+    let setup = Setup::new(Wire::Ollama, "context_tokens = 40000", Call::faithful);
+    setup.condense("condensed", &[]);
+    setup.home.configure(&setup.home.read(".config/memcondense/config.toml").replace("small", "gpt-oss:20b"));
+    setup.home.write("other.md", diary(100));
+    setup.home.expect("condensed", &["condense", "other.md"]);
+    let calls = setup.model.calls();
+    assert!(calls[1].body["think"] == "low" && calls[1].output_limit() > calls[0].output_limit() + 8000);
+}
+
+#[test]
 fn a_service_that_wants_the_newer_name_for_the_limit_gets_it() {
     let message = "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.";
     let setup = Setup::new(Wire::OpenAi, "", move |call| match call.body["max_tokens"].is_null() {

@@ -10,11 +10,14 @@ use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs;
 use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+use model::{Answer, MockModel, Wire};
 use serde_json::Value;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_memcondense");
@@ -52,6 +55,12 @@ impl Home {
         path
     }
 
+    /// A shell script in `~/bin`.
+    pub fn install(&self, name: &str, script: &str) {
+        let path = self.write(Path::new("bin").join(name), format!("#!/bin/sh\n{script}\n"));
+        fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
     pub fn read(&self, name: impl AsRef<Path>) -> String {
         String::from_utf8_lossy(&fs::read(self.root.join(name)).unwrap()).into_owned()
     }
@@ -76,9 +85,14 @@ impl Home {
         command
     }
 
+    /// `init` finds only the programs in `~/bin`, and an Ollama with no models, so never this machine's own.
     pub fn command(&self, arguments: &[&str]) -> Command {
+        static OLLAMA: LazyLock<MockModel> = LazyLock::new(|| MockModel::start(Wire::Ollama, |_| Answer::HangUp));
         let mut command = self.program(BINARY);
         command.args(arguments);
+        if arguments.contains(&"init") {
+            command.env("PATH", self.root.join("bin")).env("OLLAMA_HOST", &OLLAMA.url);
+        }
         command
     }
 

@@ -60,6 +60,7 @@ pub struct Call {
     pub time: Instant,
     /// By name, in small letters.
     pub headers: HashMap<String, String>,
+    /// Null when Ollama is asked for its list of models.
     pub body: Value,
 }
 
@@ -179,19 +180,28 @@ fn serve(
     let [_, path, normal, cut_off] = wire.names();
     let mut reader = BufReader::new(stream);
     let head: Vec<String> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    if head.is_empty() {
+        return Ok(());
+    }
     let fields = head.iter().filter_map(|line| line.split_once(": "));
     let headers: HashMap<_, _> = fields.map(|(name, value)| (name.to_lowercase(), value.to_owned())).collect();
     let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
     reader.read_exact(&mut body)?;
     let call = {
         let mut calls = calls.lock().unwrap();
-        let call =
-            Call { number: calls.len() + 1, time: Instant::now(), headers, body: serde_json::from_slice(&body)? };
+        let call = Call {
+            number: calls.len() + 1,
+            time: Instant::now(),
+            headers,
+            body: serde_json::from_slice(&body).unwrap_or_default(),
+        };
         calls.push(call.clone());
         call
     };
     let (status, lines, body) = match answer(&call) {
-        _ if head[0] != format!("POST {path} HTTP/1.1") => (404, Vec::new(), "404 page not found".to_owned()),
+        _ if head[0] != format!("POST {path} HTTP/1.1") && head[0] != "GET /api/tags HTTP/1.1" => {
+            (404, Vec::new(), "404 page not found".to_owned())
+        }
         Answer::Text(text) => (200, Vec::new(), wire.reply(&text, normal).to_string()),
         Answer::CutOff(text) => (200, Vec::new(), wire.reply(&text, cut_off).to_string()),
         Answer::Http(status, lines, body) => (status, lines, body),
