@@ -4,6 +4,8 @@ mod condense;
 mod engine;
 mod events;
 mod exit;
+#[cfg(feature = "fitting")]
+mod fitting;
 mod flags;
 mod git;
 mod init;
@@ -86,6 +88,8 @@ enum Command {
 /// Runs the `memcondense` command with this process's arguments.
 pub fn run() -> ExitCode {
     let cli = Cli::try_parse().unwrap_or_else(|error| with_inert_arguments(error).exit());
+    #[cfg(feature = "fitting")]
+    let dispatch = |cli| fitting::around(|| dispatch(cli))?;
     let code = match dispatch(cli) {
         Ok(Exit::Done) => 0,
         Ok(Exit::Failed) => 1,

@@ -3,6 +3,7 @@
 pub mod date;
 pub mod decode;
 pub mod display;
+pub mod linear;
 pub mod markdown;
 pub mod redact;
 pub mod secrets;
