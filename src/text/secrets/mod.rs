@@ -124,6 +124,9 @@ mod tests {
         for marked in [
             "Log in with password: «gooseberryteapot» every time.",
             "The wifi password is «swordfish», as before.",
+            "The password for the `ops` account is «quokkajam».",
+            "API key for staging: «gooseberryteapot»",
+            "secret_key = «qZpL/mXwRt+VbKdH/nBsWcyJf»",
             "**Password:** «sunshine»",
             "The admin password was `«monkey»` until May.",
             "DB_PASSWORD=«admin» make seed",
@@ -186,6 +189,7 @@ mod tests {
             "The `password` field, the password `input`, --password instead, password: \"Password is too short\"",
             "The API key is missing. API key: optional. The secret is consistency. Client(api_key=api_key)",
             "Key: idempotency. The key is reproducibility. sort_key=createdAt, cache key: userProfileSettings",
+            "The password for the replica is stored in the vault. Secret of the day: patience. Password to use: see below",
             "Kein Key konfiguriert. Use password authentication. ext_modules/native/someVeryLongIdentifierName.py is built first.",
         ] {
             assert!(!contains(text), "{}", mask(text));
@@ -197,7 +201,7 @@ mod tests {
 
         #[test]
         fn any_text_is_scanned_and_both_answers_agree(
-            text in "(token|password|sk-|eyJ|-----BEGIN PRIVATE KEY|-----END|://|:AA|[=:@ .\"é日]|[a-zA-Z0-9]{1,30}){0,30}"
+            text in "(token|password|passphrase|api key| for | is |sk-|glc_|eyJ|-----BEGIN PRIVATE KEY|-----END|://|:AA|[=:@ .\"é日]|[a-zA-Z0-9]{1,30}){0,30}"
         ) {
             prop_assert_eq!(contains(&text), mask(&text) != text);
         }

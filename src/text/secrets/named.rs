@@ -52,7 +52,9 @@ pub fn in_address(rest: &str) -> Option<Range<usize>> {
 /// within what follows the word.
 pub fn value_after(before: &str, word: &str, rest: &str) -> Option<Range<usize>> {
     let name = name_of(before, word)?;
-    let (link, start) = link_in(word, rest)?;
+    let aside = if matches!(name, Name::Password | Name::SecretKey) { purpose(rest).unwrap_or(0) } else { 0 };
+    let (link, start) = link_in(word, &rest[aside..])?;
+    let (link, start) = (if aside > 0 { Link::Statement } else { link }, aside + start);
     let onwards = &rest[start..];
     let in_value = |byte: u8| byte.is_ascii_graphic() && !b"\"'`,;\\|".contains(&byte);
     let value = &onwards[..short_run(onwards, in_value)];
@@ -83,6 +85,7 @@ pub fn value_after(before: &str, word: &str, rest: &str) -> Option<Range<usize>>
     let is_weakly_named =
         name == Name::OtherKey && word.eq_ignore_ascii_case("key") || name != Name::Scheme && link == Link::Space;
     let is_secret = match name {
+        Name::Password | Name::SecretKey if link != Link::Space && is_encoded(value) => true,
         Name::Password if value.contains(['(', '/']) => false,
         Name::Password if value.len() >= 6 && (link == Link::Assignment || looks_like_password(value)) => true,
         Name::Password => value.len() >= SHORTEST_PASSWORD && is_chosen(),
@@ -114,6 +117,14 @@ fn name_of(before: &str, word: &str) -> Option<Name> {
     let is_secret =
         *name == "secret" || is_variable || list!("key-kind").items().iter().any(|kind| ends_with(owner, kind));
     Some(if is_secret { Name::SecretKey } else { Name::OtherKey })
+}
+
+/// The length of ` for the replica`, if a value is given next.
+fn purpose(rest: &str) -> Option<usize> {
+    let words = &rest[..short_run(rest, |byte| in_word(byte) || b" :`@".contains(&byte))];
+    let (first, _) = words.strip_prefix(' ')?.split_once(' ')?;
+    let end = [" is ", " was ", ": "].iter().filter_map(|sign| words.find(sign)).min()?;
+    (list!("before-purpose").has(first) && words[..end].split(' ').count() <= 6).then_some(end)
 }
 
 /// And where the value starts.
@@ -162,6 +173,12 @@ pub fn is_word(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_alphabetic())
         && !has_hump
         && tokens::count(&format!(" {}", text.to_lowercase())) <= most_pieces
+}
+
+/// Base64, and not a path, whose words would take fewer tokens.
+fn is_encoded(value: &str) -> bool {
+    let is_base64 = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte));
+    is_base64 && value.len() >= 20 && tokens::count(value) * 2 >= value.len()
 }
 
 /// Letters that are too many, and too far from any word or identifier, to be anything but a secret.
