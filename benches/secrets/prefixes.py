@@ -22,6 +22,7 @@ SHORTEST_TAIL = 16
 ENOUGH_AFTER_A_MARK = 30
 
 Step = tuple[Any, Any]
+END: Step = (None, None)
 
 
 def steps(pattern: str) -> list[Step]:
@@ -34,7 +35,7 @@ def steps(pattern: str) -> list[Step]:
 
 def openings(rest: list[Step], prefix: str = "") -> Iterator[tuple[str, list[Step]]]:
     """Each run of fixed characters that a token can open with, and the steps after it."""
-    kind, value = rest[0] if rest else (None, None)
+    kind, value = rest[0] if rest else END
     if kind == PARSER.LITERAL:
         yield from openings(rest[1:], prefix + chr(value))
     elif kind in (PARSER.SUBPATTERN, PARSER.BRANCH):
