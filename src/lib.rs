@@ -44,5 +44,5 @@ pub use ops::fuzzing;
 pub use ops::library::{Options, condense, recall, undo};
 pub use ops::recall::{Hit, RecallError};
 pub use store::state::{Outcome, Report};
-pub use summarise::model::Tally;
+pub use summarise::model::{DroppedBullet, Tally};
 pub use text::size::{Size, SizeError, Unit};

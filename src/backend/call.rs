@@ -1,7 +1,7 @@
 //! What a call sends, and how it is counted.
 
-use crate::summarise::model::Tally;
 use crate::summarise::model::reply::Ending;
+use crate::summarise::model::{DroppedBullet, Tally};
 use crate::transcript::Json;
 
 pub struct Request<'a> {
@@ -25,7 +25,7 @@ pub trait Meter {
     fn used(&mut self, input_tokens: u64, output_tokens: u64);
     fn progress(&mut self, chunks_done: usize, chunks: usize);
     /// Told once, when the last reply is in or the engine has failed.
-    fn reviewed(&mut self, tally: Tally);
+    fn reviewed(&mut self, tally: Tally, dropped: Vec<DroppedBullet>);
 }
 
 /// From the reason that a chat API gives for stopping.

@@ -222,6 +222,7 @@ impl Pass<'_> {
         self.report.engine = Some(summarised.engine);
         (self.report.input_tokens, self.report.output_tokens) = summarised.tokens.unzip();
         self.report.model = summarised.tally;
+        self.report.dropped_bullets = summarised.tally.map(|_| summarised.dropped);
         summarised.result.map_err(|(outcome, detail)| Stop(outcome, detail))
     }
 

@@ -18,9 +18,9 @@ use crate::transcript;
 /// What is made of a reply that ended normally, with no model behind it.
 fn draft_from_reply(brief: &Brief, reply: &str) -> Option<Draft> {
     let redactor = brief.redactor(None);
-    let mut review = review::Review::new(brief, &brief.passages, &redactor);
+    let mut review = review::Review::new(brief, &brief.passages, Default::default(), &redactor);
     review.consider(reply::claims(reply::answer(reply))).ok()?;
-    Some(review.into_draft())
+    Some(review.draft())
 }
 
 /// The first byte chooses settings, and the rest is the input.
@@ -95,6 +95,7 @@ pub fn replies(data: &[u8]) {
         earlier: Vec::new(),
         pinned: vec!["## 📌 Pinned\n"],
         kept: Vec::new(),
+        newest: Vec::new(),
         room: Room { bytes: 128 + settings * 4, lines: None, line_end: "\n" },
         longest_reply_bytes: usize::MAX,
         pin_bytes: 512,

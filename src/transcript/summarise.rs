@@ -77,6 +77,7 @@ pub fn write<'a>(
             earlier: all.notes,
             pinned: Vec::new(),
             kept: kept.map(String::as_str).collect(),
+            newest: tail_text.iter().rev().map(String::as_str).collect(),
             room: Room { bytes: largest.saturating_sub(used) * bytes_each, lines: None, line_end: "\n" },
             longest_reply_bytes: ratios.largest_accepted(old).saturating_sub(used) * bytes_each,
             pin_bytes: 0,

@@ -108,10 +108,12 @@ impl<'a> Plan<'a> {
         let pinned: Vec<&str> = self.layout.texts_of(RegionKind::Pinned).collect();
         let largest = self.terms.ratios.largest_accepted(self.layout.text.len());
         let can_hoist = self.layout.form == Form::Markdown && !pinned.is_empty();
+        let newest = self.layout.recency.oldest_first.iter().rev().filter(|&&at| self.fates[at] == Fate::Kept);
         Brief {
             passages: self.passages(),
             earlier: summary::parse(&self.earlier_summary()),
             kept: self.with_fate(Fate::Kept).map(|at| self.layout.text_of(at)).collect(),
+            newest: newest.map(|&at| self.layout.text_of(at)).collect(),
             pinned,
             room: Room { bytes: self.ceiling.bytes, lines: self.summary_lines, line_end: self.line_end },
             longest_reply_bytes: largest.saturating_sub(self.fixed_bytes),

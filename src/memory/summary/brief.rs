@@ -65,6 +65,8 @@ pub struct Brief<'a> {
     pub pinned: Vec<&'a str>,
     /// All the text that stays verbatim, the pinned sections too. A summary need not repeat it.
     pub kept: Vec<&'a str>,
+    /// The entries among that text, newest first. They may overrule what is leaving.
+    pub newest: Vec<&'a str>,
     /// For the whole summary, earlier bullets included.
     pub room: Room,
     /// A reply longer than this, as given, would leave the result too near its old size: `not-smaller`.

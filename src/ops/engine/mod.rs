@@ -13,7 +13,7 @@ use crate::memory::summary::{Brief, Draft};
 use crate::store::state::Outcome;
 use crate::store::state::{Backoff, Seen};
 use crate::summarise::builtin;
-use crate::summarise::model::Tally;
+use crate::summarise::model::{DroppedBullet, Tally};
 use crate::text::display::grouped;
 use model::Model;
 
@@ -28,6 +28,7 @@ pub struct Summarised {
     pub tokens: Option<(u64, u64)>,
     /// What became of a model's replies, if it gave any.
     pub tally: Option<Tally>,
+    pub dropped: Vec<DroppedBullet>,
     /// The wait that this failure put the engine in.
     pub engine_wait: Option<Backoff>,
     /// We ended the call ourselves, so nothing is held against the engine or the file.
@@ -47,12 +48,13 @@ struct Calls<'a> {
     cap: Option<u32>,
     tokens: Option<(u64, u64)>,
     tally: Option<Tally>,
+    dropped: Vec<DroppedBullet>,
 }
 
 impl<'a> Calls<'a> {
     fn new(context: &'a Context, engine: &'a str) -> Self {
         let cap = context.config.engines.get(engine).and_then(|model| model.max_calls_per_day);
-        Self { context, engine, cap, tokens: None, tally: None }
+        Self { context, engine, cap, tokens: None, tally: None, dropped: Vec::new() }
     }
 }
 
@@ -70,7 +72,8 @@ impl Meter for Calls<'_> {
         (self.context.progress)(chunks_done, chunks);
     }
 
-    fn reviewed(&mut self, tally: Tally) {
+    fn reviewed(&mut self, tally: Tally, dropped: Vec<DroppedBullet>) {
+        self.dropped = dropped;
         self.tally = Some(tally).filter(|tally| tally.replies > 0);
     }
 }
@@ -116,13 +119,13 @@ impl Context {
         let settings = settings.filter(|_| !is_cancelled);
         let engine_wait = settings.and_then(|settings| self.update_engine_wait(name, settings, &result));
         let result = result.map_err(|failure| explain(failure, brief.room.bytes));
-        let Calls { tokens, tally, .. } = calls;
+        let Calls { tokens, tally, dropped, .. } = calls;
         match result {
             Err((outcome, detail))
                 if is_urgent && settings.is_some_and(|model| model.fallback == Fallback::Builtin) =>
             {
                 let stepped_in = Some(format!("{name} ended as {} ({detail})", outcome.name()));
-                Summarised { stepped_in, tokens, tally, ..self.summarise(BUILTIN, brief, false) }
+                Summarised { stepped_in, tokens, tally, dropped, ..self.summarise(BUILTIN, brief, false) }
             }
             result => Summarised {
                 engine: name.to_owned(),
@@ -130,6 +133,7 @@ impl Context {
                 stepped_in: None,
                 tokens,
                 tally,
+                dropped,
                 engine_wait,
                 is_cancelled,
             },

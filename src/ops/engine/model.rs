@@ -7,14 +7,16 @@ use crate::backend::{self, Backend, Failure, Fault, Meter, Request};
 use crate::config::engines::ModelSettings;
 use crate::memory::summary::{Brief, Draft, Passage, Room};
 use crate::summarise::model::chunks::{self, Chunk, Piece, Window};
+use crate::summarise::model::prompt::{self, Staying};
+use crate::summarise::model::reply;
 use crate::summarise::model::review::{self, Review};
-use crate::summarise::model::{prompt, reply};
 use crate::text::display::inert;
 
 /// Enough to come down from a window stated 64 times too large.
 const MOST_HALVINGS: usize = 6;
-/// The pinned facts are only context, and are paid for in every call.
+/// The text that stays is only context, and is paid for in every call.
 const MOST_PINNED_BYTES: usize = 8192;
+const MOST_NEWEST_BYTES: usize = 16_384;
 
 pub struct Model<'a> {
     settings: &'a ModelSettings,
@@ -36,39 +38,48 @@ impl<'a> Model<'a> {
 
     pub fn summarise(&self, brief: &Brief, meter: &mut dyn Meter) -> Result<Draft, Failure> {
         let redactor = brief.redactor(self.backend.key());
-        let mask = |text| redactor.mask(text).into_owned();
-        let pieces: Vec<Piece> =
-            brief.passages.iter().map(|p| Piece { date: p.date, title: mask(p.title), text: mask(p.text) }).collect();
+        let mask = |text: &str| redactor.mask(text).into_owned();
+        let piece = |(at, p): (usize, &Passage)| Piece {
+            passage: Some(at),
+            date: p.date,
+            title: mask(p.title),
+            text: mask(p.text),
+        };
+        let pieces: Vec<Piece> = brief.passages.iter().enumerate().map(piece).collect();
         let sent: Vec<Passage> = pieces.iter().map(Piece::as_passage).collect();
-        let mut review = Review::new(brief, &sent, &redactor);
-        let pinned = redactor.mask(&brief.pinned.concat()).into_owned();
-        let outcome = self.ask_all(brief, &pieces, &pinned, &mut review, meter);
+        let (pinned, newest, space) =
+            (mask(&brief.pinned.concat()), mask(&brief.newest.join("\n")), self.window().space);
+        let staying = Staying { pinned: &pinned, newest: &newest }
+            .within(MOST_PINNED_BYTES.min(space / 3), MOST_NEWEST_BYTES.min(space / 2));
+        let mut review = Review::new(brief, &sent, staying, &redactor);
+        let outcome = self.ask_all(brief, &pieces, staying, &mut review, meter);
         meter.progress(review.tally.replies, review.tally.replies);
-        meter.reviewed(review.tally);
-        outcome.map(|()| review.into_draft())
+        let draft = outcome.map(|()| review.draft());
+        meter.reviewed(review.tally, review.dropped());
+        draft
     }
 
     fn ask_all(
         &self,
         brief: &Brief,
         pieces: &[Piece],
-        pinned: &str,
+        mut staying: Staying,
         review: &mut Review,
         meter: &mut dyn Meter,
     ) -> Result<(), Failure> {
         let mut window = self.window();
-        let mut pinned = whole_lines(pinned, MOST_PINNED_BYTES.min(window.space / 3));
-        window.space = window.space.saturating_sub(chunks::estimate_tokens(pinned));
+        let context = chunks::estimate_tokens(staying.pinned) + chunks::estimate_tokens(staying.newest);
+        window.space = window.space.saturating_sub(context);
         let mut waiting = plan(pieces, brief.room, window, self.settings.max_chunks)?;
         let (mut halvings, mut reply_bytes) = (0, 0);
         while let Some(chunk) = waiting.pop_front() {
             let done = review.tally.replies;
             meter.progress(done, done + 1 + waiting.len());
-            let reply = match self.backend.call(&self.request(pinned, &chunk, window), backend::RETRIES, meter) {
+            let reply = match self.backend.call(&self.request(staying, &chunk, window), backend::RETRIES, meter) {
                 Err(Fault::Overflow) if halvings < MOST_HALVINGS => {
                     // Every later chunk would overflow too, so they are all cut again.
                     (halvings, window) = (halvings + 1, window.halved(&chunk));
-                    pinned = whole_lines(pinned, pinned.len() / 2);
+                    staying = staying.within(staying.pinned.len() / 2, staying.newest.len() / 2);
                     waiting.push_front(chunk);
                     let mut room = brief.room;
                     room.bytes = waiting.iter().map(|chunk| chunk.ceiling_bytes).sum();
@@ -112,20 +123,12 @@ impl<'a> Model<'a> {
         }
     }
 
-    pub fn request(&self, pinned: &str, chunk: &Chunk, window: Window) -> Request<'_> {
+    pub fn request(&self, staying: Staying, chunk: &Chunk, window: Window) -> Request<'_> {
         let max_tokens = window.output_limit(chunk) + self.settings.reasoning_tokens();
-        Request { instructions: &self.instructions, input: prompt::input(pinned, chunk), max_tokens }
+        Request { instructions: &self.instructions, input: prompt::input(staying, chunk), max_tokens }
     }
 }
 
 fn plan(pieces: &[Piece], room: Room, window: Window, most: usize) -> Result<VecDeque<Chunk>, Fault> {
     chunks::plan(pieces, room, window, most).map(VecDeque::from).ok_or(Fault::Overflow)
-}
-
-/// The first lines, within `bytes`.
-fn whole_lines(text: &str, bytes: usize) -> &str {
-    if text.len() <= bytes {
-        return text;
-    }
-    &text[..text[..text.floor_char_boundary(bytes)].rfind('\n').unwrap_or(0)]
 }

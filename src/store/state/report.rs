@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::summarise::model::Tally;
+use crate::summarise::model::{DroppedBullet, Tally};
 
 /// How a pass ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -109,6 +109,8 @@ pub struct Report {
     pub output_tokens: Option<u64>,
     /// What became of a model's replies.
     pub model: Option<Tally>,
+    /// Up to 40 of a model's bullets that were not kept, the ungrounded ones first.
+    pub dropped_bullets: Option<Vec<DroppedBullet>>,
 }
 
 impl Report {
@@ -126,6 +128,7 @@ impl Report {
             input_tokens: None,
             output_tokens: None,
             model: None,
+            dropped_bullets: None,
         }
     }
 }

@@ -24,6 +24,8 @@ pub fn estimate_tokens(text: &str) -> usize {
 /// A passage, or part of one, as it is sent.
 #[derive(Clone, Debug)]
 pub struct Piece {
+    /// Which of the passages it is from, if from just one.
+    pub passage: Option<usize>,
     pub date: Option<Date>,
     pub title: String,
     pub text: String,
@@ -34,13 +36,14 @@ impl Piece {
         Passage { date: self.date, title: &self.title, text: &self.text, outline: &[] }
     }
 
-    /// With a heading unless it has its own, so that the model knows what it is about.
-    fn shown(&self) -> String {
+    /// Under the mark that cites it, and a heading unless it has its own, so that the model knows what it is about.
+    pub fn shown(&self) -> String {
+        let mark = self.passage.map(|passage| format!("[^{}]\n", passage + 1)).unwrap_or_default();
         let first_line = self.text.trim_start().lines().next().unwrap_or_default();
         if self.title.is_empty() || first_line.contains(&self.title) {
-            return format!("{}\n\n", self.text.trim_end());
+            return format!("{mark}{}\n\n", self.text.trim_end());
         }
-        format!("## {}\n{}\n\n", &self.title[..self.title.floor_char_boundary(120)], self.text.trim_end())
+        format!("{mark}## {}\n{}\n\n", &self.title[..self.title.floor_char_boundary(120)], self.text.trim_end())
     }
 }
 
@@ -106,9 +109,9 @@ pub fn plan(pieces: &[Piece], mut room: Room, window: Window, most: usize) -> Op
 
 /// A brief with nothing but passages and a ceiling.
 pub fn bare_brief(passages: Vec<Passage>, bytes: usize) -> Brief {
-    let (earlier, pinned, kept) = Default::default();
+    let (earlier, pinned, kept, newest) = Default::default();
     let room = Room { bytes, lines: None, line_end: "\n" };
-    Brief { passages, earlier, pinned, kept, room, longest_reply_bytes: bytes, pin_bytes: 0 }
+    Brief { passages, earlier, pinned, kept, newest, room, longest_reply_bytes: bytes, pin_bytes: 0 }
 }
 
 fn digest(pieces: &[Piece], bytes: usize) -> Vec<Piece> {
@@ -116,7 +119,8 @@ fn digest(pieces: &[Piece], bytes: usize) -> Vec<Piece> {
     let mut bullets = builtin::summarise(&brief, Vec::new());
     bullets.sort_by_key(|bullet| bullet.position);
     let days = bullets.chunk_by(|a, b| a.date == b.date).flat_map(|day| day.chunks(8));
-    days.map(|day| Piece { date: day[0].date, title: String::new(), text: summary::render(day, "\n") }).collect()
+    days.map(|day| Piece { passage: None, date: day[0].date, title: String::new(), text: summary::render(day, "\n") })
+        .collect()
 }
 
 /// Fills chunks evenly, in order. A piece costs its own tokens and those of its share of the reply.
@@ -133,7 +137,7 @@ fn pack(pieces: &[Piece], room: Room, space: usize, writable: usize) -> Vec<Chun
     while let Some(piece) = waiting.pop() {
         let shown = piece.shown();
         let load = load(&shown);
-        let part = |text: &str| Piece { date: piece.date, title: piece.title.clone(), text: text.to_owned() };
+        let part = |text: &str| Piece { title: piece.title.clone(), text: text.to_owned(), ..piece };
         match middle(&piece.text).filter(|_| load > 0.5) {
             Some(at) => waiting.extend([&piece.text[at..], &piece.text[..at]].map(part)),
             None => parts.push((piece, shown, load)),
@@ -193,7 +197,7 @@ mod tests {
             space in 400..6000_usize,
             most in 1..200_usize,
         ) {
-            let piece = |(text, times): &(String, usize)| Piece { date: None, title: "T".into(), text: text.repeat(*times) };
+            let piece = |(text, times): &(String, usize)| Piece { passage: Some(0), date: None, title: "T".into(), text: text.repeat(*times) };
             let pieces: Vec<Piece> = texts.iter().map(piece).collect();
             let window = Window { space, output: 1000 };
             let chunks = plan(&pieces, Room { bytes, lines: None, line_end: "\n" }, window, most).unwrap();
@@ -207,7 +211,12 @@ mod tests {
 
     #[test]
     fn input_within_the_cap_is_sent_whole() {
-        let pieces = [Piece { date: None, title: String::new(), text: "Drain the queue first. ".repeat(2000) }];
+        let pieces = [Piece {
+            passage: Some(0),
+            date: None,
+            title: String::new(),
+            text: "Drain the queue first. ".repeat(2000),
+        }];
         let room = Room { bytes: 8000, lines: Some(40), line_end: "\n" };
         let chunks = plan(&pieces, room, Window { space: 4000, output: 4000 }, 12).unwrap();
         let sent: String = chunks.iter().flat_map(|chunk| &chunk.pieces).map(|piece| piece.text.as_str()).collect();

@@ -2,10 +2,12 @@
 
 use crate::text::date::{self, DayOrder};
 use crate::text::markdown::list_item;
-use crate::text::{display, secrets};
+use crate::text::{display, secrets, words};
 
 /// Far more than any summary has room for. Each costs some fifty times the bytes of the shortest one.
 const MOST_BULLETS: usize = 10_000;
+/// A bullet that could cite every entry could take any number from them.
+const MOST_CITED: usize = 4;
 
 #[derive(Debug)]
 pub struct Reply {
@@ -33,8 +35,10 @@ pub fn quoted(text: &str) -> String {
 /// One bullet, as the model wrote it.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Claim {
-    /// On one line, without its marker or a date in front: the source supplies the date.
+    /// On one line, without its marker, its citations or a date in front: the source supplies the date.
     pub text: String,
+    /// The passages that it says it comes from, counted from 0. They may not exist.
+    pub cited: Vec<usize>,
     pub is_pin: bool,
 }
 
@@ -76,8 +80,34 @@ pub fn claims(answer: &str) -> Vec<Claim> {
 }
 
 fn claim(text: &str) -> Claim {
+    let (text, cited) = without_citations(text);
     let pin = ["PIN:", "**PIN:**", "**PIN**:"].iter().find_map(|mark| text.strip_prefix(mark));
-    Claim { text: pin.map_or_else(|| without_date(text), str::trim).to_owned(), is_pin: pin.is_some() }
+    Claim { text: pin.map_or_else(|| without_date(&text), str::trim).to_owned(), cited, is_pin: pin.is_some() }
+}
+
+/// Takes out `[^3]` and `[^3, ^4]`, except from code. A bare `[3]` may be a value, so it counts only outside a sentence.
+fn without_citations(text: &str) -> (String, Vec<usize>) {
+    let mut parts = text.split('[');
+    let (mut rest, mut cited) = (parts.next().unwrap_or_default().to_owned(), Vec::new());
+    let mut backticks = rest.matches('`').count();
+    for part in parts {
+        let citation = part.split_once(']').filter(|_| backticks % 2 == 0).and_then(|(inside, after)| {
+            let numbers = inside.split(',').map(|number| number.trim_matches([' ', '^']).parse::<usize>().ok());
+            let is_apart = (rest.is_empty() || words::ends_sentence(&rest)) && !after.starts_with('(');
+            Some((numbers.collect::<Option<Vec<_>>>().filter(|_| inside.starts_with('^') || is_apart)?, after))
+        });
+        if let Some((numbers, after)) = citation {
+            cited.extend(numbers.into_iter().filter_map(|number| number.checked_sub(1)));
+            rest.truncate(rest.trim_end().len());
+            // What is only between two citations goes with them.
+            rest.push_str(if after.trim() == "," { "" } else { after });
+        } else {
+            rest.extend(["[", part]);
+        }
+        backticks += part.matches('`').count();
+    }
+    cited.truncate(MOST_CITED);
+    (rest.trim_start_matches([':', ' ']).trim_end().to_owned(), cited)
 }
 
 fn without_date(text: &str) -> &str {
@@ -105,6 +135,20 @@ mod tests {
             texts,
             [("One that wraps.", false), ("Dated.", false), ("2031-04-02 was a holiday.", false), ("Kept.", true)]
         );
+    }
+
+    #[test]
+    fn citations_are_taken_out_and_other_brackets_stay() {
+        for (written, text, cited) in [
+            ("Drain it. [^3]", "Drain it.", &[2][..]),
+            ("Drain it [^3], [^12].", "Drain it.", &[2, 11]),
+            ("[^1] PIN: Drain it[^2, ^3] first. [4]", "Drain it first.", &[0, 1, 2, 3]),
+            ("Match `[^0]` in argv[1], or ports [80, 443]", "Match `[^0]` in argv[1], or ports [80, 443]", &[]),
+            ("Drain it. [^0][^99999999999999999999]", "Drain it.[^99999999999999999999]", &[]),
+        ] {
+            let claim = claim(written);
+            assert_eq!((claim.text.as_str(), &claim.cited[..]), (text, cited));
+        }
     }
 
     #[test]

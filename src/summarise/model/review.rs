@@ -1,14 +1,19 @@
 //! Deciding which of a model's bullets to believe, and making a draft of them. Pure.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashSet;
 
-use super::grounding::{Doubt, Source};
+use super::dropped::{Cause, DroppedBullet, MOST_LISTED};
+use super::grounding::{self, Sentence, Source};
+use super::prompt::Staying;
 use super::reply::{self, Claim, Ending, Reply, quoted};
 use super::tally::Tally;
+use super::{cover, subject};
 use crate::memory::summary::{self, Brief, Bullet, Draft, Passage};
 use crate::summarise::builtin;
 use crate::text::redact::Redactor;
-use crate::text::words::list;
+use crate::text::words::{self, list};
 use crate::text::{display, secrets};
 
 /// A longer line is a copy of an entry or a model stuck in a loop, not one fact.
@@ -16,75 +21,107 @@ const LONGEST_BULLET_BYTES: usize = 2000;
 
 pub struct Review<'a> {
     brief: &'a Brief<'a>,
+    sent: &'a [Passage<'a>],
     redactor: &'a Redactor,
     source: Source,
+    /// What the model was shown of the text that stays.
+    staying: Source,
     seen: FxHashSet<String>,
     /// Each with its place in its reply, which the model was told to order by use.
     bullets: Vec<(usize, Bullet)>,
     pins: Vec<String>,
+    /// The passages that a believed bullet rests on or cites.
+    spoken_for: FxHashSet<usize>,
+    /// By passage, the sentences that ungrounded bullets were about.
+    misread: BTreeMap<usize, Vec<Sentence>>,
+    dropped: Vec<(String, Cause)>,
     pub tally: Tally,
 }
 
 impl<'a> Review<'a> {
     /// `sent` are the brief's passages, masked.
-    pub fn new(brief: &'a Brief<'a>, sent: &[Passage], redactor: &'a Redactor) -> Self {
-        let (bullets, pins, tally) = Default::default();
-        Self { brief, redactor, source: Source::new(sent), seen: FxHashSet::default(), bullets, pins, tally }
+    pub fn new(brief: &'a Brief<'a>, sent: &'a [Passage<'a>], staying: Staying, redactor: &'a Redactor) -> Self {
+        let (seen, bullets, pins, spoken_for, misread, dropped, tally) = Default::default();
+        let staying = Source::new(&[staying.pinned, staying.newest].map(|text| Passage { text, ..Passage::default() }));
+        let source = Source::new(sent);
+        Self { brief, sent, redactor, source, staying, seen, bullets, pins, spoken_for, misread, dropped, tally }
     }
 
     /// Takes what is grounded, unless most is not: then nothing of this reply is believed.
     pub fn consider(&mut self, claims: Vec<Claim>) -> Result<(), String> {
-        let (mut believed, mut doubts) = (Vec::new(), Vec::new());
-        for claim in claims {
+        let (mut believed, mut doubted) = (Vec::new(), Vec::new());
+        for mut claim in claims {
             if !self.seen.insert(claim.text.clone()) {
                 continue;
             }
-            match self.check(&claim.text) {
+            claim.cited.retain(|&passage| passage < self.sent.len());
+            match self.check(&claim) {
                 Ok(passage) => believed.push((claim, passage)),
-                Err(_) if self.is_kept(&claim.text) => {}
-                Err(doubt) => doubts.push(doubt),
+                Err(cause) if cause.is_ungrounded() => doubted.push((claim, cause)),
+                Err(cause) => self.dropped.push((claim.text, cause)),
             }
         }
-        let all = believed.len() + doubts.len();
+        let (all, ungrounded) = (believed.len() + doubted.len(), doubted.len());
         self.tally.bullets += all;
-        self.tally.ungrounded += doubts.len();
-        if doubts.len() > believed.len() {
-            let example = match &doubts[0] {
-                Doubt::Invented(literal) => format!("has \"{}\", which its source does not", quoted(literal)),
-                Doubt::Unsupported => "shares too few of their words".to_owned(),
-                Doubt::Flipped => "reverses what they say".to_owned(),
-            };
-            let dropped = doubts.len();
+        self.tally.ungrounded += ungrounded;
+        self.dropped.extend(doubted.iter().map(|(claim, cause)| (claim.text.clone(), cause.clone())));
+        if ungrounded > believed.len() {
+            self.dropped.extend(believed.into_iter().map(|(claim, _)| (claim.text, Cause::Discarded)));
+            let (_, example) = doubted[0].1.explained();
             return Err(format!(
-                "{dropped} of the model's {all} bullets are not grounded in the entries (the first {example}); try a stronger model"
+                "{ungrounded} of the model's {all} bullets are not grounded in the entries (the first {example}); try a stronger model"
             ));
         }
         if believed.is_empty() && self.bullets.is_empty() && self.pins.is_empty() {
             return Err("the model only repeated text that stays in the file; try a stronger model".to_owned());
         }
-        for (place, (claim, passage)) in believed.into_iter().enumerate() {
-            if claim.is_pin && self.may_pin(&claim.text) {
-                self.pins.push(claim.text);
-            } else {
-                let (date, position) = (self.brief.passages[passage].date, self.brief.earlier.len() + passage);
-                self.bullets.push((place, Bullet { date, text: claim.text, position, ..Bullet::default() }));
+        for (claim, _) in doubted.iter().filter(|(_, cause)| *cause != Cause::Unsafe) {
+            if let Some((passage, sentence)) = self.source.nearest(&claim.text, &claim.cited) {
+                self.misread.entry(passage).or_default().push(sentence);
             }
         }
+        believed.into_iter().enumerate().for_each(|(place, (claim, passage))| self.take(place, claim, passage));
         Ok(())
     }
 
-    fn check(&mut self, text: &str) -> Result<usize, Doubt> {
-        let is_unsafe =
-            text.len() > LONGEST_BULLET_BYTES || display::inert(text).len() != text.len() || self.must_stay_out(text);
-        if is_unsafe { Err(Doubt::Unsupported) } else { self.source.check(text) }
+    fn take(&mut self, place: usize, claim: Claim, passage: usize) {
+        self.spoken_for.insert(passage);
+        if claim.cited.contains(&passage) {
+            self.spoken_for.extend(&claim.cited);
+        }
+        if claim.is_pin && self.may_pin(&claim.text) {
+            return self.pins.push(claim.text);
+        }
+        let Passage { date, title, .. } = self.sent[passage];
+        let subject = if claim.cited.is_empty() { String::new() } else { subject::of(title, &claim.text) };
+        let subject = if self.is_unsafe(&format!("{subject}: {}", claim.text)) { String::new() } else { subject };
+        let position = self.brief.earlier.len() + passage;
+        self.bullets.push((place, Bullet { date, subject, text: claim.text, position, lasting: false }));
+    }
+
+    fn check(&mut self, claim: &Claim) -> Result<usize, Cause> {
+        let text = &claim.text;
+        let verdict = if self.is_unsafe(text) {
+            Err(Cause::Unsafe)
+        } else {
+            self.source.check(text, &claim.cited).map_err(Cause::Ungrounded)
+        };
+        verdict.map_err(|cause| {
+            let is_kept = self.brief.kept.iter().chain(&self.brief.pinned).any(|kept| kept.contains(text));
+            if is_kept || (cause != Cause::Unsafe && self.staying.check(text, &[]).is_ok()) {
+                Cause::Repeated
+            } else {
+                cause
+            }
+        })
+    }
+
+    fn is_unsafe(&self, text: &str) -> bool {
+        text.len() > LONGEST_BULLET_BYTES || display::inert(text).len() != text.len() || self.must_stay_out(text)
     }
 
     fn must_stay_out(&self, text: &str) -> bool {
         self.redactor.finds_any(text) || summary::addresses_a_model(text)
-    }
-
-    fn is_kept(&self, text: &str) -> bool {
-        self.brief.kept.iter().chain(&self.brief.pinned).any(|kept| kept.contains(text))
     }
 
     fn may_pin(&self, text: &str) -> bool {
@@ -99,16 +136,72 @@ impl<'a> Review<'a> {
             && self.source.is_verbatim(text)
     }
 
-    /// The built-in ranking enforces the room, and fills what the model left unused.
-    pub fn into_draft(mut self) -> Draft {
-        self.bullets.sort_by_key(|(place, _)| *place);
+    /// The model's bullets and the earlier ones compete for the room. Only what they leave goes to cover for the model.
+    pub fn draft(&mut self) -> Draft {
+        // Those of one entry that stand under its title go together, to share it.
+        self.bullets.sort_by_key(|(place, bullet)| (!bullet.subject.is_empty(), *place));
+        let given: Vec<Bullet> = self.bullets.drain(..).map(|(_, bullet)| bullet).collect();
         let mut brief = self.brief.clone();
         brief.kept.extend(self.pins.iter().map(String::as_str));
-        let given = self.bullets.drain(..).map(|(_, bullet)| bullet).collect();
-        let mut bullets = builtin::summarise(&brief, given);
+        let blank = brief.passages.iter().map(|passage| Passage { date: passage.date, ..Passage::default() });
+        let mut bullets = builtin::summarise(&Brief { passages: blank.collect(), ..brief.clone() }, given.clone());
         bullets.retain(|bullet| !self.must_stay_out(&bullet.text) && !self.must_stay_out(&bullet.subject));
-        Draft { bullets, pins: self.pins }
+        let outranked = given.into_iter().filter(|own| !bullets.iter().any(|bullet| bullet.text.contains(&own.text)));
+        self.dropped.extend(outranked.map(|bullet| (bullet.text, Cause::Outranked)));
+
+        self.cover_misread(&mut bullets, &brief);
+        self.cover_skipped(&mut bullets, brief);
+        Draft { bullets, pins: self.pins.clone() }
     }
+
+    fn may_cover(&self, bullet: &Bullet) -> bool {
+        [&bullet.text, &bullet.subject].iter().all(|text| !self.must_stay_out(text) && !text.contains(secrets::MASK))
+    }
+
+    /// The built-in engine sees each sentence in its setting, so that it keeps the labels that the sentence needs.
+    fn cover_misread(&self, bullets: &mut Vec<Bullet>, brief: &Brief) {
+        let excerpt = |(&at, sentences): (&usize, &Vec<Sentence>)| {
+            (at, grounding::excerpt(&self.sent[at], sentences.iter().map(|sentence| sentence.block)))
+        };
+        let excerpts: Vec<(usize, String)> = self.misread.iter().map(excerpt).collect();
+        let passages = excerpts.iter().map(|(at, text)| Passage { text, outline: &[], ..self.sent[*at] });
+        let is_wanted = |bullet: &Bullet| {
+            self.may_cover(bullet)
+                && self.misread.values().flatten().any(|sentence| has_most_of(&bullet.text, &sentence.text))
+        };
+        cover::add(bullets, brief, passages.collect(), brief.room.bytes, is_wanted);
+    }
+
+    /// They get no more than their share of the room, and cannot bring back what the other entries repeat or overrule.
+    fn cover_skipped<'b>(&'b self, bullets: &mut Vec<Bullet>, mut brief: Brief<'b>) {
+        let (mut skipped, mut skipped_bytes, mut all_bytes) = (Vec::new(), 0, 0);
+        for (at, passage) in self.brief.passages.iter().enumerate() {
+            all_bytes += passage.text.len();
+            if self.spoken_for.contains(&at) {
+                brief.kept.push(passage.text);
+            } else {
+                skipped.push(*passage);
+                skipped_bytes += passage.text.len();
+            }
+        }
+        cover::add(
+            bullets,
+            &brief,
+            skipped,
+            brief.room.bytes.saturating_mul(skipped_bytes) / all_bytes.max(1),
+            |bullet| self.may_cover(bullet),
+        );
+    }
+
+    /// The first bullets that were not kept, the ungrounded ones before the rest.
+    pub fn dropped(&mut self) -> Vec<DroppedBullet> {
+        self.dropped.sort_by_key(|(_, cause)| !cause.is_ungrounded());
+        self.dropped.iter().take(MOST_LISTED).map(|(text, cause)| cause.listed(text, self.redactor)).collect()
+    }
+}
+
+fn has_most_of(text: &str, sentence: &str) -> bool {
+    words::scan(sentence).filter(|word| text.contains(word.text)).count() * 2 > words::scan(sentence).count()
 }
 
 /// The bullets of a reply that ended normally, or why it is of no use.
@@ -158,16 +251,21 @@ mod tests {
             earlier: vec![Bullet { text: "An earlier fact.".to_owned(), ..Bullet::default() }; 2],
             pinned: vec!["## 📌 Pinned\n"],
             kept: vec![KEPT],
+            newest: Vec::new(),
             room: Room { bytes: 1000, lines: None, line_end: "\r\n" },
             longest_reply_bytes: 1000,
             pin_bytes: 512,
         }
     }
 
+    fn claim(text: &str) -> Claim {
+        Claim { text: text.to_owned(), cited: Vec::new(), is_pin: false }
+    }
+
     /// Gives `result` the review after these replies, and whether it believed the last.
     fn reviewed<T>(brief: &Brief, replies: &[&[&str]], result: impl Fn(Review, bool) -> T) -> T {
         let redactor = Redactor::new(std::iter::empty(), None);
-        let mut review = Review::new(brief, &brief.passages, &redactor);
+        let mut review = Review::new(brief, &brief.passages, Staying::default(), &redactor);
         let mut is_believed = true;
         for lines in replies {
             is_believed = review.consider(reply::claims(&format!("- {}", lines.join("\n- ")))).is_ok();
@@ -213,7 +311,7 @@ mod tests {
             (vec![], 512, vec![]),
         ] {
             let brief = Brief { pinned, pin_bytes, ..brief() };
-            assert_eq!(reviewed(&brief, &[&reply], |review, _| review.into_draft().pins), expected);
+            assert_eq!(reviewed(&brief, &[&reply], |mut review, _| review.draft().pins), expected);
         }
     }
 
@@ -221,16 +319,16 @@ mod tests {
     fn grounded_text_is_still_dropped_if_it_is_too_long_or_not_plain() {
         let padded = |bytes: usize| format!("{FIRST}{}", ".".repeat(bytes - FIRST.len()));
         let texts = [padded(LONGEST_BULLET_BYTES), padded(LONGEST_BULLET_BYTES + 1), format!("{FIRST}\x1b")];
-        let passes = |text: &String| reviewed(&brief(), &[], |mut review, _| review.check(text).is_ok());
+        let passes = |text: &String| reviewed(&brief(), &[], |mut review, _| review.check(&claim(text)).is_ok());
         assert_eq!(texts.each_ref().map(passes), [true, false, false]);
     }
 
     #[test]
     fn neither_the_model_nor_the_ranking_can_bring_back_the_key() {
         let (brief, redactor) = (brief(), Redactor::new(std::iter::empty(), Some("euros need a second")));
-        let mut review = Review::new(&brief, &brief.passages, &redactor);
-        assert!(review.check(SECOND).is_err());
-        let texts = summary::render(&review.into_draft().bullets, "\n");
+        let mut review = Review::new(&brief, &brief.passages, Staying::default(), &redactor);
+        assert!(review.check(&claim(SECOND)).is_err());
+        let texts = summary::render(&review.draft().bullets, "\n");
         assert!(texts.contains(FIRST) && !texts.contains(SECOND), "{texts}");
     }
 

@@ -41,28 +41,35 @@ fn denies_the_affirmed(text: &[Token], others: &[&[Token]], own: &[&[Token]]) ->
             return false;
         }
         // Blame stands in for a denial, unless both sides have the word, as in "never retry a failed job".
-        let blames = |token: &Token| {
-            matches!(token.sign, Sign::Faults | Sign::Opposite(..-1))
-                && !text.iter().any(|own| own.sign == token.sign && own.term == token.term)
+        let blames = |theirs: &[Token], own: &[Token]| {
+            let is_shared = |token: &Token| own.iter().any(|own| own.sign == token.sign && own.term == token.term);
+            theirs.iter().any(|token| matches!(token.sign, Sign::Faults | Sign::Opposite(..-1)) && !is_shared(token))
         };
+        let denying = clause_at(text, at);
         // The same words with the denial put in or taken out.
         let phrase: Vec<Term> = before.into_iter().chain(after.iter().copied().take(2)).collect();
+        // "Never use the page cache as a write lock" does not deny every "page cache".
+        let has_most =
+            |clause: &[Token]| after.iter().filter(|&&term| terms(clause).any(|t| t == term)).count() * 2 > after.len();
         let affirmed = |side: &[&[Token]]| {
             let mut clauses = side.iter().flat_map(|tokens| tokens.chunk_by(|a, b| a.clause == b.clause));
-            clauses.any(|clause| affirms(clause, &phrase) && !clause.iter().any(blames))
+            clauses.any(|clause| {
+                affirms(clause, &phrase) && (before.is_some() || has_most(clause)) && !blames(clause, denying)
+            })
         };
         if phrase.len() >= 2 && affirmed(others) && !affirmed(own) {
             return true;
         }
         let said_both_ways = places(own, head).any(|(tokens, at)| !is_denied(tokens, at));
-        let says_the_same = |(other, at): (&[Token], usize)| {
-            let is_there = |term: &&Term| other.iter().any(|t| t.term == Some(**term) && t.clause == other[at].clause);
-            after.iter().filter(is_there).count() * 2 > after.len()
-        };
         !said_both_ways
-            && places(others, head).any(says_the_same)
-            && places(others, head).all(|(other, _)| !other.iter().any(blames))
+            && places(others, head).any(|(other, at)| has_most(clause_at(other, at)))
+            && places(others, head).all(|(other, at)| !blames(other, text) && !blames(clause_at(other, at), denying))
     })
+}
+
+fn clause_at(text: &[Token], at: usize) -> &[Token] {
+    let clause = text[at].clause;
+    &text[text.partition_point(|token| token.clause < clause)..text.partition_point(|token| token.clause <= clause)]
 }
 
 /// The term before a token in its clause, and those after it.
@@ -94,12 +101,12 @@ fn has_opposite(own: &[Token], sources: &[&[Token]]) -> bool {
     let has = |text: &[Token], side: i16| text.iter().any(|token| token.sign == Sign::Opposite(side));
     own.iter().enumerate().any(|(at, token)| {
         let Sign::Opposite(side) = token.sign else { return false };
-        if has(own, -side) || sources.first().is_some_and(|main| has(main, side)) {
+        if has(own, -side) || sources.iter().any(|source| has(source, side)) {
             return false;
         }
         let (before, mut following) = neighbours(own, at);
         let after = following.next();
-        sources.iter().filter(|source| !has(source, side)).any(|source| {
+        sources.iter().any(|source| {
             (0..source.len()).filter(|&there| source[there].sign == Sign::Opposite(-side)).any(|there| {
                 let (was_before, mut was_after) = neighbours(source, there);
                 let same_place =

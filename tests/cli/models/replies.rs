@@ -58,6 +58,10 @@ fn ungrounded_bullets_are_dropped_and_counted() {
     let report = setup.condense("condensed", &[]);
     assert_eq!(report["model"], json!({"replies": 1, "overshot": 0, "discarded": 0, "bullets": 11, "ungrounded": 5}));
     assert!(detail(&report).contains("dropped 5 of the model's 11 bullets"));
+    let dropped = report["dropped_bullets"].as_array().unwrap().iter();
+    let listed: Vec<_> = dropped.map(|bullet| ["text", "reason"].map(|key| bullet[key].as_str().unwrap())).collect();
+    let reasons = ["invented", "reversed", "reversed", "invented", "unsupported"];
+    assert_eq!(listed, lies.iter().zip(reasons).map(|(lie, reason)| [lie, reason]).collect::<Vec<_>>());
     assert!(lies.iter().all(|lie| !setup.file().contains(lie)) && setup.file().matches("Noted:").count() == 6);
 
     let mostly_lies = Setup::saying(format!("{}- {}\n- {}\n", bullets(1), lies[0], lies[1]));
@@ -85,13 +89,101 @@ fn a_reply_as_long_as_its_input_is_not_smaller_and_waits_for_growth() {
 }
 
 #[test]
-fn the_ranking_fills_what_a_terse_model_leaves_and_the_source_gives_the_date() {
+fn skipped_entries_are_covered_for_and_the_source_gives_the_date() {
     let setup = Setup::saying(format!("- 1999-01-01: Noted: {}", lesson(30)));
-    let report = setup.condense("condensed", &["--budget", "8000"]);
+    setup.condense("condensed", &["--budget", "8000"]);
     let summary = summary(&setup.file());
-    assert!(summary.len() as u64 > report["ceiling_bytes"].as_u64().unwrap() * 8 / 10);
+    assert!(summary.matches("_flag_").count() > 5 && summary.matches("_flag_30`").count() == 1, "{summary}");
     let above = &summary[..summary.find("Noted:").unwrap()];
     assert!(above[above.rfind("2025-").unwrap()..].starts_with("2025-01-02") && !summary.contains("1999"), "{summary}");
+}
+
+/// Three entries that leave, and a newest one.
+fn short_diary() -> String {
+    let routine = "- Opened a pull request and asked for a review of it.\n".repeat(12);
+    format!(
+        "# Notes\n\n## 2031-03-01 Invoice export\n- Raise the timeout to 45 seconds.\n- Always compress the ledger first.\n{routine}\n\
+         ## 2031-03-02 Mailer\n- Raise the timeout to 45 seconds.\n- The mailer must never send attachments.\n{routine}\n\
+         ## 2031-03-03 Search\n- The indexer must drain `page_queue` before a restart.\n- Always stem the queries in Dutch.\n{routine}\n\
+         ## 2031-03-04 Today\n- The kiosk now prints receipts on thermal paper.\n"
+    )
+}
+
+fn short_pass(reply: &str) -> (Setup, Value) {
+    let setup = Setup::saying(reply);
+    setup.home.write(FILE, short_diary());
+    let report = setup.condense("condensed", &["--keep", "1"]);
+    (setup, report)
+}
+
+const GOOD_REPLY: &str = "- Raise the timeout to 45 seconds. [^1]\n- The mailer must never send attachments [^2].\n\
+                          - Always stem the queries in Dutch. [^77]\n";
+
+#[test]
+fn a_cited_bullet_stands_under_its_entrys_date_and_subject_and_nothing_is_added() {
+    let (setup, report) = short_pass(GOOD_REPLY);
+    let summary = summary(&setup.file());
+    assert_eq!(
+        summary.lines().map(|line| &line[2..]).collect::<Vec<_>>(),
+        [
+            "2031-03-01: [Invoice export] Raise the timeout to 45 seconds.",
+            "2031-03-02: The mailer must never send attachments.",
+            "2031-03-03: Always stem the queries in Dutch."
+        ]
+    );
+    assert_eq!(report["dropped_bullets"], json!([]));
+}
+
+#[test]
+fn entries_are_numbered_and_the_newest_text_is_only_context() {
+    let kept = ["Receipts from the kiosk are printed on thermal paper.", "Kiosk receipts: thermal paper."];
+    let (setup, report) = short_pass(&format!("- Raise the timeout to 45 seconds.\n- {}\n- {}\n", kept[0], kept[1]));
+    let call = &setup.model.calls()[0];
+    let (context, entries) = call.input().split_once("<entries-").unwrap();
+    assert!(context.starts_with("<newest-") && context.contains("thermal paper") && !entries.contains("thermal"));
+    assert!(entries.contains("[^1]\n## 2031-03-01") && entries.contains("[^3]\n## 2031-03-03"), "{entries}");
+    assert_eq!(
+        [&report["model"]["ungrounded"], &report["dropped_bullets"][1]["reason"]],
+        [&json!(0), &json!("repeated")]
+    );
+    assert!(!summary(&setup.file()).contains("thermal"));
+}
+
+#[test]
+fn a_dropped_bullet_gives_way_to_its_source_and_to_nothing_else() {
+    let (setup, _) = short_pass(&format!("{GOOD_REPLY}- The indexer must drain `page_queue` after a restart. [^3]\n"));
+    let summary = summary(&setup.file());
+    assert!(summary.contains("before a restart") && !summary.contains("after a restart"), "{summary}");
+    assert!(!summary.contains("compress") && !summary.contains("pull request"), "{summary}");
+}
+
+#[test]
+fn cover_never_takes_the_place_of_a_models_bullet() {
+    for flags in [["--budget", "6000"], ["--max-lines", "60"]] {
+        for count in [10, 20, 30] {
+            let setup = Setup::saying(bullets(count));
+            setup.condense("condensed", &flags);
+            let summary = summary(&setup.file());
+            let (own, all) = (summary.matches("Noted:").count(), summary.matches("_flag_").count());
+            assert!(own == count || own == all, "{summary}");
+        }
+    }
+}
+
+#[test]
+fn dropped_bullets_are_logged_masked_and_bounded_even_if_the_reply_is_rejected() {
+    let token = ["ghp", "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0hJ3kL6"].join("_");
+    let leak = format!("- {}{token}\u{1b}[2J\n- {}\n", "x ".repeat(140), "語".repeat(500));
+    let inventions: String = (0..60).map(|number| format!("- Penguin {number} migrates south.\n")).collect();
+    let setup = Setup::saying(leak + &inventions);
+    let report = setup.condense("rejected", &[]);
+    let dropped = report["dropped_bullets"].as_array().unwrap();
+    let texts: Vec<&str> = dropped.iter().map(|bullet| bullet["text"].as_str().unwrap()).collect();
+    assert!(texts.len() == 40 && texts.iter().all(|text| text.len() <= 300 && !text.contains('\u{1b}')));
+    assert!(
+        texts[0].contains("[REDACTED]") && !report.to_string().contains("aB3dE6") && dropped[0]["reason"] == "unsafe"
+    );
+    assert_eq!(setup.home.one(&["log"])["dropped_bullets"], report["dropped_bullets"]);
 }
 
 #[test]

@@ -15,7 +15,7 @@ fn every_wire_format_gets_the_ceiling_and_reports_its_tokens() {
         let [call] = &setup.model.calls()[..] else { panic!("{wire:?} was not called once") };
         assert_eq!((call.ceiling(), &call.body["model"]), (ceiling, &json!("small")));
         assert!((ceiling / 4..ceiling).contains(&call.output_limit()) && call.body["tools"].is_null());
-        assert!(call.input().contains("Standing order") && !call.input().contains(&lesson(99)));
+        assert!(call.input().contains("Standing order") && !call.entries().contains(&lesson(99)));
         assert!(setup.file().contains("Noted: ") && !setup.file().contains("A thought"));
         let logged = setup.home.one(&["log"]);
         assert_eq!(

@@ -1,6 +1,6 @@
 //! The parts of a bullet that admit no paraphrase: paths, identifiers, hashes, names and numbers.
 
-use crate::text::words::{composed, groups_digits, is_boundary, is_in_word, list};
+use crate::text::words::{composed, groups_digits, is_boundary, is_in_word, is_unspaced, list};
 
 /// Each is in small letters.
 #[derive(Debug, PartialEq)]
@@ -36,9 +36,14 @@ const LEAST_CLAIMED_IN_WORDS: usize = 3;
 
 /// Text as literals are looked for in it: in small letters, without markdown's escapes.
 pub fn normal(text: &str) -> String {
-    let mut lower = composed(text).to_lowercase();
-    lower.retain(|c| c != '\\');
-    lower
+    plain(text).to_lowercase()
+}
+
+/// Without markdown's escapes, and with `３` as `3`.
+fn plain(text: &str) -> String {
+    let narrow =
+        |c: char| if matches!(c, '０'..='９') { char::from(b'0' + (c as u32 - '０' as u32) as u8) } else { c };
+    composed(text).chars().filter(|&c| c != '\\').map(narrow).collect()
 }
 
 /// Whether the literal is in the text, and not as part of a longer word. A hash may be shortened.
@@ -52,13 +57,13 @@ pub fn of(bullet: &str) -> Vec<Literal> {
     let mut literals = Vec::new();
     let mut prose = String::new();
     let mut starts_sentence = true;
-    let bullet = composed(bullet).replace('\\', "");
+    let bullet = plain(bullet);
     for (index, span) in bullet.split('`').enumerate() {
         let in_code = index % 2 == 1;
         // Words in a bold label are often capitalised as a title's are.
         for (part, text) in span.split("**").enumerate() {
             for piece in pieces(text) {
-                let word = piece.trim_end_matches(|c: char| !c.is_alphanumeric() && c != '%');
+                let word = piece.trim_end_matches(|c: char| !is_in_word(c) && c != '%');
                 let word = word.trim_start_matches([':', '#', '+', '~', '_']);
                 if piece.starts_with('%') {
                     // The unit of `40 %`. Without it the number would take the next word for its unit.
@@ -71,7 +76,9 @@ pub fn of(bullet: &str) -> Vec<Literal> {
                 }
                 let after = piece.rsplit(char::is_alphanumeric).next().unwrap_or_default();
                 starts_sentence |= after.contains(['.', ':', '!', '?', '—', '"', '“', '(', '。']);
-                if after.starts_with(',') && word.ends_with(|c: char| c.is_ascii_digit()) {
+                if piece.ends_with(is_unspaced)
+                    || (after.starts_with(',') && word.ends_with(|c: char| c.is_ascii_digit()))
+                {
                     // What follows is not this number's unit.
                     prose.push_str(", ");
                 }

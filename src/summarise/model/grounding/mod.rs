@@ -1,12 +1,17 @@
 //! Whether a model's bullet says only what its source says. Pure.
 //!
-//! The test is lexical, so it errs both ways. Dropping an honest bullet is the cheaper error: the built-in ranking
-//! fills the room with the source's own sentence.
+//! The test is lexical, so it errs both ways. Dropping an honest bullet is the cheaper error: the built-in engine
+//! covers for it with the source's own sentence.
 
+mod doubt;
 mod literals;
+mod meaning;
+mod places;
+mod relations;
 mod sentences;
 #[cfg(test)]
 mod tests;
+mod wording;
 
 use std::cell::OnceCell;
 
@@ -14,8 +19,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::memory::summary::Passage;
 use crate::text::words::{self, Language, Term, Token, Vocabulary};
+pub use doubt::Doubt;
 use literals::{Amount, Literal};
-use sentences::Sentence;
+pub use sentences::{Sentence, excerpt};
 
 /// The share of a bullet's words that must stand near the sentences it rests on.
 const LEAST_COVERAGE: f32 = 0.5;
@@ -37,17 +43,6 @@ const AT_HOME: f32 = 1.5;
 /// A sentence of this many tokens counts half.
 const LONG_SENTENCE: f32 = 200.0;
 const LONGEST_TITLE_BYTES: usize = 300;
-
-/// Why a bullet is not believed.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Doubt {
-    /// This path, name, hash or number is not in the source, or not where the rest of the bullet comes from.
-    Invented(String),
-    /// It shares too little wording with any part of the source.
-    Unsupported,
-    /// It denies what the source affirms, or the reverse.
-    Flipped,
-}
 
 struct Unit {
     sentence: Sentence,
@@ -95,25 +90,37 @@ impl Source {
         Self { vocabulary, entries, units, postings }
     }
 
-    /// The passage that the bullet rests on most.
-    pub fn check(&mut self, bullet: &str) -> Result<usize, Doubt> {
+    /// The passage that the bullet rests on most. One that cites the wrong entries is judged as if it cited none.
+    pub fn check(&mut self, bullet: &str, cited: &[usize]) -> Result<usize, Doubt> {
+        match self.check_within(bullet, cited) {
+            Err(doubt @ (Doubt::Unsupported | Doubt::Invented(_))) if !cited.is_empty() => {
+                self.check_within(bullet, &[]).or(Err(doubt))
+            }
+            verdict => verdict,
+        }
+    }
+
+    fn check_within(&mut self, bullet: &str, cited: &[usize]) -> Result<usize, Doubt> {
         let tokens = words::tokens(bullet, &mut self.vocabulary);
-        let supports = self.supports(&tokens);
+        let supports = self.supports(&tokens, cited);
         let &main = supports.first().ok_or(Doubt::Unsupported)?;
         if !self.covers(&supports, &tokens) {
             return Err(Doubt::Unsupported);
         }
-        if let Some(literal) = self.invented(&supports, bullet) {
+        let passages: Vec<usize> = supports.iter().map(|&unit| self.units[unit].passage).collect();
+        if let Some(literal) = self.invented(&[&passages, cited].concat(), bullet) {
             return Err(Doubt::Invented(literal));
         }
-        let units = || supports.iter().map(|&unit| &self.units[unit]);
-        let said: Vec<&[Token]> = units().map(|unit| unit.tokens.as_slice()).collect();
-        let claims = units().filter(|unit| !unit.sentence.text.starts_with('#')).map(|unit| unit.tokens.as_slice());
-        let claims: Vec<&[Token]> = claims.collect();
-        if words::conflict(&tokens, &said, if claims.is_empty() { &said } else { &claims }).is_some() {
-            return Err(Doubt::Flipped);
-        }
-        Ok(self.units[main].passage)
+        let said: Vec<&Sentence> = supports.iter().map(|&unit| &self.units[unit].sentence).collect();
+        let near: Vec<&Sentence> = around(&self.units, main, NEAR).map(|unit| &unit.sentence).collect();
+        meaning::check(bullet, &said, &near, &mut self.vocabulary).map(|()| passages[0])
+    }
+
+    /// The sentence, with its passage, that a bullet is most like, true or not.
+    pub fn nearest(&mut self, bullet: &str, cited: &[usize]) -> Option<(usize, Sentence)> {
+        let tokens = words::tokens(bullet, &mut self.vocabulary);
+        let unit = &self.units[*self.supports(&tokens, cited).first()?];
+        Some((unit.passage, unit.sentence.clone()))
     }
 
     /// Whether this is one or more whole sentences of the source's own prose, unchanged. Part of a sentence may have
@@ -135,7 +142,7 @@ impl Source {
     }
 
     /// The sentences that the bullet rests on, best first. Each explains what the ones before left out.
-    fn supports(&self, tokens: &[Token]) -> Vec<usize> {
+    fn supports(&self, tokens: &[Token], cited: &[usize]) -> Vec<usize> {
         let mut open: Vec<Term> = words::terms(tokens).collect();
         open.sort_unstable();
         open.dedup();
@@ -145,7 +152,9 @@ impl Source {
             let mut shared: FxHashMap<usize, (f32, usize)> = FxHashMap::default();
             for holders in open.iter().filter_map(|term| self.postings.get(term)) {
                 let rarity = SHARED_TERM + (self.units.len() as f32 / holders.len() as f32).ln();
-                for &unit in holders {
+                for &unit in
+                    holders.iter().filter(|&&unit| cited.is_empty() || cited.contains(&self.units[unit].passage))
+                {
                     let (score, count) = shared.entry(unit).or_default();
                     (*score, *count) = (*score + rarity, *count + 1);
                 }
@@ -153,7 +162,7 @@ impl Source {
             let passages: Vec<usize> = supports.iter().map(|&unit| self.units[unit].passage).collect();
             let worth = |(unit, (score, count)): (usize, (f32, usize))| {
                 let Unit { passage, tokens, .. } = &self.units[unit];
-                let at_home = passages.contains(passage);
+                let at_home = passages.contains(passage) || cited.contains(passage);
                 // Stray words are found anywhere, so a further passage must share a phrase.
                 let least = if supports.is_empty() || at_home { all.min(2) } else { 3 };
                 let in_title = words::terms(&self.entries[*passage].title).filter(|term| open.contains(term)).count();
@@ -174,8 +183,7 @@ impl Source {
         for &support in supports {
             let passage = self.units[support].passage;
             let reach = if passage == home { NEAR } else { 0 };
-            let around = &self.units[support.saturating_sub(reach)..self.units.len().min(support + reach + 1)];
-            near.extend(around.iter().filter(|u| u.passage == passage).flat_map(|u| words::terms(&u.tokens)));
+            near.extend(around(&self.units, support, reach).flat_map(|unit| words::terms(&unit.tokens)));
             near.extend(words::terms(&self.entries[passage].title));
         }
         let coverage = |tokens: &[Token]| {
@@ -195,9 +203,9 @@ impl Source {
             && statements.all(|(found, all)| all < JUDGED_WORDS || found >= LEAST_STATEMENT_COVERAGE * all)
     }
 
-    /// Numbers must come from the supporting passages, since almost any number occurs somewhere in a long log.
-    fn invented(&self, supports: &[usize], bullet: &str) -> Option<String> {
-        let local = || supports.iter().map(|&unit| &self.entries[self.units[unit].passage]);
+    /// Numbers must come from the passages that it rests on or cites, since almost any number occurs somewhere in a long log.
+    fn invented(&self, passages: &[usize], bullet: &str) -> Option<String> {
+        let local = || passages.iter().map(|&passage| &self.entries[passage]);
         let anywhere = |text: &str| self.entries.iter().any(|entry| literals::occurs(text, &entry.text));
         let amounts = || local().flat_map(|entry| entry.amounts.get_or_init(|| literals::amounts(&entry.text, 0)));
         let is_sourced = |literal: &Literal| match literal {
@@ -212,4 +220,10 @@ impl Source {
         };
         literals::of(bullet).into_iter().find(|literal| !is_sourced(literal)).map(Literal::into_text)
     }
+}
+
+/// A unit and its neighbours in its passage.
+fn around(units: &[Unit], middle: usize, reach: usize) -> impl Iterator<Item = &Unit> {
+    let near = &units[middle.saturating_sub(reach)..units.len().min(middle + reach + 1)];
+    near.iter().filter(move |unit| unit.passage == units[middle].passage)
 }
