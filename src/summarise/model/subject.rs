@@ -9,6 +9,7 @@ const READ_BYTES: usize = 400;
 
 /// The title without its date, or nothing if it tells nothing or the bullet has half of its words.
 pub fn of(title: &str, bullet: &str) -> String {
+    let title = title.trim_start_matches(|c: char| !c.is_ascii_graphic() && !c.is_alphanumeric());
     let subject = shortened(&undated(&title[..title.floor_char_boundary(READ_BYTES)]));
     let telling =
         words::scan(&subject).filter(|word| word.form != WordForm::Number && !list!("title-filler").has(word.text));
@@ -51,7 +52,7 @@ mod tests {
         for (title, expected) in [
             ("2031-04-02 10:30 — Invoice export", "Invoice export"),
             ("[2031-04-02T10:30:00Z] [ops] Mailer", "(ops) Mailer"),
-            ("Mailer (2031-04-02): bounces", "Mailer: bounces"),
+            ("📌 Mailer (2031-04-02): bounces", "Mailer: bounces"),
             ("Timeouts in the gateway", ""),
             ("2031-04-02 Session 12 notes", ""),
             ("Rotating [REDACTED]", ""),

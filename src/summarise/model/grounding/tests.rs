@@ -231,7 +231,7 @@ fn misjudged(diary: &str, cites: bool) -> [(usize, usize); 2] {
 fn labelled_bullets_are_judged_no_worse_than_the_figures_say() {
     for (diary, most_dropped, most_stored) in [
         (include_str!("../../../../tests/fixtures/grounding/tuning.md"), 0, 4),
-        (include_str!("../../../../tests/fixtures/grounding/held-out.md"), 99, 99),
+        (include_str!("../../../../tests/fixtures/grounding/held-out.md"), 3, 15),
     ] {
         for cites in [false, true] {
             let [(dropped, honest), (stored, _)] = misjudged(diary, cites);
