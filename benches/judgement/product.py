@@ -42,7 +42,14 @@ def scored(line: str) -> Scored:
     return Scored(table, place, features)
 
 
-def run(file: Labelled, command: str, budget: int, weights: Path | None = None, record: bool = False) -> Run:
+def run(
+    file: Labelled,
+    command: str,
+    budget: int,
+    weights: Path | None = None,
+    record: bool = False,
+    configuration: Path | None = None,
+) -> Run:
     """`weights` is a folder of tables to use in place of the built-in ones."""
     with tempfile.TemporaryDirectory() as home:
         path, features = Path(home, "work", file.path), Path(home, "features")
@@ -52,6 +59,10 @@ def run(file: Labelled, command: str, budget: int, weights: Path | None = None, 
         environment |= {"MEMCONDENSE_WEIGHTS": str(weights)} if weights else {}
         environment |= {"MEMCONDENSE_FEATURES": str(features)} if record else {}
         arguments = [str(BINARY), command, str(path), "--json", "--budget", str(budget)]
+        if configuration:
+            # A model may need the caller's key, or a command that is signed in.
+            arguments += ["--config", str(configuration.resolve())]
+            environment = {**os.environ, **environment, "HOME": os.environ["HOME"], "XDG_STATE_HOME": home}
         done = subprocess.run(arguments, env=environment, capture_output=True, check=False)
         if done.returncode not in (0, 3):
             raise SystemExit(f"{file.repository} {file.path}: {done.stderr.decode() or done.stdout.decode()}")

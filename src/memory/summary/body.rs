@@ -7,6 +7,7 @@
 //!   - [Subject]
 //!     - Two facts that share the date above
 //!     - and this subject.
+//!     - [A part of it] A fact whose subject is "Subject › A part of it".
 //! ```
 
 use std::borrow::Cow;
@@ -14,33 +15,67 @@ use std::fmt::Write;
 
 use super::brief::Bullet;
 use crate::text::date::Date;
+use crate::text::words::list;
 
 /// Whole lines, each ending in `line_end`; empty for no bullets. The first line is never blank.
 pub fn render(bullets: &[Bullet], line_end: &str) -> String {
     let mut ordered: Vec<&Bullet> = bullets.iter().filter(|bullet| !bullet.text.trim().is_empty()).collect();
     ordered.sort_by_key(|bullet| bullet.position);
     let mut body = String::new();
-    let mut line = |depth, date, subject: &str, bullet| {
-        write_line(&mut body, depth, date, subject, bullet);
-        body.push_str(line_end);
-    };
     for day in ordered.chunk_by(|a, b| a.date == b.date) {
-        let (mut date, mut depth) = (day[0].date, 0);
-        let runs = || day.chunk_by(|a, b| !a.subject.is_empty() && a.subject == b.subject);
-        if date.is_some() && runs().nth(1).is_some() {
-            line(0, date.take(), "", None);
-            depth = 1;
-        }
-        for run in runs() {
-            if let [only] = run {
-                line(depth, date, &only.subject, Some(only));
-            } else {
-                line(depth, date, &run[0].subject, None);
-                run.iter().for_each(|bullet| line(depth + 1, None, "", Some(bullet)));
-            }
-        }
+        write_level(&mut body, day, Level { date: day[0].date, ..Level::default() }, line_end);
     }
     body
+}
+
+/// What stands between a subject and a part of it.
+pub const SUBJECT_JOINT: &str = " › ";
+/// A subject with more parts has the rest on one line.
+const DEEPEST: usize = 8;
+
+#[derive(Clone, Copy, Default)]
+struct Level {
+    depth: usize,
+    /// The date, until a line has shown it.
+    date: Option<Date>,
+    /// How many bytes of each subject the lines above have shown.
+    shown: usize,
+}
+
+fn write_level(body: &mut String, bullets: &[&Bullet], mut level: Level, line_end: &str) {
+    let rest = |bullet: &'_ Bullet| -> usize { level.shown.min(bullet.subject.len()) };
+    let part = |bullet: &Bullet, from: usize| {
+        bullet.subject[from..].find(SUBJECT_JOINT).map_or(bullet.subject.len(), |at| from + at)
+    };
+    let is_shared = |a: &Bullet, b: &Bullet, from: usize| {
+        from < a.subject.len() && from < b.subject.len() && a.subject[..part(a, from)] == b.subject[..part(b, from)]
+    };
+    let runs: Vec<_> = bullets
+        .chunk_by(|a, b| level.depth < DEEPEST && is_shared(a, b, level.shown))
+        .map(|run| (run, rest(run[0])))
+        .collect();
+    if level.date.is_some() && runs.len() > 1 {
+        write_line(body, level.depth, level.date.take(), "", None);
+        body.push_str(line_end);
+        level.depth += 1;
+    }
+    for (run, from) in runs {
+        let (subject, only) = (&run[0].subject, (run.len() == 1).then_some(run[0]));
+        let mut end = if only.is_some() { subject.len() } else { part(run[0], from) };
+        while only.is_none() && run.iter().all(|other| is_shared(run[0], other, end + SUBJECT_JOINT.len())) {
+            end = part(run[0], end + SUBJECT_JOINT.len());
+        }
+        write_line(body, level.depth, level.date, &subject[from..end], only);
+        body.push_str(line_end);
+        if only.is_none() {
+            write_level(
+                body,
+                run,
+                Level { depth: level.depth + 1, date: None, shown: end + SUBJECT_JOINT.len() },
+                line_end,
+            );
+        }
+    }
 }
 
 fn write_line(body: &mut String, depth: usize, date: Option<Date>, subject: &str, bullet: Option<&Bullet>) {
@@ -60,10 +95,22 @@ fn write_line(body: &mut String, depth: usize, date: Option<Date>, subject: &str
 const COMMENT: &str = "<!--";
 const ESCAPED_COMMENT: &str = "<\\!--";
 
+const LONGEST_TAG: usize = 200;
+
+/// The comment that the text opens with, if its host reads it as where a fact applies: `<!-- project: shop -->`.
+pub fn scope_tag(text: &str) -> Option<&str> {
+    let (inside, _) = text[..text.floor_char_boundary(LONGEST_TAG)].strip_prefix(COMMENT)?.split_once("-->")?;
+    let (name, _) = inside.split_once(':').filter(|_| !inside.contains('<'))?;
+    list!("scope-tag").has(name.trim()).then(|| &text[..COMMENT.len() + inside.len() + "-->".len()])
+}
+
 fn one_line(text: &str) -> Cow<'_, str> {
     let text = text.trim();
     if memchr::memchr3(b'\n', b'\r', b'<', text.as_bytes()).is_some() {
-        return text.replace(['\n', '\r'], " ").replace(COMMENT, ESCAPED_COMMENT).into();
+        let mut line = text.replace(['\n', '\r'], " ");
+        let comments = line.rmatch_indices(COMMENT).filter(|&(at, _)| scope_tag(&line[at..]).is_none());
+        comments.map(|(at, _)| at).collect::<Vec<_>>().into_iter().for_each(|at| line.insert(at + 1, '\\'));
+        return line.into();
     }
     text.into()
 }
@@ -83,7 +130,7 @@ fn needs_escape(text: &str) -> bool {
 /// The bullets of a body that `render` wrote, and that its owner may have edited since.
 pub fn parse(body: &str) -> Vec<Bullet> {
     let mut bullets: Vec<Bullet> = Vec::new();
-    let mut parents: Vec<(usize, Option<Date>, &str)> = Vec::new();
+    let mut parents: Vec<(usize, Option<Date>, String)> = Vec::new();
     let mut may_continue = false;
     for line in body.lines() {
         let content = line.trim();
@@ -99,11 +146,12 @@ pub fn parse(body: &str) -> Vec<Bullet> {
             continue;
         }
         parents.truncate(parents.partition_point(|parent| parent.0 < indent));
-        let (_, date, subject) = parents.last().copied().unwrap_or_default();
+        let (_, date, mut subject) = parents.last().cloned().unwrap_or_default();
         let rest = item.unwrap_or(content).trim_start();
         let (date, rest) = split_date(rest).map_or((date, rest), |(date, rest)| (Some(date), rest));
-        let (subject, rest) = split_subject(rest).unwrap_or((subject, rest));
-        parents.push((indent, date, subject));
+        let (part, rest) = split_subject(rest).unwrap_or(("", rest));
+        subject.extend([if subject.is_empty() || part.is_empty() { "" } else { SUBJECT_JOINT }, part]);
+        parents.push((indent, date, subject.clone()));
         may_continue = !rest.is_empty();
         if may_continue {
             let text = rest.strip_prefix('\\').filter(|text| needs_escape(text)).unwrap_or(rest);
@@ -199,7 +247,7 @@ mod tests {
 
     fn bullets() -> impl Strategy<Value = Vec<Bullet>> {
         let text = "(# |> |---|```|<!--|<p>|§|\\\\|\\[a\\]|\\[|2026-01-02:|- |\\*|:| |word|語){1,4}";
-        let one = (0..3u8, "(|||Queue|a: b|<!--)", text, any::<bool>());
+        let one = (0..3u8, "(|||Queue|Queue › In|Queue › In › Old|Queue › Out|Queues|a: b|<!--)", text, any::<bool>());
         prop::collection::vec(one, 0..8).prop_map(|all| {
             let bullet = |(position, (day, subject, text, lasting)): (usize, (u8, String, String, bool))| {
                 let date = (day > 0).then_some(Date { year: 2026, month: 1, day: day - day.min(1) });

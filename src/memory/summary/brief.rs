@@ -29,7 +29,7 @@ impl<'a> Passage<'a> {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Bullet {
     pub date: Option<Date>,
-    /// Who said it or what it is about, where the text cannot stand without that. Often empty; no square brackets.
+    /// Its entry's title, then the headings and lead-ins above it, parted by `SUBJECT_JOINT`. No square brackets.
     pub subject: String,
     /// Without a list marker.
     pub text: String,

@@ -3,5 +3,5 @@
 mod body;
 mod brief;
 
-pub use body::{fit, most_that_fit, parse, render};
+pub use body::{SUBJECT_JOINT, fit, most_that_fit, parse, render, scope_tag};
 pub use brief::{Brief, Bullet, Draft, Passage, Room, addresses_a_model};

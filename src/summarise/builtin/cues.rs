@@ -40,14 +40,9 @@ cues! {
     PLEASANTRY = list!("cue-pleasantry"),
     TIME = list!("cue-time"),
     SPEAKER = list!("cue-speaker"),
-    LISTENER = list!("cue-listener"),
     LIFE = list!("cue-life"),
     VERB = list!("cue-verb"),
     LEANS = list!("cue-leans"),
-    ORDER = list!("cue-order"),
-    WORK = list!("cue-work"),
-    GENERAL = list!("cue-general"),
-    QUANTITY = list!("cue-quantity"),
     POINTS = list!("cue-points"),
     NEGATION = list!("negation"),
 }
@@ -61,6 +56,18 @@ impl Cues {
     /// Those of unspaced scripts in a text, each with its offset.
     pub fn within(text: &str) -> impl Iterator<Item = (usize, Self)> {
         INDEX.within(text).map(|(at, bits)| (at, Self::from_bits_retain(bits)))
+    }
+
+    /// Those of a short text's first word, of its last two, and of its unspaced scripts.
+    pub fn in_label(label: &str) -> Self {
+        let last_two = label.rmatch_indices(' ').nth(1).map_or(label, |(at, _)| &label[at + 1..]);
+        let spaced = Self::of(label.split(' ').next().unwrap_or(label)) | Self::of(last_two);
+        Self::within(label).fold(spaced, |all, (_, cues)| all | cues)
+    }
+
+    /// What each is called as a feature.
+    pub fn names(self) -> impl Iterator<Item = &'static str> {
+        self.difference(Self::ENDS_PHRASE).iter_names().map(|(name, _)| name)
     }
 
     pub fn any(self, of: Self) -> bool {

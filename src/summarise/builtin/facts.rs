@@ -1,12 +1,13 @@
-//! The sentences that compete for a place, each with what it needs in order to stand alone.
+//! The sentences that compete for a place, and the subjects that they stand under.
 
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::label::Filing;
-use super::terms::{Census, SentenceShape};
+use super::label::Label;
+use super::terms::{Census, Evidence, SentenceShape};
 use crate::text::date::Date;
+use crate::text::markdown::Shape;
 use crate::text::words::{self, Conflict, Language, Term, Token};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,58 +22,88 @@ pub enum Origin {
     Kept,
 }
 
+/// Where a sentence stood.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Place {
+    pub shape: Shape,
+    /// Of its block, in its file.
+    pub start: usize,
+    pub nesting: u8,
+    /// How many sentences of its block come before it, and how many blocks under the same heading or label.
+    pub sentence: u16,
+    pub block: u16,
+    pub is_last: bool,
+    pub is_bold: bool,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Fact {
     pub text: Range<usize>,
+    /// The host's tag that says where it applies, with a space before it.
+    pub scope: Range<usize>,
     pub terms: Range<usize>,
     pub shape: SentenceShape,
+    pub place: Place,
     pub origin: Origin,
-    pub date: Option<Date>,
     /// Facts of one entry share it, and a later entry's is higher.
     pub entry: u32,
-    /// An index into `Facts::subjects`; 0 for none.
+    /// The nearest subject that is shown with it, and the nearest of any kind, as indexes into `Facts::subjects`.
     pub subject: u32,
-    pub role: Filing,
-    /// The first sentence under its label.
-    pub is_lead: bool,
-    /// It has its role from a heading, not from a label of its own or of its list.
-    pub is_inferred: bool,
+    pub filed_under: u32,
+    /// How likely a later agent is to need it.
+    pub chance: f32,
+    /// It was stored as a lasting fact, or a model wrote it.
+    pub is_lasting: bool,
+    /// Its words are those of the subject of what follows it.
     pub is_title: bool,
-    /// Said in reply to a question.
-    pub is_answer: bool,
     /// The fact that it makes no sense without.
     pub leans_on: Option<u32>,
-    /// It leans on something that cannot be kept with it, or is cut short.
-    pub is_fragment: bool,
-    /// For an action, the lesson that it goes with.
-    pub lesson: Option<u32>,
     /// A later fact that may overrule it, without which it is not kept.
     pub sequel: Option<u32>,
-    /// How many other entries say the same.
-    pub repeats: u16,
-    /// Repeated or overruled elsewhere.
+    /// It says nothing alone, or is repeated or overruled elsewhere.
     pub is_dropped: bool,
 }
 
-impl Fact {
-    pub fn is_lesson(&self) -> bool {
-        self.role == Filing::Lesson && self.is_lead
-    }
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Showing {
+    /// A date, which is the root of its subjects.
+    #[default]
+    Date,
+    /// In brackets, above its facts.
+    Above,
+    /// A label at the start of a line, which its sentences then share.
+    Before,
+    /// A label such as `Learnings`, without which its facts read as well.
+    Hidden,
 }
 
-#[derive(Default)]
+/// A date, a title, a heading, a label or the words that lead in to a list.
+#[derive(Clone)]
 pub struct Subject {
-    pub text: String,
-    pub terms: Vec<Term>,
+    pub text: Range<usize>,
+    pub terms: Range<usize>,
+    pub showing: Showing,
+    pub label: Label,
+    pub evidence: Evidence,
+    pub date: Option<Date>,
+    /// The nearest subject above that is shown, and the nearest of any kind. A date is its own.
+    pub parent: u32,
+    pub filed_under: u32,
+    /// The fact that has the same words.
+    pub stated_by: Option<u32>,
+    /// It, or one above it, says that what follows was rejected, proposed or is still to do.
+    pub is_aside: bool,
 }
 
 pub struct Facts {
     pub all: Vec<Fact>,
+    /// What the words of each fact say for it.
+    pub evidence: Vec<Evidence>,
     pub subjects: Vec<Subject>,
     pub census: Census,
     text: String,
     terms: Vec<Term>,
-    subject_ids: FxHashMap<String, u32>,
+    dates: FxHashMap<Option<Date>, u32>,
     tokens: FxHashMap<usize, Vec<Token>>,
 }
 
@@ -88,21 +119,42 @@ impl Facts {
     pub fn new(language: Language, bytes: usize) -> Self {
         Self {
             all: Vec::with_capacity(bytes / SHORT_FACT_BYTES),
-            subjects: vec![Subject::default()],
+            evidence: Vec::with_capacity(bytes / SHORT_FACT_BYTES),
+            subjects: Vec::with_capacity(bytes / SHORT_FACT_BYTES),
             census: Census::new(language),
             text: String::with_capacity(bytes),
             terms: Vec::with_capacity(bytes / SHORT_TERM_BYTES),
-            subject_ids: FxHashMap::from_iter([(String::new(), 0)]),
+            dates: FxHashMap::default(),
             tokens: FxHashMap::default(),
         }
     }
 
-    pub fn text(&self, fact: &Fact) -> &str {
-        &self.text[fact.text.clone()]
+    pub fn text(&self, range: &Range<usize>) -> &str {
+        &self.text[range.clone()]
     }
 
-    pub fn terms(&self, fact: &Fact) -> &[Term] {
-        &self.terms[fact.terms.clone()]
+    pub fn terms(&self, range: &Range<usize>) -> &[Term] {
+        &self.terms[range.clone()]
+    }
+
+    pub fn subject(&self, index: u32) -> &Subject {
+        &self.subjects[index as usize]
+    }
+
+    /// The subjects that are shown with a fact, nearest first, and last its date.
+    pub fn path(&self, fact: &Fact) -> impl Iterator<Item = u32> + Clone {
+        let above = |&index: &u32| Some(self.subject(index).parent).filter(|&parent| parent != index);
+        std::iter::successors(Some(fact.subject), above)
+    }
+
+    /// Whether it is the first sentence after a label such as `Lesson` or `Decision`.
+    pub fn is_filed_as_lesson(&self, fact: &Fact) -> bool {
+        let label = self.subject(fact.filed_under).label;
+        label.is_generic()
+            && label.intersects(Label::LESSON | Label::DECISION)
+            && !label.is_aside()
+            && fact.place.sentence == 0
+            && !matches!(fact.place.shape, Shape::Heading(_))
     }
 
     /// How the facts at these indexes conflict, if they do. Few facts come to this, so it reads their clauses itself.
@@ -116,24 +168,60 @@ impl Facts {
         if is_too_long { Some(Conflict::Opposite) } else { words::conflict(one, &[other], &[other]) }
     }
 
-    /// Gives a fact its text, terms and shape. It is not yet one of `all`.
-    pub fn scan(&mut self, parts: &[&str], fact: Fact) -> Fact {
-        let (text, terms) = (self.text.len(), self.terms.len());
-        self.text.extend(parts.iter().copied());
-        let read = &self.text[text..self.text.floor_char_boundary(text + 4 * LONGEST_BYTES)];
-        let shape = self.census.scan(read, fact.entry, &mut self.terms);
-        Fact { text: text..self.text.len(), terms: terms..self.terms.len(), shape, ..fact }
+    pub fn store(&mut self, text: &str) -> Range<usize> {
+        self.text.push_str(text);
+        self.text.len() - text.len()..self.text.len()
     }
 
-    pub fn subject(&mut self, text: &str, entry: u32) -> u32 {
-        if let Some(&id) = self.subject_ids.get(text) {
-            return id;
+    /// Adds the fact with this text, under the subject that it is filed under.
+    pub fn add(&mut self, text: &str, fact: Fact) -> &mut Fact {
+        let (first, read) = (self.terms.len(), &text[..text.floor_char_boundary(4 * LONGEST_BYTES)]);
+        let (shape, evidence) = self.census.scan(read, fact.entry, &mut self.terms);
+        let (text, terms, subject) = (self.store(text), first..self.terms.len(), self.shown(fact.filed_under));
+        self.evidence.push(evidence);
+        self.all.push(Fact { text, terms, shape, subject, ..fact });
+        let last = self.all.len() - 1;
+        &mut self.all[last]
+    }
+
+    fn shown(&self, index: u32) -> u32 {
+        if self.subject(index).showing == Showing::Hidden { self.subject(index).parent } else { index }
+    }
+
+    pub fn date(&mut self, date: Option<Date>) -> u32 {
+        *self.dates.entry(date).or_insert_with(|| {
+            let own = self.subjects.len() as u32;
+            let (text, terms, showing, label, evidence, stated_by, is_aside) = Default::default();
+            let (parent, filed_under) = (own, own);
+            let subject =
+                Subject { text, terms, showing, label, evidence, date, parent, filed_under, stated_by, is_aside };
+            self.subjects.push(subject);
+            own
+        })
+    }
+
+    pub fn add_subject(&mut self, text: &str, label: Label, showing: Showing, filed_under: u32) -> u32 {
+        let first = self.terms.len();
+        let evidence = self.census.scan_subject(&text[..text.floor_char_boundary(LONGEST_BYTES)], &mut self.terms);
+        let (text, terms, parent) = (self.store(text), first..self.terms.len(), self.shown(filed_under));
+        let above = self.subject(filed_under);
+        let (date, is_aside, stated_by) = (above.date, above.is_aside || label.is_aside(), None);
+        let subject = Subject { text, terms, showing, label, evidence, date, parent, filed_under, stated_by, is_aside };
+        self.subjects.push(subject);
+        self.subjects.len() as u32 - 1
+    }
+
+    /// The same subjects under another date.
+    pub fn redated(&mut self, index: u32, date: Option<Date>) -> u32 {
+        let subject = self.subject(index).clone();
+        if subject.date == date {
+            return index;
         }
-        let mut terms = Vec::new();
-        self.census.scan(&text[..text.floor_char_boundary(LONGEST_BYTES)], entry, &mut terms);
-        let id = self.subjects.len() as u32;
-        self.subjects.push(Subject { text: text.to_owned(), terms });
-        self.subject_ids.insert(text.to_owned(), id);
-        id
+        if subject.showing == Showing::Date {
+            return self.date(date);
+        }
+        let filed_under = self.redated(subject.filed_under, date);
+        self.subjects.push(Subject { date, filed_under, parent: self.shown(filed_under), ..subject });
+        self.subjects.len() as u32 - 1
     }
 }

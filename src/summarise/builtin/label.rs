@@ -2,200 +2,151 @@
 
 use std::sync::LazyLock;
 
-use super::cues::Cues;
-use crate::text::words::{ListIndex, Word, WordForm, WordList, is_unspaced, list, scan};
+use crate::text::words::{ListIndex, Word, WordForm, is_unspaced, list, scan};
 
-/// From least to most worth keeping.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Filing {
-    /// Who wrote the entry and when.
-    Byline,
-    Status,
-    /// Not what holds: rejected, proposed, former or still to do.
-    Aside,
-    #[default]
-    Plain,
-    /// Explains a lesson or a decision.
-    Reason,
-    Advice,
-    Lesson,
+bitflags::bitflags! {
+    /// The lists that a label's words are in. The first bits are in the order of `INDEX`.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Label: u32 {
+        const LESSON = 1;
+        const WORK = 1 << 1;
+        const FILLER = 1 << 2;
+        const DECISION = 1 << 3;
+        const FIX = 1 << 4;
+        const REASON = 1 << 5;
+        const PROBLEM = 1 << 6;
+        const ASIDE = 1 << 7;
+        const STATUS = 1 << 8;
+        const BYLINE = 1 << 9;
+        /// It has a word that is in no list.
+        const TOPIC = 1 << 10;
+        /// It is too long for its words to say what kind of text follows.
+        const STATEMENT = 1 << 11;
+    }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Label {
-    /// `None` leaves the role to the heading above.
-    pub role: Option<Filing>,
-    /// It names no subject, only a kind of text.
-    pub is_generic: bool,
-    /// What stands under it would mislead without it.
-    pub is_binding: bool,
-    /// What stands under it reads as well without it.
-    pub is_silent: bool,
-}
+static INDEX: LazyLock<ListIndex> = LazyLock::new(|| {
+    ListIndex::of([
+        list!("label-lesson"),
+        list!("label-work"),
+        list!("label-filler"),
+        list!("label-decision"),
+        list!("label-fix"),
+        list!("label-reason"),
+        list!("label-problem"),
+        list!("label-aside"),
+        list!("label-status"),
+        list!("label-byline"),
+    ])
+});
+
+const MOST_WORDS: usize = 6;
+/// How far into a line the colon of a label may stand, if it is plain and if it is bold.
+const PLAIN_BYTES: usize = 64;
+const BOLD_BYTES: usize = 160;
+const MOST_PLAIN_WORDS: usize = 4;
 
 impl Label {
-    /// The role, if the label says no more than what kind of statement follows.
-    pub fn filing(self) -> Option<Filing> {
-        self.role.filter(|&role| self.is_generic && role != Filing::Byline)
-    }
-}
-
-#[derive(Clone, Copy)]
-enum Sense {
-    Filler,
-    Silent(Filing),
-    Shown(Filing),
-    Binding(Filing),
-}
-
-/// Where a run of an unspaced script holds words of several lists, the first decides.
-static SENSES: [(&WordList, Sense); 13] = [
-    (list!("label-aside"), Sense::Binding(Filing::Aside)),
-    (list!("label-prohibition"), Sense::Binding(Filing::Advice)),
-    (list!("label-lesson"), Sense::Silent(Filing::Lesson)),
-    (list!("label-cause"), Sense::Shown(Filing::Lesson)),
-    (list!("label-advice"), Sense::Silent(Filing::Advice)),
-    (list!("label-fix"), Sense::Shown(Filing::Advice)),
-    (list!("label-reason"), Sense::Shown(Filing::Reason)),
-    (list!("label-problem"), Sense::Binding(Filing::Plain)),
-    (list!("label-work"), Sense::Silent(Filing::Plain)),
-    (list!("label-files"), Sense::Silent(Filing::Status)),
-    (list!("label-status"), Sense::Shown(Filing::Status)),
-    (list!("label-byline"), Sense::Silent(Filing::Byline)),
-    (list!("label-filler"), Sense::Filler),
-];
-
-fn sense(word: Word) -> Option<Sense> {
-    static INDEX: LazyLock<ListIndex> = LazyLock::new(|| ListIndex::of(SENSES.iter().map(|sense| sense.0)));
-    let singular = || word.text.strip_suffix(['s', 'S']).filter(|rest| rest.len() > 2 && !rest.ends_with(['s', 'u']));
-    let lists = match INDEX.get(word.text) {
-        _ if word.form == WordForm::Run => INDEX.within(word.text).fold(0, |all, (_, list)| all | list),
-        0 => INDEX.get(singular()?),
-        lists => lists,
-    };
-    SENSES.get(lists.trailing_zeros() as usize).map(|sense| sense.1)
-}
-
-/// A longer text is a statement, whose words do not tell its role.
-const MOST_WORDS: usize = 6;
-
-pub fn classify(text: &str) -> Label {
-    if text.is_empty() {
-        return Label::default();
-    }
-    // "Wrong:" heads a mistake; "That was wrong:" heads its correction.
-    if text.ends_with("was wrong") && !text.starts_with("What") {
-        return Label { role: Some(Filing::Lesson), is_generic: true, ..Label::default() };
-    }
-    let named = text.split(['(', '（']).next().filter(|head| !head.trim().is_empty()).unwrap_or(text);
-    let (mut words, mut unknown, mut roles) = (0, 0, Vec::new());
-    let mut label = Label { is_silent: true, ..Label::default() };
-    for word in scan(named).filter(|word| word.text.len() > 1 || word.text.eq_ignore_ascii_case("i")) {
-        let is_run = word.form == WordForm::Run;
-        let length = if is_run { word.text.chars().count().div_ceil(2) } else { 1 };
-        words += length;
-        label.is_binding |= Cues::of(word.text).any(Cues::NEGATION)
-            || (is_run && Cues::within(word.text).any(|(_, cues)| cues.any(Cues::NEGATION)));
-        unknown += usize::from(length > 2);
-        match sense(word) {
-            None => unknown += usize::from(word.form != WordForm::Number),
-            Some(Sense::Filler) => {}
-            Some(sense @ (Sense::Silent(role) | Sense::Shown(role) | Sense::Binding(role))) => {
-                roles.push(role);
-                label.is_silent &= !matches!(sense, Sense::Shown(_));
-                label.is_binding |= matches!(sense, Sense::Binding(_)) && words <= MOST_WORDS;
+    pub fn of(text: &str) -> Self {
+        let (mut label, mut words) = (Self::empty(), 0);
+        for word in scan(text).filter(|word| word.text.len() > 1 && word.form != WordForm::Number) {
+            let length = if word.form == WordForm::Run { word.text.chars().count().div_ceil(2) } else { 1 };
+            let own = Self::of_word(word);
+            label |= if own.is_empty() || length > 2 { own | Self::TOPIC } else { own };
+            words += length;
+            if words > MOST_WORDS {
+                return Self::STATEMENT | Self::TOPIC;
             }
         }
+        label
     }
-    label.is_binding |= !text.is_ascii() && text.contains(['❌', '🚫', '✗']);
-    if named.trim().eq_ignore_ascii_case("what") {
-        roles.push(Filing::Lesson);
+
+    fn of_word(word: Word) -> Self {
+        let singular = word.text.strip_suffix(['s', 'S']).filter(|rest| rest.len() > 2 && !rest.ends_with(['s', 'u']));
+        Self::from_bits_retain(match INDEX.get(word.text) {
+            _ if word.form == WordForm::Run => INDEX.within(word.text).fold(0, |all, (_, list)| all | list),
+            0 => singular.map_or(0, |singular| INDEX.get(singular)),
+            lists => lists,
+        })
     }
-    label.is_generic = unknown == 0 && !roles.is_empty();
-    label.is_silent &= label.is_generic && !label.is_binding;
-    let has = |role| roles.contains(&role);
-    label.role = match roles.iter().max().copied() {
-        _ if list!("lessons-opening").opens(named) && named.contains(' ') && !has(Filing::Aside) => {
-            Some(Filing::Lesson)
-        }
-        _ if words > MOST_WORDS => None,
-        _ if named.starts_with("Why ") => Some(Filing::Reason),
-        Some(Filing::Lesson) if !label.is_generic && named.contains("Action") => None,
-        _ if has(Filing::Aside) && (unknown <= 1 || !has(Filing::Lesson)) => Some(Filing::Aside),
-        _ if has(Filing::Byline) && label.is_generic && !has(Filing::Status) => Some(Filing::Byline),
-        Some(Filing::Plain) if has(Filing::Status) && label.is_generic => Some(Filing::Status),
-        Some(Filing::Byline | Filing::Status | Filing::Plain) if !label.is_generic => None,
-        Some(Filing::Lesson) if unknown > 2 => Some(Filing::Advice),
-        role => role,
-    };
-    label
+
+    /// It names no subject, only a kind of text.
+    pub fn is_generic(self) -> bool {
+        !self.is_empty() && !self.contains(Self::TOPIC)
+    }
+
+    /// What stands under it reads as well without it.
+    pub fn is_silent(self) -> bool {
+        self.intersects(Self::LESSON | Self::WORK) && (Self::LESSON | Self::WORK | Self::FILLER).contains(self)
+    }
+
+    pub fn is_aside(self) -> bool {
+        self.contains(Self::ASIDE) && self.is_generic()
+    }
 }
 
-/// Whether a heading with a topic of its own still says that what follows was not chosen, or must not be done.
-pub fn heads_asides(heading: &str) -> bool {
-    list!("asides-opening").opens(heading) || list!("asides-phrase").occurs_in(heading)
+/// The length of the label that plain text opens with, with its colon or dash. `bold` is how much of its start was bold.
+pub fn length(text: &str, bold: usize) -> Option<usize> {
+    let length = if bold > 0 { bold_length(text, bold) } else { None }.or_else(|| plain_length(text))?;
+    text[..length].contains(char::is_alphabetic).then_some(length)
 }
 
-/// Splits `**Label:** rest`, `**Label**: rest`, `Label: rest` or a line that is all bold.
-pub fn split(text: &str) -> Option<(&str, &str)> {
-    let (label, rest) = match ["**", "__"].iter().find_map(|mark| Some((mark, text.strip_prefix(mark)?))) {
-        Some((mark, inner)) => {
-            let length = inner.as_bytes().windows(2).position(|pair| pair == mark.as_bytes())?;
-            let (bold, rest) = (&inner[..length], &inner[length + mark.len()..]);
-            match (bold.trim_end().strip_suffix([':', '：']), rest.strip_prefix([':', '：'])) {
-                (Some(label), _) => (label, rest),
-                (None, Some(rest)) => (bold, rest),
-                (None, None) if rest.trim().is_empty() && !bold.ends_with(['.', '!', '。']) => (bold, ""),
-                (None, None) => return None,
-            }
-        }
-        None => {
-            let head = &text[..text.floor_char_boundary(64)];
-            // Most lines have no colon, which their bytes show sooner than their characters.
-            memchr::memchr2(b':', "：".as_bytes()[0], head.as_bytes())?;
-            let ends =
-                |&(at, colon): &(usize, &str)| colon == "：" || text[at + 1..].starts_with(' ') || text.len() == at + 1;
-            let (at, colon) = head.match_indices([':', '：']).find(ends)?;
-            let label = &text[..at];
-            let named = label.split('(').next().unwrap_or(label);
-            let is_short =
-                named.split_whitespace().count() <= 4 && named.chars().filter(|&c| is_unspaced(c)).count() <= 8;
-            let is_whole = !named.is_empty() && label.contains('(') == label.ends_with(')');
-            if !is_short || !is_whole || named.contains(['`', '"', ',', '.', '!', '?', '*', '[', '，', '。']) {
-                return None;
-            }
-            (label, &text[at + colon.len()..])
-        }
-    };
-    (label.len() <= 160 && label.contains(char::is_alphabetic)).then(|| (label.trim(), rest.trim()))
+fn bold_length(text: &str, bold: usize) -> Option<usize> {
+    let (head, rest) = text.split_at_checked(bold).filter(|_| bold <= BOLD_BYTES)?;
+    let aside =
+        rest.strip_prefix(" (").and_then(|inside| inside.bytes().take(PLAIN_BYTES).position(|byte| byte == b')'));
+    let aside = aside.map_or(0, |inside| inside + " ()".len());
+    let mark = [":", "：", " —", " –", " - ", " -- "].iter().find(|mark| rest[aside..].starts_with(*mark));
+    head.ends_with([':', '：']).then_some(bold).or(mark.map(|mark| bold + aside + mark.trim_end().len()))
+}
+
+fn plain_length(text: &str) -> Option<usize> {
+    let head = &text[..text.floor_char_boundary(PLAIN_BYTES)];
+    // Most lines have no colon, which their bytes show sooner than their characters.
+    memchr::memchr2(b':', "：".as_bytes()[0], head.as_bytes())?;
+    let ends = |&(at, colon): &(usize, &str)| colon == "：" || text[at + 1..].starts_with(' ') || text.len() == at + 1;
+    let (at, colon) = head.match_indices([':', '：']).find(ends)?;
+    let label = &text[..at];
+    let named = label.split('(').next().unwrap_or(label);
+    let is_short = named.split_whitespace().count() <= MOST_PLAIN_WORDS
+        && named.chars().filter(|&c| is_unspaced(c)).count() <= 2 * MOST_PLAIN_WORDS;
+    let is_whole = label.contains('(') == label.ends_with(')') && label.matches('`').count() % 2 == 0;
+    (is_short && is_whole && !named.contains(['"', ',', '!', '?', '[', '，', '。']) && !named.contains(". "))
+        .then_some(at + colon.len())
+}
+
+/// A label without its colon or dash.
+pub fn name(label: &str) -> &str {
+    label.trim_end_matches([':', '：', ' ', '—', '–', '-'])
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::summarise::builtin::prose::Plain;
+
+    fn label_of(text: &str) -> Option<String> {
+        let plain = Plain::of(text);
+        length(&plain.text, plain.bold).map(|length| name(&plain.text[..length]).to_owned())
+    }
 
     #[test]
-    fn labels_are_split_however_they_are_marked() {
-        for text in ["**Lesson:** rest", "**Lesson**: rest", "__Lesson:__ rest", "Lesson: rest", "Lesson：rest"] {
-            assert_eq!(split(text), Some(("Lesson", "rest")), "{text}");
+    fn labels_are_found_however_they_are_marked() {
+        for text in ["**Lesson:** rest", "**Lesson**: rest", "**Lesson** — rest", "Lesson: rest", "Lesson：rest"] {
+            assert_eq!(label_of(text).as_deref(), Some("Lesson"), "{text}");
         }
         for text in ["**Never** do this", "See https://example.com", "At 10:30 it failed", "Pass `a: b` to it"] {
-            assert_eq!(split(text), None, "{text}");
+            assert_eq!(label_of(text), None, "{text}");
         }
     }
 
     #[test]
-    fn roles_come_from_the_words() {
-        let role = |text| classify(text).role;
-        assert_eq!(["Things we learned", "经验教训", "Root cause"].map(role), [Some(Filing::Lesson); 3]);
-        assert_eq!(["Files changed", "Decided by"].map(role), [Some(Filing::Status), Some(Filing::Byline)]);
-        assert_eq!(["Test harness for the importer", "Gardener"].map(role), [None; 2]);
-    }
-
-    #[test]
-    fn a_label_that_reverses_its_list_is_binding() {
-        for text in ["Do not", "Don't", "Rejected decisions", "What did not work", "Anti-patterns", "却下した案"] {
-            assert!(classify(text).is_binding && !classify(text).is_silent, "{text}");
+    fn only_a_label_that_adds_nothing_is_silent() {
+        assert_eq!(["Things we learned", "经验教训", "Summary"].map(|text| Label::of(text).is_silent()), [true; 3]);
+        for text in
+            ["Do not", "Rejected decisions", "What did not work", "Anti-patterns", "却下した案", "Billing notes"]
+        {
+            assert!(!Label::of(text).is_silent(), "{text}");
         }
     }
 }

@@ -1,20 +1,24 @@
 //! Choosing what matters in text, with no model. Pure.
+//!
+//! `read` makes a fact of each sentence, `score` gives its chance of being needed, `supersede` settles repeats and
+//! reversals, `select` fills the room, and `write` makes the bullets.
 
 mod blocks;
 mod context;
 mod cues;
 mod facts;
-mod frames;
 mod label;
 mod prose;
 mod read;
+mod score;
 mod select;
 mod supersede;
 mod terms;
 #[cfg(test)]
 mod tests;
+mod title;
 mod topics;
-mod worth;
+mod write;
 
 pub use topics::topics;
 
@@ -48,6 +52,7 @@ pub fn summarise(brief: &Brief, given: Vec<Bullet>) -> Vec<Bullet> {
         read::passage(&mut facts, &Passage { text, ..Passage::default() }, Origin::Kept, entry) + 1
     });
     let rarities = facts.census.rarities();
+    score::all(&mut facts, &rarities);
     supersede::resolve(&mut facts, &rarities);
-    select::best(&facts, worth::Worth::new(&facts, &rarities), brief.room, &brief.redactor(None))
+    select::best(&facts, brief.room, &brief.redactor(None))
 }

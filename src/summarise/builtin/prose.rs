@@ -1,51 +1,102 @@
-//! Markdown text as plain prose, without its marks and stamps.
+//! Markdown text as plain prose. Marks, stamps and hosts' tags are taken out, and no other character changes.
 
-use super::cues::Cues;
 use super::label;
+use crate::memory::summary::scope_tag;
 use crate::text::date::{self, Date, DayOrder};
-use crate::text::words::{ByteSet, Language, list};
+use crate::text::words::{ByteSet, list};
 
-/// Text without emphasis, struck-out words, web addresses behind links and runs of spaces. Code spans stay as they are.
-pub fn plain(text: &str) -> String {
-    static MARKS: ByteSet = ByteSet::of(b"`*~[<");
-    let (mut out, mut rest) = (String::with_capacity(text.len()), text);
-    let has_wide_gaps = memchr::memchr(b'\t', text.as_bytes()).is_some() || text.contains("  ");
-    while let Some(at) = MARKS.first_in(rest.as_bytes()) {
-        push_spaced(&mut out, &rest[..at], has_wide_gaps);
-        rest = &rest[at..];
-        // Looking only so far ahead keeps a line of openers linear.
-        let near = &rest[..rest.floor_char_boundary(400)];
-        let (kept, length) = match rest.as_bytes() {
-            [b'`', ..] => near[1..].find('`').map_or(("`", 1), |end| (&rest[..end + 2], end + 2)),
-            [b'*', b'*', after @ ..] if is_emphasis(&out, after.first()) => ("", 2),
-            [b'~', b'~', ..] => ("", near[2..].find("~~").map_or(2, |end| end + 4)),
-            [b'<', b'!', b'-', b'-', ..] => ("", rest.find("-->").map_or(rest.len(), |end| end + 3)),
-            [b'[', ..] => link(near).unwrap_or(("[", 1)),
-            _ => (&rest[..1], 1),
-        };
-        out.push_str(kept);
-        rest = &rest[length..];
+/// Looking only so far for a closing mark keeps a line of openers linear.
+const REACH_BYTES: usize = 600;
+
+/// Text without bold marks, struck-out words, comments, hosts' tags and runs of spaces. Code spans stay as they are.
+#[derive(Default)]
+pub struct Plain {
+    pub text: String,
+    /// How many bytes at its start were bold.
+    pub bold: usize,
+    /// The tags that say where it applies, each after a space.
+    pub scope: String,
+}
+
+impl Plain {
+    pub fn of(text: &str) -> Self {
+        static MARKS: ByteSet = ByteSet::of(b"`*~[<");
+        let (mut plain, mut rest) = (Self { text: String::with_capacity(text.len()), ..Self::default() }, text);
+        let has_wide_gaps = memchr::memchr(b'\t', text.as_bytes()).is_some() || text.contains("  ");
+        // While bold is open: how much is left of the text at its closing mark, and whether it opened the text.
+        let mut open: Option<(usize, bool)> = None;
+        while let Some(at) = MARKS.first_in(rest.as_bytes()) {
+            push_spaced(&mut plain.text, &rest[..at], has_wide_gaps);
+            rest = &rest[at..];
+            let near = &rest[..rest.floor_char_boundary(REACH_BYTES)];
+            let closes = open.take_if(|open| open.0 >= rest.len()).filter(|open| open.0 == rest.len());
+            let (kept, length) = match rest.as_bytes() {
+                _ if closes.is_some() => {
+                    plain.bold = if closes.is_some_and(|open| open.1) { plain.text.len() } else { plain.bold };
+                    ("", 2)
+                }
+                [b'`', ..] => (&rest[..code_length(near)], code_length(near)),
+                [b'*', b'*', ..] if open.is_none() => {
+                    let close = paired(&text[..text.len() - rest.len()], near, "**");
+                    open = close.map(|close| (rest.len() - close, plain.text.is_empty()));
+                    (if open.is_some() { "" } else { "**" }, 2)
+                }
+                [b'~', b'~', ..] => paired(&plain.text, near, "~~").map_or(("~~", 2), |close| ("", close + 2)),
+                [b'<', b'!', b'-', b'-', ..] => {
+                    plain.scope.extend(scope_tag(near).into_iter().flat_map(|tag| [" ", tag]));
+                    near.find("-->").map_or(("<", 1), |end| ("", end + 3))
+                }
+                [b'[', ..] => link(near).or_else(|| measures(near)).unwrap_or(("[", 1)),
+                _ => (&rest[..1], 1),
+            };
+            plain.text.push_str(kept);
+            rest = &rest[length..];
+        }
+        push_spaced(&mut plain.text, rest, has_wide_gaps);
+        plain.text.truncate(plain.text.trim_end().len());
+        plain
     }
-    push_spaced(&mut out, rest, has_wide_gaps);
-    out.truncate(out.trim_end().len());
-    out
 }
 
-/// Not the stars of `src/**/*.rs` or `2 ** 8`.
-fn is_emphasis(before: &str, after: Option<&u8>) -> bool {
-    let is_operator = before.ends_with(' ') && after == Some(&b' ');
-    !is_operator && !before.ends_with('/') && after != Some(&b'/')
+/// Of the code span that the text opens with, or of its backticks if it is not closed.
+fn code_length(text: &str) -> usize {
+    let ticks = text.bytes().take_while(|&byte| byte == b'`').count();
+    let close = if ticks == 1 { text[1..].find('`') } else { text[ticks..].find(&text[..ticks]) };
+    close.map_or(ticks, |close| close + 2 * ticks)
 }
 
-/// What to keep of the link that `text` starts with, and its length. A link to another note stays a link.
+/// Where the mark that the text opens with is closed. Those of `2**32`, `**kwargs` and `src/**/*.rs` open nothing.
+fn paired(before: &str, text: &str, mark: &str) -> Option<usize> {
+    let is_joined = |c: char| c.is_ascii_alphanumeric() || matches!(c, '/' | '*' | '\\' | '_');
+    if before.ends_with(is_joined) || before.ends_with([')', ']']) || text[2..].starts_with([' ', '/', '*', ',', ')']) {
+        return None;
+    }
+    let mut at = mark.len();
+    loop {
+        at += memchr::memchr2(b'`', mark.as_bytes()[0], &text.as_bytes()[at..])?;
+        if text[at..].starts_with(mark) {
+            let (inside, after) = (&text[..at], &text[at + mark.len()..]);
+            let runs_on = after.starts_with(is_joined) && !inside.ends_with([':', '：']);
+            return (at > mark.len() && !inside.ends_with([' ', '/', '(', '{']) && !runs_on).then_some(at);
+        }
+        at += if text[at..].starts_with('`') { code_length(&text[at..]) } else { 1 };
+    }
+}
+
+/// The words and the length of a link whose target adds nothing to them.
 fn link(text: &str) -> Option<(&str, usize)> {
     let close = memchr::memchr2(b']', b'[', &text.as_bytes()[1..])? + 1;
     let (target, _) = text[close..].strip_prefix("](")?.split_once(')')?;
-    let (words, length) = (&text[1..close], close + target.len() + 3);
-    let is_needless = target.contains("://")
-        || target.starts_with('#')
-        || target.contains(words.trim_matches('`')) && words.contains('.');
-    Some((if is_needless { words } else { &text[..length] }, length))
+    let words = &text[1..close];
+    let is_needless = target.starts_with('#') || (words.contains('.') && target.ends_with(words.trim_matches('`')));
+    is_needless.then_some((words, close + target.len() + 3))
+}
+
+/// What a host measured of a note: `[score=0.8 recalls=3]`.
+fn measures(text: &str) -> Option<(&str, usize)> {
+    let inside = &text[1..text.find(']')?];
+    let is_measure = |word: &str| word.split_once('=').is_some_and(|(name, _)| list!("host-measure").has(name));
+    (inside.contains(' ') && inside.split(' ').all(is_measure)).then_some(("", inside.len() + 2))
 }
 
 fn push_spaced(out: &mut String, text: &str, has_wide_gaps: bool) {
@@ -62,15 +113,13 @@ fn push_spaced(out: &mut String, text: &str, has_wide_gaps: bool) {
     }
 }
 
-/// Without the ticks, pins and other pictures in front. Those that mean "no" or "careful" stay.
+/// Without the ticks, pins and other pictures in front. Those that mean "no", "careful" or "not yet" stay.
 pub fn undecorated(text: &str) -> &str {
     text.trim_start_matches(|c: char| {
         let is_picture = matches!(c, '\u{2600}'..='\u{27bf}' | '\u{2b00}'..='\u{2bff}' | '\u{1f300}'..='\u{1faff}');
-        (is_picture && !matches!(c, '❌' | '🚫' | '✗' | '⛔' | '⚠')) || matches!(c, ' ' | '\u{fe0f}' | '\u{200d}' | '•')
+        (is_picture && !"❌🚫✗✘✖❎⛔🛑👎⚠❓☐⬜🔲🚧".contains(c)) || matches!(c, ' ' | '\u{fe0f}' | '\u{200d}' | '•')
     })
 }
-
-const AROUND_DATES: [char; 15] = [' ', '[', ']', '(', ')', '*', ':', '-', '–', '—', '|', ',', '：', '（', '）'];
 
 /// The date or time of day that a line starts with, and the rest. `2026-03-01 was a holiday` is left whole.
 pub fn split_stamp(text: &str) -> Option<(Option<Date>, &str)> {
@@ -82,18 +131,29 @@ pub fn split_stamp(text: &str) -> Option<(Option<Date>, &str)> {
         return None;
     }
     let found = date::find(inner, DayOrder::Unknown).filter(|found| found.span.start == 0);
-    let is_clock =
-        inner.bytes().take(3).any(|byte| byte == b':') && inner.as_bytes().get(3).is_some_and(u8::is_ascii_digit);
-    let rest = after_clock(found.as_ref().map(|found| &inner[found.span.end..]).or(is_clock.then_some(inner))?);
-    let after = rest.trim_start_matches([' ', ']', ')', ':', '-', '–', '—', '|', '：']);
-    let after = match text.starts_with("**") {
-        true => after.strip_prefix("**")?.trim_start_matches([' ', ':', '-', '–', '—', '：']),
-        false => after,
-    };
+    let rest = after_clock(found.as_ref().map(|found| &inner[found.span.end..]).or(is_clock(inner).then_some(inner))?);
+    let after = after_marks(rest);
+    let after = if text.starts_with("**") { after_marks(after.strip_prefix("**")?) } else { after };
     let has_time = found.as_ref().is_some_and(|found| found.stamp.seconds.is_some());
-    let runs_on =
-        rest.len() - after.len() <= 1 && !has_time && !after.is_empty() && !after.starts_with(char::is_uppercase);
-    (!runs_on).then(|| (found.and_then(|found| found.stamp.known_date()), after))
+    let opens_sentence = found.is_some() && after.starts_with(char::is_uppercase);
+    let is_set_apart = rest.len() - after.len() > 1 || rest.starts_with(']') || has_time || after.is_empty();
+    (is_set_apart || opens_sentence).then(|| (found.and_then(|found| found.stamp.known_date()), after))
+}
+
+/// The dash of `--force` or `-1` is no mark.
+pub fn after_marks(mut text: &str) -> &str {
+    loop {
+        text = text.trim_start_matches([' ', ']', ')', '）', '】', ':', '：', '–', '—', '|', ',', '·']);
+        match text.strip_prefix("- ").or_else(|| text.strip_prefix("-- ")) {
+            Some(rest) => text = rest,
+            None => return text,
+        }
+    }
+}
+
+fn is_clock(text: &str) -> bool {
+    let Some((hour, rest)) = text[..text.floor_char_boundary(8)].split_once(':') else { return false };
+    hour.parse().is_ok_and(|hour: u8| hour < 24) && rest.bytes().take_while(u8::is_ascii_digit).count() == 2
 }
 
 /// The `[7]` or `(2 pm on 1 March)` before a speaker's name, and the rest.
@@ -101,39 +161,19 @@ fn turn_tag(text: &str) -> Option<(&str, &str)> {
     let inner = text.strip_prefix(['[', '('])?;
     let end = inner.bytes().take(48).position(|byte| matches!(byte, b']' | b')'))?;
     let (tag, rest) = (&inner[..end], inner[end + 1..].strip_prefix(' ')?);
-    (tag.contains(|c: char| c.is_ascii_digit()) && label::split(rest).is_some()).then_some((tag, rest))
+    (tag.starts_with(|c: char| c.is_ascii_digit()) && !tag.contains('.') && label::length(rest, 0).is_some())
+        .then_some((tag, rest))
 }
 
 /// Skips what is left of a time and its zone.
-fn after_clock(text: &str) -> &str {
-    let text = text.trim_start_matches(|c: char| c.is_ascii_digit() || matches!(c, ':' | '+' | '.' | '-'));
+pub fn after_clock(text: &str) -> &str {
+    let text = Some(text.trim_start_matches([' ', '~'])).filter(|next| is_clock(next)).unwrap_or(text);
+    let length = text.bytes().take_while(|byte| byte.is_ascii_digit() || b":+.-".contains(byte)).count();
+    let text = &text[text[..length].trim_end_matches([':', '-']).len()..];
     let ends_word = |rest: &&str| !rest.starts_with(char::is_alphanumeric);
     let next = text.trim_start_matches(' ');
     let mut zones = list!("after-clock").items().iter().filter(|zone| zone.bytes().next() == next.bytes().next());
     zones.find_map(|zone| next.strip_prefix(zone).filter(ends_word)).unwrap_or(text)
-}
-
-/// A heading without its date, its number in a series and its decoration.
-pub fn bare_title(heading: &str) -> String {
-    let mut title = plain(&heading[..heading.floor_char_boundary(400)]);
-    if let Some(found) = date::find(&title, DayOrder::Unknown) {
-        let before = title[..found.span.start].trim_end_matches([' ', '[', '(', '（', '-', '–', '—', ',', ':']);
-        let after = after_clock(&title[found.span.end..]).trim_start_matches(AROUND_DATES);
-        let gap = if before.is_empty() || after.is_empty() { "" } else { ": " };
-        title = [before, gap, after].concat();
-    }
-    let title = undecorated(&title);
-    let unnumbered = title.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(". ");
-    unnumbered.unwrap_or(title).trim_end_matches([' ', ':', '：', '#', '✅', '✓']).to_owned()
-}
-
-/// Only an everyday word gets a capital: `npm` must stay as it is typed.
-pub fn capitalise(text: &mut str) {
-    let word = text.split(' ').next().filter(|word| word.len() < 12).unwrap_or("");
-    let is_everyday = || Language::default().is_light(word) || Cues::of(word).any(Cues::RULE);
-    if word.starts_with(|c: char| c.is_ascii_lowercase()) && !word.contains('_') && word != "make" && is_everyday() {
-        text[..1].make_ascii_uppercase();
-    }
 }
 
 #[cfg(test)]
@@ -142,8 +182,8 @@ mod tests {
 
     #[test]
     fn markup_goes_and_code_stays() {
-        let text = "**Use**  `a ** b` on src/**/x, ~~not this~~ see [docs](https://example.com) <!-- c --> [n](n.md)";
-        assert_eq!(plain(text), "Use `a ** b` on src/**/x, see docs [n](n.md)");
+        let text = "**Use**  `a ** b` on src/**/x, ~~not this~~ see [a.md](docs/a.md) <!-- c --> [n](n.md)";
+        assert_eq!(Plain::of(text).text, "Use `a ** b` on src/**/x, see a.md [n](n.md)");
     }
 
     #[test]
@@ -151,7 +191,9 @@ mod tests {
         for text in ["[2026-03-01 10:15] rest", "**2026-03-01:** rest", "2026-03-01T10:15:00Z - rest", "10:15 - rest"] {
             assert_eq!(split_stamp(text).map(|(_, rest)| rest), Some("rest"), "{text}");
         }
-        assert_eq!(split_stamp("2026-03-01 was a holiday"), None);
-        assert_eq!(["[2026-03-01-101500] Cache", "📌 Cache (2026-03-01)", "2. Cache"].map(bare_title), ["Cache"; 3]);
+        assert_eq!(split_stamp("2026-03-01: -1 means none").map(|(_, rest)| rest), Some("-1 means none"));
+        for text in ["2026-03-01 was a holiday", "80:443 Redirect stays", "16:10 Screens only"] {
+            assert_eq!(split_stamp(text), None, "{text}");
+        }
     }
 }

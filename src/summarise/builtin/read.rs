@@ -1,315 +1,287 @@
-//! From entries and bullets to facts: each sentence gets its role and its subject from the labels above it.
+//! From entries and bullets to facts: each sentence is filed under the headings, labels and lead-ins above it.
 
-use super::blocks;
+use std::ops::Range;
+
 use super::context::{self, Leaning};
 use super::cues::Cues;
-use super::facts::{Fact, Facts, LONGEST_BYTES, Origin};
-use super::frames::{Frame, Frames, LONGEST_SUBJECT, PARAGRAPH_DEPTH, heading_frame};
-use super::label::{self, Filing, Label};
-use super::prose;
-use crate::memory::summary::{Bullet, Passage};
-use crate::text::date::Date;
-use crate::text::markdown::Shape;
+use super::facts::{Fact, Facts, LONGEST_BYTES, Origin, Place, Showing};
+use super::label::{self, Label};
+use super::prose::{self, Plain};
+use super::{blocks, title};
+use crate::memory::summary::{Bullet, Passage, SUBJECT_JOINT};
+use crate::text::markdown::{Block, RECENT_TITLE, Shape};
 use crate::text::words::{self, list};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Place {
-    Prose,
-    /// After a speaker's name.
-    Speech,
-    /// After a semicolon in a long sentence.
-    Clause,
-}
-
-/// Deeper lists are read as flat, so that looking up through the frames stays cheap.
+/// Headings have their level as their depth, and list items are deeper than this by their indent.
+const PARAGRAPH_DEPTH: u8 = 10;
+/// Deeper lists are read as flat, so that looking up through the subjects stays cheap.
 const DEEPEST_NESTING: u8 = 8;
-const SHORTEST_BLOCK: usize = 4;
-const LONGEST_BYLINE: usize = 80;
-const LONGEST_BINDING_LABEL: usize = 40;
-/// What a heading needs to be a fact at all.
-const SHORTEST_TITLE: usize = 20;
-const FEWEST_TITLE_TERMS: u16 = 3;
-/// The words that it then needs if it has a verb, if it is over a lesson, and if it is only its entry's title.
-const WORDS_IN_STATEMENT: u16 = 5;
-const WORDS_OVER_LESSON: u16 = 6;
-const WORDS_IN_TITLE: u16 = 8;
-/// The words that a sentence needs: with one term; with no subject, to count and to be whole; not to lean on the last.
-const WORDS_WITH_ONE_TERM: u16 = 3;
-const WORDS_TO_COUNT: u16 = 2;
-const WORDS_TO_BE_WHOLE: u16 = 4;
-const WORDS_TO_STAND_ALONE: u16 = 10;
+/// A longer line is no heading, though a list follows it.
+const LONGEST_LINE_AS_HEADING: usize = 80;
+/// The words that a title needs to be a fact with nothing under it, and a later sentence not to lean on the first.
+const WORDS_IN_STATEMENT: u16 = 6;
+const WORDS_TO_STAND_ALONE: u16 = 9;
+/// A longer chain of sentences costs more than its last link is worth.
+const LONGEST_CHAIN: usize = 3;
 
 pub fn bullet(facts: &mut Facts, bullet: &Bullet, origin: Origin, entry: u32) {
-    let shown = label::split(&bullet.text).map_or(bullet.subject.as_str(), |(label, _)| label);
-    let role = match label::classify(&shown[..shown.floor_char_boundary(LONGEST_SUBJECT)]).role {
-        _ if bullet.lasting || origin == Origin::Given => Filing::Lesson,
-        Some(Filing::Lesson) => Filing::Advice,
-        Some(Filing::Byline) | None => Filing::Plain,
-        Some(role) => role,
+    let mut filed_under = facts.date(bullet.date);
+    for part in bullet.subject.splitn(DEEPEST_NESTING.into(), SUBJECT_JOINT).filter(|part| !part.is_empty()) {
+        filed_under = shared_subject(facts, part, filed_under);
+    }
+    let place = Place { shape: Shape::Item, is_last: true, ..Place::default() };
+    let is_lasting = bullet.lasting || origin == Origin::Given;
+    facts.add(&bullet.text, Fact { origin, entry, filed_under, place, is_lasting, ..Fact::default() });
+}
+
+/// The subject of the fact before, if that has these words, since the two would then share its line.
+fn shared_subject(facts: &mut Facts, text: &str, above: u32) -> u32 {
+    let is_same = |&index: &u32| {
+        let subject = facts.subject(index);
+        subject.filed_under == above && subject.showing == Showing::Above && facts.text(&subject.text) == text
     };
-    let subject = facts.subject(&bullet.subject, entry);
-    let fact = Fact { origin, entry, date: bullet.date, subject, role, is_lead: true, ..Fact::default() };
-    let fact = facts.scan(&[&bullet.text], fact);
-    facts.all.push(fact);
+    let shared = facts.all.last().and_then(|last| facts.path(last).find(is_same));
+    shared.unwrap_or_else(|| facts.add_subject(text, Label::of(text), Showing::Above, above))
 }
 
 /// Returns the number of the last entry: text that is kept may hold several.
 pub fn passage(facts: &mut Facts, passage: &Passage, origin: Origin, entry: u32) -> u32 {
-    let first = facts.all.len();
-    let own = heading_frame(passage.title);
-    let mut title = Frame { date: passage.date, ..own.clone() };
-    title.label.is_binding |= matches!(passage.title, "user" | "assistant");
-    let frames = Frames(vec![title]);
-    let mut reader = Reader { facts, origin, entry, frames, last_lesson: None, is_withdrawn: false, was_asked: false };
-    blocks::statements(&passage.blocks(), |shape, depth, text| match shape {
-        Shape::Heading(level) if text == passage.title => reader.heading(Frame { depth: level.into(), ..own.clone() }),
-        Shape::Heading(level) => reader.heading(Frame { depth: level.into(), ..heading_frame(text) }),
-        Shape::Item => reader.block(PARAGRAPH_DEPTH + 1 + usize::from(depth.min(DEEPEST_NESTING)), text, false),
-        Shape::Row => reader.block(PARAGRAPH_DEPTH + 1, text, true),
-        Shape::Rule => reader.frames.0.retain(|frame| frame.depth < PARAGRAPH_DEPTH),
-        _ => reader.block(PARAGRAPH_DEPTH, text, false),
+    let (first, blocks) = (facts.all.len(), passage.blocks());
+    let root = Frame { subject: Some(facts.date(passage.date)), ..Frame::default() };
+    let mut reader = Reader { facts, origin, entry, frames: vec![root], is_withdrawn: false };
+    let is_own = |block: &&Block| matches!(block.shape, Shape::Heading(_));
+    if blocks.first().filter(is_own).is_none_or(|heading| heading.title() != passage.title) {
+        reader.inherited_title(passage.title);
+    }
+    blocks::statements(&blocks, |statement| {
+        let (text, nesting) = (statement.text, statement.depth.min(DEEPEST_NESTING));
+        let place = Place { shape: statement.shape, start: statement.start, nesting, ..Place::default() };
+        let in_list = PARAGRAPH_DEPTH + 1 + nesting;
+        match statement.shape {
+            Shape::Heading(level) => reader.heading(text, level, place),
+            Shape::Rule => reader.frames.retain(|frame| frame.depth < PARAGRAPH_DEPTH),
+            Shape::Row if statement.is_header => reader.table(text, in_list),
+            Shape::Row => reader.block(text, in_list + 1, place, false),
+            Shape::Paragraph if nesting == 0 => reader.block(text, PARAGRAPH_DEPTH, place, statement.has_more),
+            _ => reader.block(text, in_list, place, statement.has_more),
+        }
     });
     let Reader { is_withdrawn, entry, .. } = reader;
-    if origin == Origin::Passage {
-        weigh_title(facts, first);
-        facts.all[first..].iter_mut().for_each(|fact| fact.is_dropped |= is_withdrawn);
-    }
+    facts.all[first..].iter_mut().for_each(|fact| fact.is_dropped |= is_withdrawn && origin == Origin::Passage);
     entry
 }
 
-/// The title of an entry that holds a lesson is often the lesson in short.
-fn weigh_title(facts: &mut Facts, first: usize) {
-    let Some(lesson) = facts.all[first..].iter().find(|fact| fact.is_lesson()).filter(|_| facts.all[first].is_title)
-    else {
-        return;
-    };
-    if facts.text(lesson) == facts.text(&facts.all[first]) {
-        // Under that subject, a detail would say the lesson a second time.
-        let title = facts.text(lesson).to_owned();
-        for fact in &mut facts.all[first..] {
-            fact.is_fragment |= facts.subjects[fact.subject as usize].text.starts_with(&title);
-        }
-    }
-    let title = &mut facts.all[first];
-    title.role = title.role.max(Filing::Advice);
-    title.is_dropped &= title.shape.words < WORDS_OVER_LESSON || title.shape.is_title_case();
+/// `Notes` says nothing of its facts, but `Task 4` tells them from those of another task.
+fn is_hidden(subject: &str, label: Label) -> bool {
+    (label.is_silent() && !subject.contains(|c: char| c.is_ascii_digit())) || subject == RECENT_TITLE
 }
 
-/// A block, taken apart. The name of its label may be empty.
-struct Field {
-    date: Option<Date>,
-    name: String,
-    label: Label,
-    body: String,
-}
-
-impl Field {
-    fn of(text: &str, is_row: bool) -> Self {
-        let text = prose::undecorated(text);
-        let (date, text) = prose::split_stamp(text).unwrap_or((None, text));
-        let to_do = text.strip_prefix("[ ] ").map(|task| ("TODO", task));
-        let text = prose::undecorated(text.strip_prefix("[x] ").or(text.strip_prefix("[X] ")).unwrap_or(text));
-        let (name, body) = to_do.or_else(|| label::split(text).filter(|_| !is_row)).unwrap_or(("", text));
-        let name = if name.is_empty() { String::new() } else { prose::bare_title(name) };
-        let (label, mut body) = (label::classify(&name), prose::plain(prose::undecorated(body)));
-        if label.is_silent {
-            prose::capitalise(&mut body);
-        }
-        Self { date, name, label, body }
-    }
+/// A heading, a label or a list item, for the blocks that stand under it.
+#[derive(Clone, Default)]
+struct Frame {
+    depth: u8,
+    /// `None` if what stands under it would mislead without words that are too long to show.
+    subject: Option<u32>,
+    scope: Range<usize>,
+    blocks: u16,
+    /// A label with nothing after it also covers the blocks of its own depth that follow at once.
+    covers_siblings: bool,
 }
 
 struct Reader<'a> {
     facts: &'a mut Facts,
     origin: Origin,
     entry: u32,
-    frames: Frames,
-    last_lesson: Option<u32>,
+    /// Outermost first. The first is the entry's date, and the second its title.
+    frames: Vec<Frame>,
     /// Its status says that it no longer holds.
     is_withdrawn: bool,
-    /// The last turn of a conversation ended in a question.
-    was_asked: bool,
 }
 
 impl Reader<'_> {
-    fn heading(&mut self, frame: Frame) {
-        self.frames.0.retain(|above| above.depth < frame.depth);
-        self.last_lesson = None;
-        self.entry += u32::from(self.origin == Origin::Kept);
-        let title = frame.subject.as_str();
-        let is_own = self.frames.0.len() == 1 && self.frames.0[0].subject == frame.subject;
-        if is_own {
-            self.frames.0[0].label = Label { is_generic: frame.label.is_generic, ..Label::default() };
-        }
-        if !frame.label.is_generic && title.len() >= SHORTEST_TITLE {
-            let (label, rest) =
-                label::split(title).map_or((Label::default(), ""), |(label, rest)| (label::classify(label), rest));
-            let mut fact = self.facts.scan(&[if label.is_silent { rest } else { title }], self.blank());
-            let shape = fact.shape;
-            fact.role = label.filing().unwrap_or_default();
-            // A heading that only names a topic is of use as a subject, not as a fact.
-            let is_statement =
-                shape.cues.any(Cues::VERB | Cues::RULE | Cues::NEGATION) || shape.opening.any(Cues::ORDER);
-            let says_enough = fact.role == Filing::Lesson
-                || (is_statement && shape.words >= WORDS_IN_STATEMENT)
-                || (is_own && shape.words >= WORDS_IN_TITLE);
-            fact.is_dropped = !says_enough || shape.is_title_case();
-            if let Some(subject) = self.subject(false, "").filter(|_| shape.terms >= FEWEST_TITLE_TERMS) {
-                self.facts.all.push(Fact { subject, is_inferred: true, is_title: true, is_lead: true, ..fact });
-            }
-        }
-        self.frames.0.push(frame);
+    fn top(&self) -> Frame {
+        self.frames.last().cloned().unwrap_or_default()
     }
 
-    fn block(&mut self, depth: usize, text: &str, is_row: bool) {
-        if text.len() < SHORTEST_BLOCK {
-            return;
-        }
-        let Field { date, name, mut label, body } = Field::of(text, is_row);
-        self.frames.leave(depth, !name.is_empty());
-        if label.role == Some(Filing::Byline) {
-            if body.len() < LONGEST_BYLINE && !body.ends_with(['.', '。']) && name != "Agent" {
-                return;
+    /// Opens a subject for the blocks that are deeper than `depth`. `stated_by` is the fact with the same words.
+    fn open(&mut self, above: Frame, text: &str, depth: u8, stated_by: Option<usize>) {
+        let subject = above.subject.and_then(|above| {
+            let (label, short) = (Label::of(text), title::shortened(text)?);
+            if !text.contains(char::is_alphanumeric) {
+                return Some(above);
             }
-            label = Label::default();
-        }
-        if name.eq_ignore_ascii_case("status") {
-            let word = body.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()).unwrap_or("");
-            self.is_withdrawn |= list!("withdrawn").has(word);
-        }
-        let speaker = label.role.is_none().then(|| context::speaker(&name)).flatten();
-        let (is_speaker, name) = (speaker.is_some(), speaker.unwrap_or(&name));
-        let role = self.frames.role(label, depth);
-        // Context is how things stood before, which must not pass for how they stand.
-        let is_subject =
-            is_speaker || (label.is_binding && label.is_generic) || (name == "Context" && !body.is_empty());
-        self.frames.0.push(Frame {
-            depth,
-            label: Label { role: Some(role), is_binding: is_subject, ..label },
-            date,
-            covers_siblings: body.is_empty(),
-            files_lessons: label.role == Some(Filing::Lesson),
-            subject: if is_subject { name.to_owned() } else { String::new() },
-            ..Frame::default()
+            let is_hidden = is_hidden(text, label);
+            let subject =
+                self.facts.add_subject(&short, label, if is_hidden { Showing::Hidden } else { Showing::Above }, above);
+            if let Some(index) = stated_by.filter(|_| short.len() == text.len()) {
+                self.facts.subjects[subject as usize].stated_by = Some(index as u32);
+                self.facts.all[index].is_title = true;
+            }
+            Some(subject)
         });
-        let is_inferred = !self.frames.0.iter().any(|frame| frame.files_lessons);
-        let top = self.frames.0.len() - 1;
+        self.frames.push(Frame { depth, subject, scope: above.scope, ..Frame::default() });
+    }
 
-        // A field such as `Why:` may lean on the lesson before it.
-        let continues =
-            label.is_generic && self.facts.all.last().is_some_and(|last| last.entry == self.entry && last.is_lesson());
-        let (mut before, mut last) = (continues.then(|| self.facts.all.len() - 1), "");
-        for (index, sentence) in words::sentences(&body).enumerate() {
-            let is_lead = index == 0;
-            let shown = if is_lead && !is_subject && !label.is_silent { name } else { "" };
-            let is_answer = is_speaker && self.was_asked;
-            let fact = Fact { role, is_lead, is_inferred, is_fragment: is_row, is_answer, ..self.blank() };
-            let place = match is_lead || words::is_finished(last) {
-                false => Place::Clause,
-                true if is_speaker => Place::Speech,
-                true => Place::Prose,
+    /// The heading that an entry stood under, with others.
+    fn inherited_title(&mut self, heading: &str) {
+        let (text, above) = (title::bare(heading), self.top());
+        match title::shortened(&text).zip(above.subject) {
+            Some((short, root)) if !text.is_empty() && !is_hidden(&text, Label::of(&text)) => {
+                self.frames.push(Frame { subject: Some(shared_subject(self.facts, &short, root)), ..above });
+            }
+            _ => self.open(above, &text, 0, None),
+        }
+    }
+
+    fn heading(&mut self, heading: &str, level: u8, place: Place) {
+        let is_kept = self.origin == Origin::Kept;
+        // An entry's parts may have larger headings than it has.
+        let depth = if self.frames.len() == 1 && !is_kept { 0 } else { level };
+        self.frames.retain(|above| above.depth < level);
+        self.entry += u32::from(is_kept);
+        let (text, mut above) = (title::bare(heading), self.top());
+        if heading.contains("<!--") {
+            above.scope = self.facts.store(&Plain::of(heading).scope);
+        }
+        let stated_by =
+            above.subject.filter(|_| !Label::of(&text).is_generic() && title::is_telling(&text)).map(|above| {
+                let fact = self.facts.add(&text, self.blank(above, Place { is_last: true, ..place }));
+                fact.is_dropped = fact.shape.words < WORDS_IN_STATEMENT || fact.shape.is_title_case();
+                self.facts.all.len() - 1
+            });
+        self.open(above, &text, depth, stated_by);
+    }
+
+    /// Rows stand under the names of their columns.
+    fn table(&mut self, header: &str, depth: u8) {
+        self.leave(depth, false);
+        self.open(self.top(), &Plain::of(header).text, depth, None);
+    }
+
+    /// Closes the frames that a new block does not stand under.
+    fn leave(&mut self, depth: u8, is_labelled: bool) {
+        while let Some(top) = self.frames.last_mut() {
+            if top.depth < depth {
+                top.covers_siblings = false;
+                break;
+            }
+            if top.depth == depth && top.covers_siblings && !is_labelled {
+                break;
+            }
+            self.frames.pop();
+        }
+    }
+
+    fn block(&mut self, text: &str, depth: u8, place: Place, has_more: bool) {
+        let text = prose::undecorated(text);
+        let (date, text) = prose::split_stamp(text).unwrap_or((None, text));
+        let text = text.strip_prefix("[x] ").or(text.strip_prefix("[X] ")).unwrap_or(text);
+        let plain = Plain::of(prose::undecorated(text));
+        let length = label::length(&plain.text, plain.bold).filter(|_| place.shape != Shape::Row).unwrap_or(0);
+        let (written, body) = (&plain.text[..length], plain.text[length..].trim_start());
+        let (name, is_all_bold) = (label::name(written), plain.bold == plain.text.len());
+        self.leave(depth, length > 0 || is_all_bold);
+        let mut above = self.top();
+        self.frames.last_mut().into_iter().for_each(|top| top.blocks = top.blocks.saturating_add(1));
+        above.subject = above.subject.map(|subject| date.map_or(subject, |_| self.facts.redated(subject, date)));
+        if !plain.scope.is_empty() {
+            above.scope = self.facts.store(&plain.scope);
+        }
+        if body.is_empty() {
+            self.open(above, &title::bare(name), depth, None);
+            return self.frames.last_mut().into_iter().for_each(|top| top.covers_siblings = true);
+        }
+        if name.eq_ignore_ascii_case("status") && self.frames.len() <= 2 {
+            self.is_withdrawn |= words::scan(body).next().is_some_and(|word| list!("withdrawn").has(word.text));
+        }
+        let (first, label) = (self.facts.all.len(), Label::of(name));
+        if let Some(subject) = above.subject {
+            let showing = if label.is_silent() { Showing::Hidden } else { Showing::Before };
+            let filed_under =
+                if length > 0 { self.facts.add_subject(written, label, showing, subject) } else { subject };
+            let place = Place { block: above.blocks, is_bold: plain.bold > length, ..place };
+            self.sentences(body, Fact { scope: above.scope.clone(), ..self.blank(filed_under, place) });
+            if length > 0 && Cues::in_label(name).any(Cues::CORRECTION) {
+                self.facts.all[first].shape.cues |= Cues::CORRECTION;
+            }
+        }
+        if has_more || is_all_bold {
+            self.open_for_children(above, &plain.text, length, first, depth);
+            self.frames
+                .last_mut()
+                .into_iter()
+                .for_each(|top| top.covers_siblings = is_all_bold && !words::is_finished(body));
+        }
+    }
+
+    /// What a list stands under is all of a short line, or else the label and the sentence that leads in to it.
+    fn open_for_children(&mut self, above: Frame, text: &str, label_length: usize, first: usize, depth: u8) {
+        let (name, body) = (label::name(&text[..label_length]), text[label_length..].trim_start());
+        let last = words::sentences(body).last().unwrap_or(body);
+        let (leads_in, is_one) =
+            (last.ends_with([':', '：']), self.facts.all.len() == first + 1 && last.len() == body.len());
+        let is_heading = depth > PARAGRAPH_DEPTH || (!words::is_finished(body) && label_length == 0);
+        let lead = |text| label::name(text).trim_end_matches(['.', '。']);
+        if is_one && (leads_in || (is_heading && body.len() <= LONGEST_LINE_AS_HEADING)) {
+            let shown = if Label::of(name).is_silent() { body } else { text };
+            return self.open(above, lead(shown), depth, Some(first));
+        }
+        self.open(above, if leads_in || depth > PARAGRAPH_DEPTH { name } else { "" }, depth, None);
+        if leads_in {
+            let stated_by = self.facts.all.len().checked_sub(1).filter(|&last| last >= first);
+            self.open(self.top(), lead(last), depth, stated_by);
+        }
+    }
+
+    fn sentences(&mut self, body: &str, blank: Fact) {
+        let first = self.facts.all.len();
+        let (mut spans, mut previous) = (words::sentence_spans(body).map(str::trim_end).peekable(), "");
+        let mut place = blank.place;
+        // A row is one statement, since a part of it would stand under the wrong column.
+        let mut row = (place.shape == Shape::Row).then(|| spans.by_ref().last()).flatten().map(|_| body);
+        while let Some(text) = row.take().or_else(|| spans.next()) {
+            place.is_last = spans.peek().is_none();
+            let is_clause = previous.ends_with([';', '；']);
+            let leaning = context::leaning(text).or(is_clause.then_some(Leaning::OnPrevious));
+            let index = self.facts.all.len();
+            let shape = self.facts.add(text, Fact { place, ..blank.clone() }).shape;
+            // "So I moved to Porto" stands alone, as "So the lock is needless" does not.
+            let is_own_story =
+                shape.cues.any(Cues::SPEAKER) && (leaning.is_none() || list!("own-story-opening").opens(text));
+            let is_weak = blank.place.is_bold || shape.prose_words + shape.names.min(3) < WORDS_TO_STAND_ALONE;
+            let leaning = leaning.filter(|_| !is_own_story);
+            let leans_on = match leaning {
+                _ if index == first => None,
+                Some(leaning) => self.antecedent(index - 1, leaning),
+                None => (is_weak && !is_own_story).then(|| if blank.place.is_bold { first } else { index - 1 } as u32),
             };
-            before = self.sentence(shown, sentence, fact, before, place);
-            if is_lead && !label.is_generic {
-                self.frames.0[top].subject = name.to_owned();
-                self.frames.0[top].label.is_binding |= label.is_binding && name.len() < LONGEST_BINDING_LABEL;
-            }
-            if is_lead && before.is_some() && label.is_generic && role >= Filing::Advice {
-                self.pair(name);
-            }
-            last = sentence;
+            let has_subject = self.facts.subject(self.facts.all[index].subject).showing != Showing::Date;
+            let is_lost = leaning.is_some() && leans_on.is_none() && (index > first || !has_subject);
+            let is_cut_short =
+                text.ends_with([':', '：']) && (shape.words < WORDS_TO_STAND_ALONE || context::dangles(text));
+            let fact = &mut self.facts.all[index];
+            fact.leans_on = leans_on;
+            fact.is_dropped = is_lost
+                || is_cut_short
+                || shape.terms == 0
+                || text.len() > LONGEST_BYTES
+                || shape.cues.any(Cues::POINTS)
+                || context::is_code(text);
+            (previous, place.sentence, place.is_bold) = (text, place.sentence.saturating_add(1), false);
         }
-        self.was_asked = is_speaker && last.ends_with(['?', '？']);
-        self.frames.open_for_children(label, name, last);
     }
 
-    /// Ties an action to the lesson before it.
-    fn pair(&mut self, name: &str) {
-        let index = self.facts.all.len() - 1;
-        let name = name.to_lowercase();
-        let is_action = list!("label-action").items().iter().any(|start| name.starts_with(start));
-        let lesson = std::mem::replace(&mut self.last_lesson, (!is_action).then_some(index as u32));
-        self.facts.all[index].lesson = lesson.filter(|_| is_action);
-    }
-
-    /// Adds a sentence, if it says anything, and returns its index. `before` is the fact that it may lean on.
-    fn sentence(&mut self, label: &str, text: &str, fact: Fact, before: Option<usize>, place: Place) -> Option<usize> {
-        let is_lead_in = text.ends_with([':', '：']);
-        let (mut text, mut ellipsis) = (text.trim_end_matches([':', '：']), "");
-        if text.len() > LONGEST_BYTES {
-            let start = &text[..text.floor_char_boundary(LONGEST_BYTES / 4)];
-            (text, ellipsis) = (start.trim_end_matches(|c: char| c.is_ascii_alphanumeric()), "…");
-        }
-        let mut fact = self.facts.scan(&[label, if label.is_empty() { "" } else { ": " }, text, ellipsis], fact);
-        let shape = fact.shape;
-        let is_named = place == Place::Speech && shape.propers + shape.numbers > 0 && shape.pleasantries == 0;
-        let is_setting = place == Place::Speech && fact.is_lead && shape.words == 1;
-        let one_term_will_do = is_setting
-            || (shape.words >= WORDS_WITH_ONE_TERM && (shape.cues.any(Cues::RULE | Cues::SPEAKER) || is_named));
-        if shape.terms < if one_term_will_do { 1 } else { 2 } {
-            return None;
-        }
-        // "So I moved to Porto" stands alone, as "So the lock is needless" does not.
-        let tells_of_self = shape.cues.any(Cues::SPEAKER) && list!("own-story-opening").opens(text);
-        let leaning = context::leaning(text)
-            .filter(|_| !tells_of_self)
-            .or((place == Place::Clause).then_some(Leaning::OnPrevious));
-        let is_personal = shape.cues.any(Cues::SPEAKER | Cues::LISTENER);
-        let is_doubtful = fact.is_inferred && fact.role == Filing::Lesson && !shape.cues.any(Cues::RULE);
-        let is_weak = !is_personal
-            && (fact.is_fragment
-                || context::needs_subject(&shape, if is_doubtful { Filing::Plain } else { fact.role }));
-        let continues = is_weak && !fact.is_lead && place == Place::Prose && shape.prose_words < WORDS_TO_STAND_ALONE;
-        fact.leans_on =
-            before.and_then(|before| self.antecedent(before, leaning.or(continues.then_some(Leaning::OnPrevious))?));
-        fact.subject = match fact.leans_on {
-            Some(antecedent) => self.facts.all[antecedent as usize].subject,
-            None => self.subject(is_weak || leaning.is_some(), text)?,
-        };
-        let is_lost = leaning.is_some() && fact.leans_on.is_none();
-        let is_bare = fact.subject == 0 && fact.leans_on.is_none();
-        fact.is_fragment |= (is_lost && !is_named)
-            || (is_lead_in && fact.role != Filing::Lesson)
-            || (is_bare && shape.prose_words < WORDS_TO_BE_WHOLE)
-            || (shape.is_title_case()
-                && fact.is_lead
-                && !words::is_finished(text)
-                && (fact.is_inferred || !label.is_empty())
-                && place == Place::Prose)
-            || !ellipsis.is_empty()
-            || shape.cues.any(Cues::POINTS);
-        fact.is_dropped = (fact.role != Filing::Lesson && context::is_code(text))
-            || (is_lead_in && context::is_cut_short(text, &shape))
-            || (is_bare && (is_lost && !fact.is_lead || shape.prose_words < WORDS_TO_COUNT));
-        self.facts.all.push(fact);
-        Some(self.facts.all.len() - 1)
-    }
-
-    /// A chain of more than three sentences costs more than its last link is worth.
     fn antecedent(&self, before: usize, leaning: Leaning) -> Option<u32> {
-        let all = &self.facts.all;
-        let chain = std::iter::successors(Some(before as u32), |&index| all[index as usize].leans_on);
-        let (length, first) = chain.enumerate().last()?;
-        let antecedent = match leaning {
-            Leaning::OnPerson => first,
-            Leaning::OnPrevious if length < 2 => before as u32,
-            Leaning::OnPrevious => return None,
-        };
-        (!all[antecedent as usize].is_dropped).then_some(antecedent)
-    }
-
-    /// A fact of this entry and date, which says nothing yet.
-    fn blank(&self) -> Fact {
-        let date = self.frames.0.iter().rev().find_map(|frame| frame.date);
-        Fact { date, origin: self.origin, entry: self.entry, ..Fact::default() }
-    }
-
-    /// `None` if the labels that the sentence must not lose are too long to show.
-    fn subject(&mut self, is_weak: bool, sentence: &str) -> Option<u32> {
-        if self.origin == Origin::Kept && !self.frames.0.iter().any(|frame| frame.label.is_binding) {
-            return Some(0);
+        let chain = std::iter::successors(Some(before as u32), |&index| self.facts.all[index as usize].leans_on);
+        let (length, first) = chain.take(LONGEST_CHAIN + 1).enumerate().last()?;
+        match leaning {
+            Leaning::OnPerson => Some(first),
+            Leaning::OnPrevious => (length + 1 < LONGEST_CHAIN).then_some(before as u32),
         }
-        let subject = self.frames.subject(is_weak, sentence);
-        (subject.len() <= 2 * LONGEST_SUBJECT).then(|| self.facts.subject(&subject, self.entry))
+    }
+
+    /// A fact of this entry, which says nothing yet.
+    fn blank(&self, filed_under: u32, place: Place) -> Fact {
+        Fact { origin: self.origin, entry: self.entry, filed_under, place, ..Fact::default() }
     }
 }

@@ -1,15 +1,18 @@
-//! Fills the room with the facts that add the most for their size.
+//! Fills the room with the facts that add the most for their size, and stops when only noise is left.
 
 use std::collections::BinaryHeap;
 
-use super::facts::{Fact, Facts, Origin};
-use super::label;
-use super::worth::Worth;
+use rustc_hash::FxHashSet;
+
+use super::cues::Cues;
+use super::facts::{Fact, Facts, Origin, Showing};
+use super::score::{LASTING, WORTH_KEEPING};
+use super::write;
 use crate::memory::summary::{self, Bullet, Room};
 use crate::text::redact::Redactor;
-use crate::text::words;
+use crate::text::words::Term;
 
-/// Below this many bytes a line, lines run out first, and an entry's facts share one.
+/// Below this many bytes a line, lines run out first, and the facts of one subject share a line.
 const CROWDED_LINE_BYTES: usize = 140;
 /// How many facts in a row may be too large before the room counts as full.
 const MOST_MISSES: usize = 400;
@@ -20,11 +23,17 @@ const MOST_ROUNDS: usize = 4;
 const NEARLY_BEST: f32 = 0.98;
 /// The most facts that are taken together because each needs another.
 const LONGEST_CHAIN: usize = 8;
-/// What an action gains once its lesson is chosen.
-const WITH_ITS_LESSON: f32 = 1.2;
+/// The share of its worth that a fact loses when the file already has every two of its words in a row. Only a lasting
+/// fact is then still worth keeping, so routine is said once at most.
+const LOST_WHEN_SAID: f32 = 1.0 - WORTH_KEEPING / LASTING;
+/// The bytes of `2026-03-01: `, and of the marks around a subject.
+const DATE_BYTES: usize = 12;
+const SUBJECT_MARK_BYTES: usize = 4;
+/// Added to every price, since the shortest sentences are the least clear alone and would otherwise always win.
+const READING_BYTES: usize = 40;
 
-pub fn best(facts: &Facts, worth: Worth, room: Room, redactor: &Redactor) -> Vec<Bullet> {
-    let mut selection = Selection::new(facts, worth, room);
+pub fn best(facts: &Facts, room: Room, redactor: &Redactor) -> Vec<Bullet> {
+    let mut selection = Selection::new(facts, room);
     let mut bullets = Vec::new();
     // Sizes are estimates, since what lines share depends on what else is chosen. Each round starts from the truth.
     for _ in 0..MOST_ROUNDS {
@@ -33,7 +42,7 @@ pub fn best(facts: &Facts, worth: Worth, room: Room, redactor: &Redactor) -> Vec
         if selection.chosen.len() == before {
             break;
         }
-        bullets = selection.bullets();
+        bullets = write::bullets(facts, &selection.chosen, selection.line_price > 0);
         let body = summary::render(&bullets, room.line_end);
         selection.used = Size { bytes: body.len(), lines: body.lines().count() };
     }
@@ -49,7 +58,6 @@ struct Size {
 
 struct Selection<'a> {
     facts: &'a Facts,
-    worth: Worth<'a>,
     room: Room,
     /// What a line costs, in bytes, where lines run out first; otherwise 0.
     line_price: usize,
@@ -58,30 +66,20 @@ struct Selection<'a> {
     /// Best first.
     chosen: Vec<usize>,
     is_chosen: Vec<bool>,
-    /// For each fact, the first of its run of one date, and of one date and subject (and entry, where they share lines).
-    runs: Vec<(u32, u32)>,
-    /// How many are chosen in the run of a date, and of a subject, that starts at each fact.
-    counts: Vec<(u32, u32)>,
+    /// For each subject, how many chosen facts and subjects stand right under it.
+    counts: Vec<u32>,
+    said_pairs: FxHashSet<(Term, Term)>,
     used: Size,
 }
 
 impl<'a> Selection<'a> {
-    fn new(facts: &'a Facts, worth: Worth<'a>, room: Room) -> Self {
+    fn new(facts: &'a Facts, room: Room) -> Self {
         let line_price = room.lines.map(|lines| room.bytes / lines.max(1)).filter(|&price| price > CROWDED_LINE_BYTES);
-        let mut runs: Vec<(u32, u32)> = Vec::with_capacity(facts.all.len());
-        for (index, fact) in facts.all.iter().enumerate() {
-            let before = index.checked_sub(1).map(|before| (&facts.all[before], runs[before]));
-            let before = before.filter(|(before, _)| before.date == fact.date && before.origin == fact.origin);
-            let same = before.filter(|(before, _)| {
-                before.subject == fact.subject
-                    && (line_price.is_none() || (before.entry == fact.entry && fact.origin == Origin::Passage))
-            });
-            runs.push((before.map_or(index as u32, |(_, run)| run.0), same.map_or(index as u32, |(_, run)| run.1)));
-        }
         let (line_price, count) = (line_price.unwrap_or(0), facts.all.len());
-        let (is_chosen, counts) = (vec![false; count], vec![(0, 0); count]);
-        let (queue, chosen, used, mut needed) = Default::default();
-        let selection = Self { facts, worth, room, line_price, queue, chosen, is_chosen, runs, counts, used };
+        let (is_chosen, counts) = (vec![false; count], vec![0; facts.subjects.len()]);
+        let (queue, chosen, used, said_pairs, mut needed) = Default::default();
+        let mut selection = Self { facts, room, line_price, queue, chosen, is_chosen, counts, said_pairs, used };
+        facts.all.iter().filter(|fact| fact.origin == Origin::Kept).for_each(|fact| selection.say(fact));
         let offers = (0..count).filter_map(|index| Some((selection.offer(index, &mut needed)?.0, index as u32)));
         Self { queue: offers.collect(), ..selection }
     }
@@ -114,136 +112,121 @@ impl<'a> Selection<'a> {
     }
 
     fn is_safe(&self, fact: &Fact, redactor: &Redactor) -> bool {
-        let (subject, text) = (&self.facts.subjects[fact.subject as usize].text, self.facts.text(fact));
-        let line = if subject.is_empty() { text } else { &format!("{subject}: {text}") };
+        let mut line = [self.facts.text(&fact.text), self.facts.text(&fact.scope)].concat();
+        for subject in
+            self.facts.path(fact).map(|index| self.facts.subject(index)).filter(|subject| !subject.text.is_empty())
+        {
+            line.insert_str(0, if subject.showing == Showing::Before { " " } else { ": " });
+            line.insert_str(0, self.facts.text(&subject.text));
+        }
         !line.contains(|c: char| c.is_control() && c != '\t')
-            && !redactor.finds_any(line)
-            && !summary::addresses_a_model(line)
+            && !redactor.finds_any(&line)
+            && !summary::addresses_a_model(&line)
+    }
+
+    /// Its chance of being needed, less what the file would say without it.
+    fn worth(&self, fact: &Fact) -> f32 {
+        let terms = self.facts.terms(&fact.terms);
+        let said = terms.windows(2).filter(|pair| self.said_pairs.contains(&(pair[0], pair[1]))).count();
+        fact.chance * (1.0 - LOST_WHEN_SAID * (said as f32 / terms.len().saturating_sub(1).max(1) as f32).powi(2))
+    }
+
+    fn say(&mut self, fact: &Fact) {
+        self.said_pairs.extend(self.facts.terms(&fact.terms).windows(2).map(|pair| (pair[0], pair[1])));
     }
 
     /// The worth by the byte, as bits, and the size of the fact with all that it needs, which are put in `needed`.
     fn offer(&self, index: usize, needed: &mut Vec<usize>) -> Option<(u32, Size)> {
-        needed.clear();
         let first = &self.facts.all[index];
-        if self.is_chosen[index] || first.is_dropped || first.origin == Origin::Kept {
+        if self.is_chosen[index] || first.is_dropped || first.origin == Origin::Kept || first.chance < WORTH_KEEPING {
             return None;
         }
+        let mut worth = self.worth(first);
+        if first.origin == Origin::Passage && worth < WORTH_KEEPING && !first.shape.cues.any(Cues::CORRECTION) {
+            return None;
+        }
+        needed.clear();
         needed.push(index);
-        let (mut worth, mut size, mut next) = (0.0, Size::default(), 0);
-        while let Some(&index) = needed.get(next) {
-            let fact = &self.facts.all[index];
-            let sequel = fact.sequel.map(|sequel| sequel as usize).filter(|&sequel| !self.facts.all[sequel].is_dropped);
-            for other in [fact.leans_on.map(|antecedent| antecedent as usize), sequel].into_iter().flatten() {
-                if !self.is_chosen[other] && self.facts.all[other].origin != Origin::Kept && !needed.contains(&other) {
-                    needed.push(other);
+        let (mut size, mut next) = (self.size(first), 0);
+        while let Some(fact) = needed.get(next).map(|&index| &self.facts.all[index]) {
+            let sequel = fact.sequel.filter(|&sequel| !self.facts.all[sequel as usize].is_dropped);
+            for index in [fact.leans_on, sequel].into_iter().flatten().map(|index| index as usize) {
+                let other = &self.facts.all[index];
+                if !self.is_chosen[index] && other.origin != Origin::Kept && !needed.contains(&index) {
+                    let own = if other.entry == fact.entry {
+                        Size { bytes: other.text.len() + 1, lines: 0 }
+                    } else {
+                        self.size(other)
+                    };
+                    size = Size { bytes: size.bytes + own.bytes, lines: size.lines + own.lines };
+                    worth += self.worth(other);
+                    needed.push(index);
                 }
             }
             if fact.is_dropped || needed.len() > LONGEST_CHAIN {
                 return None;
             }
-            let goes_with_chosen = fact.lesson.is_some_and(|lesson| self.is_chosen[lesson as usize]);
-            worth += self.worth.of(index) * if goes_with_chosen { WITH_ITS_LESSON } else { 1.0 };
-            let own = self.size(index);
-            size = Size { bytes: size.bytes + own.bytes, lines: size.lines + own.lines };
             next += 1;
         }
-        let price = if self.line_price == 0 { size.bytes } else { size.bytes + size.lines * self.line_price / 2 };
+        // A title that is shown for the first time states its own fact.
+        let new_subjects = self.facts.path(first).take_while(|&subject| self.counts[subject as usize] == 0);
+        let titles =
+            new_subjects.filter_map(|subject| self.facts.subject(subject).stated_by).map(|index| index as usize);
+        worth += titles.filter(|&index| !self.is_chosen[index]).map(|index| self.facts.all[index].chance).sum::<f32>();
+        let price = READING_BYTES + size.bytes + size.lines * self.line_price / 2;
         Some(((worth / price as f32).max(0.0).to_bits(), size))
     }
 
-    fn size(&self, index: usize) -> Size {
-        let fact = &self.facts.all[index];
-        let (day, run) = self.runs[index];
-        let (of_day, of_run) = (self.counts[day as usize].0, self.counts[run as usize].1);
-        let mut size = Size { bytes: fact.text.len() + 1, lines: 0 };
-        if fact.leans_on.is_some() || (self.line_price > 0 && of_run > 0) {
-            return size;
+    fn size(&self, fact: &Fact) -> Size {
+        let line = "- ".len() + self.room.line_end.len();
+        let is_under_label = self.facts.subject(fact.subject).showing == Showing::Before;
+        let is_open = self.counts[fact.subject as usize] > 0;
+        let leans = fact.leans_on.is_some_and(|antecedent| self.is_chosen[antecedent as usize]);
+        if leans || (is_open && (is_under_label || (self.line_price > 0 && fact.origin == Origin::Passage))) {
+            return Size { bytes: fact.text.len() + 1, lines: 0 };
         }
-        let line = 1 + self.room.line_end.len();
-        let subject = self.facts.subjects[fact.subject as usize].text.len();
-        size = Size { bytes: size.bytes + line, lines: 1 };
-        for (is_shown, chosen, bytes) in [(fact.date.is_some(), of_day, 12), (subject > 0, of_run, subject + 3)] {
-            match chosen {
-                _ if !is_shown => {}
+        let (mut size, mut is_new) = (Size { bytes: fact.text.len() + fact.scope.len() + line, lines: 1 }, true);
+        for (index, subject) in self.facts.path(fact).map(|index| (index as usize, self.facts.subject(index))) {
+            let bytes = match subject.showing {
+                Showing::Date if subject.date.is_none() => break,
+                Showing::Date => DATE_BYTES,
+                Showing::Before => subject.text.len() + 1,
+                _ if subject.stated_by.is_some_and(|title| self.is_chosen[title as usize]) => SUBJECT_MARK_BYTES,
+                _ => subject.text.len() + SUBJECT_MARK_BYTES,
+            };
+            match self.counts[index] {
                 0 => size.bytes += bytes,
                 // The second brings a line for the two to share, and both are indented.
-                1 => size = Size { bytes: size.bytes + line + 4, lines: size.lines + 1 },
+                1 if is_new => size = Size { bytes: size.bytes + line + 4, lines: size.lines + 1 },
+                1 => {}
                 _ => size.bytes += 2,
             }
+            is_new &= self.counts[index] == 0;
         }
         size
     }
 
     fn choose(&mut self, index: usize) {
-        let (fact, size, (day, run)) = (&self.facts.all[index], self.size(index), self.runs[index]);
+        let fact = &self.facts.all[index];
+        let size = self.size(fact);
         self.used = Size { bytes: self.used.bytes + size.bytes, lines: self.used.lines + size.lines };
         self.is_chosen[index] = true;
         self.chosen.push(index);
-        self.worth.say(self.facts.terms(fact));
-        let opens_run = self.counts[run as usize].1 == 0;
-        if opens_run {
-            self.worth.say(&self.facts.subjects[fact.subject as usize].terms);
+        self.say(fact);
+        let opens = self.counts[fact.subject as usize] == 0;
+        for subject in self.facts.path(fact).filter(|_| size.lines > 0) {
+            self.counts[subject as usize] += 1;
+            if self.counts[subject as usize] > 1 {
+                break;
+            }
         }
-        if size.lines > 0 {
-            self.counts[day as usize].0 += 1;
-            self.counts[run as usize].1 += 1;
-        }
-        let shares = opens_run && (fact.subject != 0 || self.line_price > 0);
         let mut needed = Vec::new();
-        for other in index.saturating_sub(NEIGHBOURS)..(index + NEIGHBOURS).min(self.runs.len()) {
+        for other in index.saturating_sub(NEIGHBOURS)..(index + NEIGHBOURS).min(self.is_chosen.len()) {
             let near = &self.facts.all[other];
-            let gains =
-                (shares && self.runs[other].1 == run) || [near.leans_on, near.lesson].contains(&Some(index as u32));
+            let gains = (opens && near.entry == fact.entry) || near.leans_on == Some(index as u32);
             if let Some((rate, _)) = gains.then(|| self.offer(other, &mut needed)).flatten() {
                 self.queue.push((rate, other as u32));
             }
         }
-    }
-
-    /// The chosen facts as bullets, best first.
-    fn bullets(&self) -> Vec<Bullet> {
-        let all = &self.facts.all;
-        let mut ranked: Vec<(usize, usize)> = self.chosen.iter().copied().enumerate().collect();
-        ranked.sort_by_key(|&(_, index)| (all[index].entry, index));
-        let mut bullets: Vec<(usize, Bullet)> = Vec::new();
-        let mut head = 0;
-        for (position, &(rank, index)) in ranked.iter().enumerate() {
-            let (fact, text) = (&all[index], self.facts.text(&all[index]));
-            let subject_of = |index: usize| &self.facts.subjects[all[index].subject as usize].text;
-            let near = || ranked[position..].iter().take(NEIGHBOURS).take_while(|next| all[next.1].entry == fact.entry);
-            let lasting = self.worth.is_lasting(index);
-            let mut rest = near().skip(1).peekable();
-            let stands_alone =
-                fact.leans_on.is_none() && rest.peek().is_some_and(|next| all[next.1].leans_on.is_none());
-            // Its words will be there as a subject. A lesson stays all the same, since a later pass may drop that.
-            if stands_alone && !lasting && rest.any(|next| subject_of(next.1).ends_with(text.trim_end_matches('.'))) {
-                continue;
-            }
-            let is_action = fact.lesson == Some(head as u32) && fact.subject == all[head].subject && lasting;
-            let shares_line = self.line_price > 0 && self.runs[head].1 == self.runs[index].1;
-            let joins = fact.leans_on.is_some() || is_action || shares_line;
-            if let Some((best, bullet)) = bullets.last_mut().filter(|_| joins) {
-                if !words::is_finished(&bullet.text) {
-                    bullet.text.push('.');
-                }
-                words::join(&mut bullet.text, text);
-                bullet.lasting |= lasting;
-                *best = rank.min(*best);
-                continue;
-            }
-            head = index;
-            // Between two facts of one topic, it is shorter to stand under it too.
-            let topic = bullets.last().map(|(_, last)| &last.subject).filter(|topic| {
-                fact.subject == 0
-                    && fact.origin == Origin::Passage
-                    && near().find(|next| all[next.1].subject != 0).is_some_and(|next| subject_of(next.1) == *topic)
-                    && all[ranked[position - 1].1].entry == fact.entry
-                    && !label::classify(topic).is_binding
-            });
-            let (subject, text) = (topic.unwrap_or(subject_of(index)).clone(), text.to_owned());
-            bullets.push((rank, Bullet { date: fact.date, subject, text, lasting, position }));
-        }
-        bullets.sort_by_key(|(rank, _)| *rank);
-        bullets.into_iter().map(|(_, bullet)| bullet).collect()
     }
 }

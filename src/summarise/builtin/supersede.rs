@@ -3,15 +3,19 @@
 //! Facts are taken newest first. Each is compared only with the few newer ones that share one of its rarest terms.
 
 use super::cues::Cues;
-use super::facts::{Fact, Facts, Origin};
-use super::label::Filing;
+use super::facts::{Fact, Facts, Origin, Showing};
+use super::label::Label;
 use super::terms::TermKind;
+use crate::text::markdown::Shape;
 use crate::text::words::{Conflict, Term};
 
 const NONE: u32 = u32::MAX;
 /// A term in more sentences than this is too common to find a fact by, and one in more entries to show one matter.
 const RARE_SENTENCES: u32 = 40;
 const RARE_ENTRIES: u32 = 6;
+const TERMS_TO_NAME_A_MATTER: u16 = 5;
+/// A longer entry is about more than its title says.
+const FACTS_IN_ONE_DECISION: usize = 16;
 
 // How much of the older fact's weight the two share, and of the newer's where a second share is given.
 const REPEATED: (f32, f32) = (0.85, 0.6);
@@ -37,6 +41,10 @@ struct Overlap {
     rarest: u32,
     lost_names: usize,
     lost_numbers: usize,
+    /// Their subjects differ, and one of them is too short to say what it is about.
+    is_elsewhere: bool,
+    /// Each is a lesson, a rule or a decision.
+    both_decide: bool,
 }
 
 /// The last few facts filed under each term.
@@ -58,7 +66,23 @@ impl Recent {
     }
 }
 
+/// A sentence that only says its title again gives way to it.
+fn drop_echoes(facts: &mut Facts) {
+    for index in 0..facts.all.len() {
+        let fact = &facts.all[index];
+        let Some(title) = facts.path(fact).find_map(|subject| facts.subject(subject).stated_by) else { continue };
+        let [own, shown] = [fact, &facts.all[title as usize]].map(|fact| facts.terms(&fact.terms));
+        let is_echo = own == shown && fact.shape.signs == facts.all[title as usize].shape.signs;
+        if is_echo && !fact.is_dropped && !facts.subject(fact.filed_under).is_aside {
+            let chance = fact.chance.max(facts.all[title as usize].chance);
+            facts.all[index].is_dropped = true;
+            (facts.all[title as usize].chance, facts.all[title as usize].is_dropped) = (chance, false);
+        }
+    }
+}
+
 pub fn resolve(facts: &mut Facts, rarities: &[f32]) {
+    drop_echoes(facts);
     let mut order: Vec<u32> = (0..facts.all.len() as u32).collect();
     order.sort_by_key(|&index| facts.all[index as usize].entry);
     // A correction shares few words with its claim, so it is filed under more of them, where nothing pushes it out.
@@ -79,7 +103,7 @@ pub fn resolve(facts: &mut Facts, rarities: &[f32]) {
             changes.find(&keys, &mut others);
             others.sort_unstable();
             others.dedup();
-            facts.terms(fact).iter().for_each(|&term| marks[term as usize] = index);
+            facts.terms(&fact.terms).iter().for_each(|&term| marks[term as usize] = index);
         }
         let mut related = Vec::new();
         for &other in &others {
@@ -123,28 +147,40 @@ pub fn resolve(facts: &mut Facts, rarities: &[f32]) {
 /// The fact's terms that occur elsewhere too, each after the number of sentences that hold it, rarest first.
 fn rarest_shared(facts: &Facts, fact: &Fact, keys: &mut Vec<(u32, Term)>) {
     keys.clear();
-    let counted = facts.terms(fact).iter().map(|&term| (facts.census.usage[term as usize].sentences, term));
+    let counted = facts.terms(&fact.terms).iter().map(|&term| (facts.census.usage[term as usize].sentences, term));
     keys.extend(counted.filter(|key| key.0 > 1));
     keys.sort_unstable();
 }
 
-fn have_other_subjects(older: &Fact, newer: &Fact) -> bool {
-    older.subject != newer.subject && older.subject != 0 && newer.subject != 0
+/// Whether the words of their subjects differ where that could make two like sentences both true.
+fn is_elsewhere(facts: &Facts, pair: [&Fact; 2]) -> bool {
+    let named = |fact: &Fact| {
+        let mut subjects = facts.path(fact).map(|index| facts.subject(index));
+        subjects.find(|subject| subject.label.contains(Label::TOPIC))
+    };
+    let [Some(one), Some(other)] = pair.map(named) else { return false };
+    let is_field = one.showing == Showing::Before && other.showing == Showing::Before;
+    (is_field || pair.iter().any(|fact| fact.shape.terms < TERMS_TO_NAME_A_MATTER))
+        && facts.text(&one.text) != facts.text(&other.text)
 }
 
-/// A correction comes under a title of its own, but one speaker's "I" is not another's.
-fn is_apart(older: &Fact, newer: &Fact) -> bool {
-    let are_personal = newer.shape.cues.any(Cues::SPEAKER) && older.shape.cues.any(Cues::SPEAKER);
-    let may_correct = newer.shape.cues.any(Cues::CORRECTION | Cues::CHANGE) && !are_personal;
-    (have_other_subjects(older, newer) && !may_correct)
-        || (older.role == Filing::Aside) != (newer.role == Filing::Aside)
+fn decides(facts: &Facts, fact: &Fact) -> bool {
+    fact.is_lasting || facts.is_filed_as_lesson(fact) || fact.shape.cues.any(Cues::RULE | Cues::DECISION)
 }
 
 fn overlap(facts: &Facts, pair: [&Fact; 2], rarities: &[f32], in_older: impl Fn(Term) -> bool) -> Option<Overlap> {
-    let [older, newer] = Some(pair).filter(|[older, newer]| !is_apart(older, newer))?;
-    let shared = || facts.terms(newer).iter().filter(|&&term| in_older(term));
+    let [older, newer] = pair;
+    let shared = || facts.terms(&newer.terms).iter().filter(|&&term| in_older(term));
     let shared_terms = shared().count();
-    if shared_terms < 2 || shared_terms * 2 < facts.terms(older).len().min(facts.terms(newer).len()) {
+    if shared_terms < 2 || shared_terms * 2 < facts.terms(&older.terms).len().min(facts.terms(&newer.terms).len()) {
+        return None;
+    }
+    // A correction comes under a title of its own, but one speaker's "I" is not another's.
+    let is_elsewhere = is_elsewhere(facts, pair);
+    let are_personal = newer.shape.cues.any(Cues::SPEAKER) && older.shape.cues.any(Cues::SPEAKER);
+    let may_correct = newer.shape.cues.any(Cues::CORRECTION | Cues::CHANGE) && !are_personal;
+    let [was_aside, is_aside] = pair.map(|fact| facts.subject(fact.filed_under).is_aside);
+    if (is_elsewhere && !may_correct) || was_aside != is_aside {
         return None;
     }
     let weight = |term: &Term| rarities[*term as usize];
@@ -153,28 +189,40 @@ fn overlap(facts: &Facts, pair: [&Fact; 2], rarities: &[f32], in_older: impl Fn(
     let (common, names) = (shared().map(weight).sum::<f32>(), count(TermKind::Name));
     Some(Overlap {
         shared_terms,
-        of_older: common / facts.terms(older).iter().map(weight).sum::<f32>(),
-        of_newer: common / facts.terms(newer).iter().map(weight).sum::<f32>(),
+        of_older: common / facts.terms(&older.terms).iter().map(weight).sum::<f32>(),
+        of_newer: common / facts.terms(&newer.terms).iter().map(weight).sum::<f32>(),
         shares_name: names > 0,
         rarest: shared().map(|term| usage(term).entries).min()?,
         lost_names: usize::from(older.shape.names).saturating_sub(names),
         lost_numbers: usize::from(older.shape.numbers).saturating_sub(count(TermKind::Number)),
+        is_elsewhere,
+        both_decide: !are_personal && pair.iter().all(|fact| decides(facts, fact)),
     })
 }
 
 fn relation(older: &Fact, newer: &Fact, overlap: &Overlap, conflict: Option<Conflict>) -> Option<Relation> {
-    let &Overlap { shared_terms, of_older, of_newer, shares_name, rarest, lost_names, lost_numbers } = overlap;
+    let &Overlap {
+        shared_terms,
+        of_older,
+        of_newer,
+        shares_name,
+        rarest,
+        lost_names,
+        lost_numbers,
+        is_elsewhere,
+        both_decide,
+    } = overlap;
     let (corrects, changes) = (newer.shape.cues.any(Cues::CORRECTION), newer.shape.cues.any(Cues::CHANGE));
     let swaps_sides = conflict == Some(Conflict::Swap);
     if of_older >= REPEATED.0
         && (of_newer >= REPEATED.1 || newer.origin == Origin::Kept)
         && lost_names + lost_numbers == 0
         && conflict.is_none()
-        && !have_other_subjects(older, newer)
+        && !is_elsewhere
     {
         return Some(Relation::Repeats);
     }
-    if older.entry == newer.entry || (!corrects && (newer.role <= Filing::Aside || newer.is_fragment)) {
+    if older.entry == newer.entry || (!corrects && newer.place.shape == Shape::Row) {
         return None;
     }
     // Lines made from one template differ in a name or a number, and are all true.
@@ -199,44 +247,33 @@ fn relation(older: &Fact, newer: &Fact, overlap: &Overlap, conflict: Option<Conf
     {
         return Some(Relation::Overrules);
     }
-    let decides = |fact: &Fact| fact.is_lesson() || fact.shape.cues.any(Cues::RULE | Cues::DECISION);
     // "Before each test" and "after each test" may both hold, so an opposite alone overrules nothing.
     let is_rival = ((changes || conflict.is_some()) && of_older >= RIVALLED && shared_terms >= 3)
-        || (decides(older) && decides(newer) && of_older.min(of_newer) >= RIVALLED);
+        || (both_decide && of_older.min(of_newer) >= RIVALLED);
     (is_rival && is_one_matter && lost_names <= 1).then_some(Relation::MayOverrule)
 }
 
 /// Whether the fact is the title of an entry that records one decision, so that the rest falls with it.
 fn states_its_entry(facts: &Facts, index: usize) -> bool {
     let fact = &facts.all[index];
-    let lessons =
-        facts.all[index..].iter().take(64).take_while(|next| next.entry == fact.entry).filter(|next| next.is_lesson());
-    fact.is_title && fact.origin == Origin::Passage && (1..=2).contains(&lessons.count())
+    let own = facts.all[index..].iter().take(FACTS_IN_ONE_DECISION + 1).take_while(|next| next.entry == fact.entry);
+    let is_entrys = fact.is_title && facts.subject(fact.subject).showing == Showing::Date;
+    is_entrys && fact.origin == Origin::Passage && own.count() <= FACTS_IN_ONE_DECISION
 }
 
+/// What replaces a fact, or may, is needed as much as that fact was.
 fn settle(facts: &mut [Fact], older: usize, newer: usize, relation: Relation) {
-    if relation == Relation::MayOverrule {
-        facts[older].sequel = Some(newer as u32);
-        return;
-    }
-    let standing = |fact: &Fact| {
-        let stands_alone = fact.leans_on.is_none() && !fact.is_fragment;
-        (fact.origin == Origin::Kept, fact.origin == Origin::Given, stands_alone, fact.is_lesson())
-    };
+    let standing =
+        |fact: &Fact| (fact.origin == Origin::Kept, fact.origin == Origin::Given, fact.leans_on.is_none(), fact.chance);
     let keeps_older =
         relation == Relation::Repeats && !facts[newer].is_dropped && standing(&facts[older]) > standing(&facts[newer]);
     let (winner, loser) = if keeps_older { (older, newer) } else { (newer, older) };
-    facts[loser].is_dropped = true;
-    let lost = facts[loser].clone();
-    let winner = &mut facts[winner];
-    if lost.is_lesson() {
-        (winner.role, winner.is_lead) = (Filing::Lesson, true);
+    facts[winner].chance = facts[winner].chance.max(facts[loser].chance);
+    facts[winner].is_lasting |= facts[loser].is_lasting;
+    match relation {
+        Relation::MayOverrule => facts[loser].sequel = Some(winner as u32),
+        Relation::Repeats => facts[winner].sequel = facts[winner].sequel.or(facts[loser].sequel),
+        Relation::Overrules => facts[winner].shape.cues |= Cues::CORRECTION,
     }
-    if relation == Relation::Repeats {
-        winner.repeats =
-            winner.repeats.saturating_add(lost.repeats).saturating_add(u16::from(lost.entry != winner.entry));
-        winner.sequel = winner.sequel.or(lost.sequel);
-    } else {
-        winner.shape.cues |= Cues::CORRECTION;
-    }
+    facts[loser].is_dropped |= relation != Relation::MayOverrule;
 }

@@ -1,11 +1,33 @@
-//! One scan of a sentence: its terms, as small numbers, and its shape.
+//! One scan of a sentence: its terms, as small numbers, its shape, and what its words say for it.
 
 use std::hash::{BuildHasher, Hash};
+use std::sync::LazyLock;
 
 use rustc_hash::FxBuildHasher;
 
 use super::cues::{self, Cues};
+use crate::text::linear::{Sums, Weights, weights};
 use crate::text::words::{self, Language, Sign, Term, Vocabulary, Word, WordForm};
+
+static WEIGHTS: LazyLock<Weights<1>> = LazyLock::new(|| weights!("facts"));
+
+/// Features, and what they add to the log of the odds that a fact is needed.
+#[derive(Clone)]
+pub struct Evidence(pub Sums<'static, 1>);
+
+impl Default for Evidence {
+    fn default() -> Self {
+        Self(WEIGHTS.sums())
+    }
+}
+
+/// What a word says in each place. It is looked up once, since most words recur.
+#[derive(Clone, Default)]
+struct WordEvidence {
+    anywhere: Evidence,
+    first: Evidence,
+    in_subject: Evidence,
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum TermKind {
@@ -25,16 +47,16 @@ pub struct Usage {
     pub kind: TermKind,
     pub sentences: u32,
     pub entries: u32,
-    pub last_entry: u32,
+    last_entry: u32,
     last_sentence: u32,
+    /// An index into `Census::words`, or 0 until it is first needed.
+    word: u32,
 }
 
 /// What a sentence looks like, apart from what it is about.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SentenceShape {
     pub cues: Cues,
-    /// The cues of the first word.
-    pub opening: Cues,
     /// A hash of its words that have a sign. Sentences that share it do not conflict, so need no closer reading.
     pub signs: u32,
     pub words: u16,
@@ -44,19 +66,11 @@ pub struct SentenceShape {
     pub names: u16,
     pub propers: u16,
     pub numbers: u16,
-    pub status_words: u16,
-    pub pleasantries: u16,
-    /// Words that follow a slash.
-    pub path_parts: u16,
-    pub past_tense: bool,
+    /// Words in capitals, as in `NEVER`.
+    pub shouts: u16,
 }
 
 impl SentenceShape {
-    /// It has a verb that we know, or gives an order.
-    pub fn is_statement(&self) -> bool {
-        self.cues.any(Cues::VERB | Cues::RULE | Cues::TRAP) || self.opening.any(Cues::ORDER) || self.past_tense
-    }
-
     /// Written As A Heading Is.
     pub fn is_title_case(&self) -> bool {
         self.propers * 5 >= self.prose_words * 2 && !self.cues.any(Cues::VERB | Cues::RULE | Cues::SPEAKER)
@@ -67,6 +81,8 @@ impl SentenceShape {
 pub struct Census {
     pub vocabulary: Vocabulary,
     pub usage: Vec<Usage>,
+    language: Language,
+    words: Vec<WordEvidence>,
     sentences: u32,
 }
 
@@ -76,6 +92,7 @@ const UNSEEN_SENTENCES: f32 = 50.0;
 
 struct Scan<'a> {
     shape: SentenceShape,
+    evidence: Evidence,
     terms: &'a mut Vec<Term>,
     entry: u32,
     /// The next term is what a negation or a fault applies to.
@@ -87,14 +104,64 @@ struct Scan<'a> {
 
 impl Census {
     pub fn new(language: Language) -> Self {
-        Self { vocabulary: Vocabulary::new(language, Some(&cues::INDEX)), usage: Vec::new(), sentences: 0 }
+        let vocabulary = Vocabulary::new(language, Some(&cues::INDEX));
+        Self { vocabulary, usage: Vec::new(), language, words: vec![WordEvidence::default()], sentences: 0 }
+    }
+
+    #[inline(always)]
+    fn usage(&mut self, term: Term) -> &mut Usage {
+        if self.usage.len() <= term as usize {
+            self.usage.resize(term as usize + 1, Usage::default());
+        }
+        &mut self.usage[term as usize]
+    }
+
+    #[inline(always)]
+    fn evidence(&mut self, term: Term, word: Word) -> &WordEvidence {
+        if self.usage(term).word == 0 {
+            self.learn(term, word);
+        }
+        &self.words[self.usage[term as usize].word as usize]
+    }
+
+    #[cold]
+    fn learn(&mut self, term: Term, word: Word) {
+        let (mut evidence, stem) = (WordEvidence::default(), self.language.stem(word.text));
+        evidence.anywhere.0.add("word", &stem, 1.0);
+        evidence.first.0.add("first", &stem, 1.0);
+        evidence.in_subject.0.add("under", &stem, 1.0);
+        self.usage[term as usize].word = self.words.len() as u32;
+        self.words.push(evidence);
+    }
+
+    /// Appends the terms of a subject to `terms`. They do not count as uses.
+    pub fn scan_subject(&mut self, text: &str, terms: &mut Vec<Term>) -> Evidence {
+        let (mut evidence, mut words) = (Evidence::default(), 0.0_f32);
+        let mut read = |word: Word| {
+            let lexeme = self.vocabulary.look_up(word);
+            self.usage(lexeme.term);
+            terms.extend((!lexeme.is_light).then_some(lexeme.term));
+            if matches!(word.form, WordForm::Plain | WordForm::Pair) {
+                evidence.0.include(&self.evidence(lexeme.term, word).in_subject.0, 1.0);
+                words += 1.0;
+            }
+        };
+        for word in words::scan(text) {
+            match word.form {
+                WordForm::Run => word.characters().filter_map(|(_, pair)| pair).for_each(&mut read),
+                _ => read(word),
+            }
+        }
+        let mut scaled = Evidence::default();
+        scaled.0.include(&evidence.0, words.max(1.0).sqrt().recip());
+        scaled
     }
 
     /// Appends the distinct terms of `text` to `terms`, in order. The text must be shorter than 64 KiB.
-    pub fn scan(&mut self, text: &str, entry: u32, terms: &mut Vec<Term>) -> SentenceShape {
+    pub fn scan(&mut self, text: &str, entry: u32, terms: &mut Vec<Term>) -> (SentenceShape, Evidence) {
         self.sentences += 1;
-        let mut scan =
-            Scan { shape: SentenceShape::default(), terms, entry, after_sign: false, in_code: false, at_start: true };
+        let (shape, evidence) = Default::default();
+        let mut scan = Scan { shape, evidence, terms, entry, after_sign: false, in_code: false, at_start: true };
         let (mut previous, mut unspaced) = (0..0, 0);
         for word in words::scan(text) {
             for at in (previous.end..word.start).filter(|&at| text.as_bytes()[at] != b' ') {
@@ -106,10 +173,14 @@ impl Census {
                 }
             }
             if word.form == WordForm::Run {
-                for (_, pair) in word.characters() {
+                for (character, pair) in word.characters() {
                     unspaced += 1;
-                    if let Some(pair) = pair.map(|pair| self.vocabulary.look_up(pair)).filter(|pair| !pair.is_light) {
-                        self.count(pair.term, TermKind::Pair, &mut scan);
+                    let term = self.vocabulary.look_up(character).term;
+                    scan.evidence.0.include(&self.evidence(term, character).anywhere.0, 0.5);
+                    let Some((pair, lexeme)) = pair.map(|pair| (pair, self.vocabulary.look_up(pair))) else { continue };
+                    scan.evidence.0.include(&self.evidence(lexeme.term, pair).anywhere.0, 1.0);
+                    if !lexeme.is_light {
+                        self.count(lexeme.term, TermKind::Pair, &mut scan);
                     }
                 }
             } else {
@@ -122,13 +193,16 @@ impl Census {
             scan.shape.prose_words += u16::div_ceil(unspaced, 2);
             scan.shape.cues |= Cues::VERB;
             for (offset, cues) in Cues::within(text) {
-                scan.note(cues, offset == 0);
+                scan.shape.cues |= cues;
                 if cues.any(Cues::NEGATION) {
                     scan.note_sign(offset);
                 }
             }
         }
-        scan.shape
+        // A long sentence has more words to speak for it and against it, but is not that much surer.
+        let mut evidence = Evidence::default();
+        evidence.0.include(&scan.evidence.0, f32::from(scan.shape.words.max(1)).sqrt().recip());
+        (scan.shape, evidence)
     }
 
     /// A span that is one identifier is left to `word`, so that it is the same name with or without backticks.
@@ -167,12 +241,22 @@ impl Census {
             if cues.any(Cues::ENDS_PHRASE) {
                 cues |= Cues::of(&text[previous..word.end()]);
             }
-            let is_past = word.text.len() > 4 && word.text.ends_with("ed") && !word.text.ends_with("eed");
-            scan.note(if is_past { cues | Cues::WORK } else { cues }, scan.shape.words == 0);
-            scan.shape.past_tense |= is_past;
+            scan.shape.cues |= cues;
+            if kind == TermKind::Word {
+                let evidence = self.evidence(lexeme.term, word);
+                scan.evidence.0.include(&evidence.anywhere.0, 1.0);
+                if scan.at_start {
+                    scan.evidence.0.include(&evidence.first.0, 1.0);
+                }
+                let is_shouted =
+                    lexeme.is_light && word.text.len() > 1 && word.text.bytes().all(|byte| byte.is_ascii_uppercase());
+                scan.shape.shouts += u16::from(is_shouted);
+                if word.text.len() > 4 && word.text.ends_with("ed") {
+                    scan.evidence.0.add("past", if scan.shape.words == 0 { "first" } else { "later" }, 1.0);
+                }
+            }
         }
         let joint = text.as_bytes()[..word.start].last();
-        scan.shape.path_parts += u16::from(joint == Some(&b'/'));
         scan.shape.prose_words += u16::from(!in_code && !matches!(joint, Some(b'/' | b'.')));
         scan.shape.words += 1;
     }
@@ -182,11 +266,9 @@ impl Census {
         if std::mem::take(&mut scan.after_sign) {
             scan.note_sign(term);
         }
-        if self.usage.len() <= term as usize {
-            self.usage.resize(term as usize + 1, Usage::default());
-        }
-        let usage = &mut self.usage[term as usize];
-        if usage.last_sentence == self.sentences {
+        let sentence = self.sentences;
+        let usage = self.usage(term);
+        if usage.last_sentence == sentence {
             return;
         }
         if usage.sentences == 0 {
@@ -194,7 +276,7 @@ impl Census {
         }
         usage.sentences += 1;
         usage.entries += u32::from(usage.last_entry != scan.entry);
-        (usage.last_sentence, usage.last_entry) = (self.sentences, scan.entry);
+        (usage.last_sentence, usage.last_entry) = (sentence, scan.entry);
         scan.shape.terms += 1;
         scan.shape.names += u16::from(usage.kind == TermKind::Name);
         scan.shape.numbers += u16::from(usage.kind == TermKind::Number);
@@ -209,15 +291,6 @@ impl Census {
 }
 
 impl Scan<'_> {
-    fn note(&mut self, cues: Cues, is_first: bool) {
-        self.shape.cues |= cues;
-        if is_first {
-            self.shape.opening |= cues;
-        }
-        self.shape.status_words += u16::from(cues.any(Cues::STATUS));
-        self.shape.pleasantries += u16::from(cues.any(Cues::PLEASANTRY));
-    }
-
     fn note_sign(&mut self, part: impl Hash) {
         self.shape.signs = FxBuildHasher.hash_one((self.shape.signs, 1, part)) as u32;
     }
@@ -231,7 +304,7 @@ mod tests {
         let mut census = Census::new(Language::default());
         texts.map(|text| {
             let mut terms = Vec::new();
-            (census.scan(text, 0, &mut terms), terms)
+            (census.scan(text, 0, &mut terms).0, terms)
         })
     }
 
@@ -244,7 +317,7 @@ mod tests {
     #[test]
     fn cues_are_found_in_prose_but_not_in_code() {
         let [(prose, _), (code, _)] = scanned(["It’s no longer 1.5 in Lisbon", "Run `never --must`"]);
-        assert!(prose.cues.any(Cues::CORRECTION) && prose.opening.any(Cues::LEANS) && !code.cues.any(Cues::RULE));
+        assert!(prose.cues.any(Cues::CORRECTION) && !code.cues.any(Cues::RULE));
         assert_eq!((prose.numbers, prose.propers), (1, 1));
     }
 

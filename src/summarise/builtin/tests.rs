@@ -24,30 +24,45 @@ fn bodies(entries: &[&str]) -> impl Iterator<Item = String> {
 }
 
 #[test]
-fn a_filed_lesson_comes_before_work_and_status() {
-    let entry = "## Task 4\n- Added the export button to the invoice page and restyled the toolbar\n\
-                 - All 214 tests pass and the build is green\n- **Learnings:**\n  - Useful context:\n\
-                 \x20   - The mail gateway rewrites bounce addresses on weekends\n";
-    assert_eq!(body(&brief(&[entry], 80)), "* The mail gateway rewrites bounce addresses on weekends\n");
+fn a_lesson_comes_before_work_and_status_with_or_without_its_label() {
+    let lesson = "The mail gateway silently rewrites bounce addresses on weekends";
+    for label in ["**Learnings:**\n  - ", "Lesson: ", ""] {
+        let entry = format!(
+            "## Task 4\n- Added the export button to the invoice page and restyled the toolbar\n\
+             - All 214 tests pass and the build is green\n- {label}{lesson}\n"
+        );
+        assert_eq!(body(&brief(&[&entry], 90))[2..], format!("[Task 4] {lesson}\n"));
+    }
 }
 
 #[test]
-fn an_unlabelled_rule_comes_before_status() {
-    let entries = [
-        "Ran the nightly suite; all 214 tests pass and the build is green.",
-        "Never restart the ledger during an export, because open batches are lost.",
-        "Looked through the invoice page and tidied the toolbar icons.",
+fn room_is_left_unused_before_it_is_filled_with_routine() {
+    let rule = "Never restart the ledger during an export, because open batches are lost.";
+    let mut entries = vec!["- Checked the inbox\n- Ran the suite; all 214 tests pass\n- Updated the changelog"; 20];
+    entries.push(rule);
+    assert_eq!(body(&brief(&entries, 5000)), format!("* {rule}\n"));
+}
+
+#[test]
+fn every_fact_stands_under_its_title_and_the_headings_between() {
+    let entry = "## 2026-03-01 10:15 - Depot move\n- Never unplug the scanner, because it forgets its pairing.\n\
+                 ### Label printer\n- Always feed the roll from below, or else it silently jams.\n\
+                 | Port | Trap |\n|---|---|\n| 9100 | must stay closed because it accepts any job |\n";
+    let expected = "- [Depot move]\n  * Never unplug the scanner, because it forgets its pairing.\n  - [Label printer]\n\
+                    \x20   * Always feed the roll from below, or else it silently jams.\n\
+                    \x20   * [Port | Trap] 9100 | must stay closed because it accepts any job\n";
+    assert_eq!(body(&brief(&[entry], 900)).replace("* ", "- "), expected.replace("* ", "- "));
+}
+
+#[test]
+fn a_hosts_measures_go_and_its_scope_stays_with_each_fact() {
+    let [first, second] = [
+        "Never refund an order twice, because the bank does not notice.",
+        "Coupons must always be checked on the server instead of in the browser.",
     ];
-    assert_eq!(body(&brief(&entries, 90)), format!("- {}\n", entries[1]));
-}
-
-#[test]
-fn a_topical_title_does_not_demote_or_prefix_its_lesson() {
-    let entry = "## Missing labels\n**Learning:** Screen readers announce icon buttons only as a button.\n\
-                 **Action:** Give every icon button an `aria-label` that names its effect.\n";
-    let expected = "* Screen readers announce icon buttons only as a button. \
-                    Give every icon button an `aria-label` that names its effect.\n";
-    assert_eq!(body(&brief(&[entry], 300)), expected);
+    let entry = format!("- {first} {second} [score=0.8 recalls=3] <!-- trigger: refund --> <!-- project: shop -->\n");
+    let texts: Vec<_> = parse(&body(&brief(&[&entry], 900))).into_iter().map(|bullet| bullet.text).collect();
+    assert_eq!(texts, [first, second].map(|fact| format!("{fact} <!-- project: shop -->")));
 }
 
 #[test]
@@ -130,23 +145,22 @@ fn a_reversal_is_not_taken_for_a_repeat() {
 fn a_withdrawn_entry_and_struck_words_are_left_out() {
     let entries = [
         "**Status:** Superseded\n**Decision:** Invoices are numbered by branch.",
-        "~~Ship on Fridays.~~ Releases leave on Monday mornings.",
+        "~~Ship on Fridays.~~ Releases must never leave after Monday morning.",
     ];
-    assert_eq!(body(&brief(&entries, 500)), "- Releases leave on Monday mornings.\n");
+    assert_eq!(body(&brief(&entries, 500)), "* Releases must never leave after Monday morning.\n");
 }
 
 #[test]
-fn a_repeat_is_said_once_and_counts_for_more() {
-    let repeated = "The `label_printer` jams on humid days in the north dock.";
-    let other = "The `door_sensor` drifts on frosty days in the south yard.";
-    assert_eq!(body(&brief(&[repeated, repeated, repeated, other], 70)), format!("- {repeated}\n"));
+fn a_repeat_is_said_once() {
+    let repeated = "The `label_printer` silently jams on humid days in the north dock.";
+    let other = "The `door_sensor` must not be trusted on frosty days in the south yard.";
     assert_eq!(body(&brief(&[repeated, repeated, other], 500)).lines().count(), 2);
 }
 
 #[test]
-fn lines_from_one_template_are_all_kept() {
-    let entries: Vec<String> =
-        (1..=20).map(|n| format!("The parcel locker {n} opens with the key from drawer {}.", n + 40)).collect();
+fn rules_from_one_template_are_all_kept() {
+    let rule = |n| format!("Parcel locker {n} must only be opened with key {}, because it jams otherwise.", n + 40);
+    let entries: Vec<String> = (1..=20).map(rule).collect();
     let entries: Vec<&str> = entries.iter().map(String::as_str).collect();
     assert_eq!(body(&brief(&entries, 5000)).lines().count(), 20);
 }
@@ -165,29 +179,32 @@ fn talk_gives_its_facts_with_their_speakers_and_dates() {
                 [4] Baker: My sister opened a pottery studio two years ago.\n";
     let mut talk = brief(&[text], 160);
     talk.passages[0].date = Some(Date { year: 2025, month: 5, day: 8 });
-    let expected = "- 2025-05-08:\n  - [Nurse] I adopted a greyhound from a shelter in Porto last week.\n\
-                    \x20 - [Baker] My sister opened a pottery studio two years ago.\n";
+    let expected = "- 2025-05-08:\n  * Nurse: I adopted a greyhound from a shelter in Porto last week.\n\
+                    \x20 - Baker: My sister opened a pottery studio two years ago.\n";
     assert_eq!(body(&talk), expected);
 }
 
 #[test]
 fn chinese_and_japanese_lessons_come_before_status() {
     let chinese = "今天完成了页面调整，测试全部通过。升级数据库之前必须先备份，否则旧订单会丢失。代码已提交。";
-    assert_eq!(body(&brief(&[chinese], 75)), "- 升级数据库之前必须先备份，否则旧订单会丢失。\n");
+    assert_eq!(body(&brief(&[chinese], 75)), "* 升级数据库之前必须先备份，否则旧订单会丢失。\n");
     let japanese = "画面の調整が完了し、テストも成功した。\n**学び:** 請求書の番号は支店ごとに採番される。\n";
-    assert_eq!(body(&brief(&[japanese], 70)), "* 請求書の番号は支店ごとに採番される。\n");
+    assert_eq!(&body(&brief(&[japanese], 70))[2..], "請求書の番号は支店ごとに採番される。\n");
 }
 
 #[test]
 fn secrets_and_stray_bytes_are_never_chosen() {
     let token = ["ghp", "_", "k3Jd8sLq0Zx7Vb2Nm5Tg9Hy4Rf6Ec1Wu8Ia2"].concat();
     let entry = format!(
-        "## {token} rotation\n- Always deploy with the token {token} from the vault.\n- Expires soon enough\n\
+        "## Keys\n### {token} rotation\n- Always deploy with the token {token} from the vault.\n- It must never be logged.\n### Vault\n\
          - The caf\u{1a} menu must never be cached by the proxy.\n\n-----BEGIN PRIVATE KEY-----\nMIIEvQ/IBADAN+Bgkqhk/iG9w0B+AQEFAA\n\
          -----END PRIVATE KEY-----\n\nThe vault must be unsealed by two keepers after each restart of the cluster."
     );
     let brief = brief(&[&entry], 2000);
-    assert_eq!(body(&brief), "- The vault must be unsealed by two keepers after each restart of the cluster.\n");
+    assert_eq!(
+        body(&brief),
+        "* [Keys › Vault] The vault must be unsealed by two keepers after each restart of the cluster.\n"
+    );
     assert!(topics(&brief.passages, &[]).iter().all(|topic| !token.contains(topic.as_str())));
 }
 
@@ -206,10 +223,10 @@ fn a_models_bullets_come_first_and_are_not_said_again() {
 #[test]
 fn where_lines_are_short_an_entrys_facts_share_one() {
     let entry =
-        "- The scanner must be calibrated before each night shift\n- Pallets over two metres block the sprinkler heads";
+        "- The scanner must be calibrated before each night shift\n- Pallets must never block the sprinkler heads";
     let mut brief = brief(&[entry], 500);
     brief.room.lines = Some(1);
-    assert!(body(&brief).contains("night shift. Pallets"));
+    assert!(body(&brief).contains("night shift · Pallets"));
 }
 
 #[test]
@@ -226,8 +243,47 @@ fn markdown() -> impl Strategy<Value = String> {
      |`|\\*\\*|~~|<!--|\\[|\\]\\(|\\(|\\)|\"|This |She |must not |row_count |the queue drains |cache is stale |40 |é|’|。|；|必须备份|\u{1a}){0,60}"
 }
 
+/// A rule whose marks and numbers a careless reader would take for markup, stamps or list items.
+fn rule() -> impl Strategy<Value = String> {
+    let opening =
+        "(80:443 Proxies|16:10 Screens|npm|-1|--force|\\*\\*kwargs|__init__|the|C#|3\\.11|~/bin|\\[core\\] keys)";
+    let middle = "( 2\\*\\*32| \\*\\*opts| src/\\*\\*/\\*\\.rs| a\\*b| ~5| x~~y| `a \\*\\* b`| \\(step 9\\)| Vec<T>| a\\[i\\]| \
+                  f\\(\\*\\*a\\)| \\[n=2 k=3\\]| install instructions| é| e\\.g\\. this){1,4}";
+    (opening, middle).prop_map(|(opening, middle)| {
+        format!("{opening} must never be used with{middle} in production, because the build silently breaks.")
+    })
+}
+
+fn is_in_order(said: &str, source: &str) -> bool {
+    let mut source = source.chars();
+    said.chars().filter(|c| !c.is_whitespace()).all(|wanted| source.any(|c| c == wanted))
+}
+
 proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn a_fact_comes_out_as_it_was_written_however_it_is_labelled_and_wrapped(
+        rule in rule(),
+        label in "(|Lesson: |\\*\\*Note:\\*\\* |\\*\\*Gotcha\\*\\*: |\\[x\\] |2026-03-01: )",
+        is_bold in any::<bool>(),
+        wrapped_at in 0..30usize,
+    ) {
+        let mut written = if is_bold { rule.replace("never", "**never**") } else { rule.clone() };
+        if let Some((at, _)) = written.match_indices(' ').filter(|&(at, _)| at > 50).nth(wrapped_at) {
+            written.replace_range(at..=at, "\n  ");
+        }
+        let bullets = parse(&body(&brief(&[&format!("## Kiln\n- {label}{written}\n")], 900)));
+        let said: Vec<_> = bullets.iter().map(|bullet| (bullet.subject.as_str(), bullet.text.as_str())).collect();
+        prop_assert_eq!(said, [("Kiln", rule.as_str())]);
+    }
+
+    #[test]
+    fn whatever_a_bullet_says_is_its_sources_characters_in_order(entry in markdown()) {
+        for bullet in summarise(&brief(&[&entry], 5000), Vec::new()) {
+            prop_assert!(is_in_order(&bullet.text.replace(" ·", ""), &entry), "{:?}", bullet.text);
+        }
+    }
 
     #[test]
     fn any_text_gives_a_summary_that_fits_and_survives_a_later_pass(

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cues::Cues;
-use super::label;
+use super::label::Label;
 use crate::memory::summary::Passage;
 use crate::text::secrets;
 use crate::text::words::{self, Language, Term, Vocabulary, Word, WordForm, list};
@@ -68,7 +68,9 @@ pub fn topics(passages: &[Passage], earlier: &[&str]) -> Vec<String> {
 
 fn without_label(line: &str) -> &str {
     let line = line.trim_start_matches([' ', '-', '#']);
-    label::split(line).filter(|_| line.starts_with("**")).map_or(line, |(_, rest)| rest)
+    let field =
+        line.strip_prefix("**").and_then(|inside| inside.split_once(":**").or_else(|| inside.split_once("**:")));
+    field.map_or(line, |(_, rest)| rest)
 }
 
 /// Of unspaced text, only a short stretch between marks or hiragana is likely to be a word.
@@ -84,7 +86,7 @@ fn is_topic(word: &str) -> bool {
     [Cues::default(), Cues::ENDS_PHRASE].contains(&Cues::of(word))
         && !word.to_ascii_lowercase().ends_with("ed")
         && !word.ends_with("ly")
-        && !label::classify(word).is_generic
+        && !Label::of(word).is_generic()
 }
 
 /// Only the line of the first mention in each entry is looked at: a secret is not also an everyday word.

@@ -63,10 +63,6 @@ impl<'a> Block<'a> {
         self.lines().find(|line| !line::is_rule(line)).unwrap_or("").trim_start_matches('#').trim_start()
     }
 
-    pub fn cells(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        line::unquoted(self.text).trim_matches('|').split('|').map(str::trim)
-    }
-
     /// The date anywhere in a heading, or the one that a bullet or a paragraph opens with.
     pub fn stamp(&self, order: DayOrder) -> Option<Stamp> {
         match self.shape {

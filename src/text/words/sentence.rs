@@ -103,8 +103,9 @@ fn is_abbreviation(before: &str) -> bool {
 
 /// Joins a wrapped line to the one before. Chinese and Japanese take no space.
 pub fn join(text: &mut String, more: &str) {
-    let is_wide = |c: char| (is_unspaced(c) && !is_hangul(c)) || matches!(c, '。' | '，' | '、' | '！' | '？');
-    let is_unbroken = text.ends_with(is_wide) && more.starts_with(is_wide);
+    let is_wide =
+        |c: char| (is_unspaced(c) && !is_hangul(c)) || matches!(c, '。' | '，' | '、' | '！' | '？' | '：' | '；');
+    let is_unbroken = text.ends_with(is_wide) && (more.starts_with(is_wide) || !text.ends_with(is_unspaced));
     if !text.is_empty() && !is_unbroken {
         text.push(' ');
     }

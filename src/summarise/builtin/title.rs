@@ -1,0 +1,111 @@
+//! A heading, or the words that lead in to a list, as the subject of the facts below.
+
+use super::cues::Cues;
+use super::label::Label;
+use super::prose::{self, Plain};
+use crate::text::date::{self, DayOrder};
+use crate::text::words::{self, Language, WordForm, list};
+
+/// A longer subject is cut at a mark if it has one, and at a word only if it is longer than the second.
+const LONGEST_BYTES: usize = 80;
+const LONGEST_UNCUT_BYTES: usize = 130;
+/// A subject is cut at a mark only if that leaves this much.
+const SHORTEST_BYTES: usize = 30;
+/// No more of a heading is read, and no longer subject is shown.
+const READ_BYTES: usize = 400;
+
+/// A heading without its date, its number in a list and its decoration.
+pub fn bare(heading: &str) -> String {
+    let mut title = Plain::of(&heading[..heading.floor_char_boundary(READ_BYTES)]).text;
+    if let Some(found) = date::find(&title, DayOrder::Unknown) {
+        let (before, after) = (&title[..found.span.start], prose::after_clock(&title[found.span.end..]));
+        let head = before.trim_end_matches([' ', '[', '(', '（', '【', '-', '–', '—', ',', ':', '：', '|', '·']);
+        let tail = prose::after_marks(after);
+        let (opens, closes) = (before.ends_with(['(', '（']), after.starts_with([')', '）']));
+        // In "Frozen until 2026-03-01" the date is part of what is said.
+        let is_said = head.len() + 1 == before.len() && head.rsplit(' ').next().is_some_and(is_small_word);
+        let is_in_name = before.strip_suffix(['-', '_', '/']).is_some_and(|name| name.ends_with(char::is_alphanumeric));
+        let gap = match (opens, closes) {
+            (true, false) => &before[head.len()..],
+            _ if head.is_empty() || tail.is_empty() => "",
+            _ if head.len() + 1 < before.len() && !before.ends_with(['(', '（', '[', '【']) => &before[head.len()..],
+            _ => " ",
+        };
+        let close = if closes && !opens { &after[..after.ceil_char_boundary(1)] } else { "" };
+        if !is_said && !is_in_name {
+            title = [head, close, gap, tail].concat();
+        }
+    }
+    let title = prose::undecorated(&title);
+    let title = prose::split_stamp(title).map_or(title, |(_, rest)| rest);
+    let unnumbered = title.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(". ");
+    unnumbered.unwrap_or(title).trim_end_matches([' ', ':', '：']).trim_end_matches(" #").to_owned()
+}
+
+fn is_small_word(word: &str) -> bool {
+    word.starts_with(char::is_lowercase) && Language::default().is_light(word) || ["before", "after"].contains(&word)
+}
+
+/// The start of a long subject. `None` if it is far too long, and the rest may turn around what stands under it.
+pub fn shortened(subject: &str) -> Option<String> {
+    if subject.len() <= LONGEST_BYTES {
+        return Some(subject.to_owned());
+    }
+    let head = &subject[..subject.floor_char_boundary(LONGEST_BYTES)];
+    let is_whole = |&at: &usize| {
+        let count = |mark| head[..at].matches(mark).count();
+        at >= SHORTEST_BYTES && count('`') % 2 == 0 && count('(') == count(')')
+    };
+    let marks = [" — ", " – ", " - ", " (", "（", "; ", "；"];
+    let at_mark = marks.iter().flat_map(|mark| head.match_indices(mark)).map(|(at, _)| at).filter(is_whole).max();
+    let at_word = || head.rmatch_indices(' ').map(|(at, _)| at).find(is_whole).unwrap_or(head.len());
+    let (kept, lost) = subject.split_at(at_mark.unwrap_or_else(at_word));
+    if (at_mark.is_none() && subject.len() <= LONGEST_UNCUT_BYTES) || turns_around(lost) {
+        return (subject.len() < READ_BYTES).then(|| subject.to_owned());
+    }
+    Some([kept, if at_mark.is_some() { "" } else { "…" }].concat())
+}
+
+fn turns_around(text: &str) -> bool {
+    Cues::within(text).any(|(_, cues)| cues.any(Cues::NEGATION))
+        || words::scan(text).any(|word| {
+            Cues::of(word.text).any(Cues::NEGATION)
+                || list!("withdrawn").has(word.text)
+                || Label::of(word.text).contains(Label::ASIDE)
+        })
+}
+
+/// Whether it says what its facts are about, as `Task 12`, `US-013` and `Session 3, Monday` do not.
+pub fn is_telling(subject: &str) -> bool {
+    words::scan(subject).filter(|word| word.form != WordForm::Number && word.text.len() > 2).any(|word| {
+        !Language::default().is_light(word.text)
+            && !list!("series").has(word.text)
+            && !Cues::of(word.text).any(Cues::TIME)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_title_loses_its_date_unless_the_date_is_what_it_says() {
+        assert_eq!(["[2026-03-01-101500] Cache", "📌 Cache (2026-03-01)", "2. Cache"].map(bare), ["Cache"; 3]);
+        for (heading, title) in [
+            ("Cache (fixed, 2026-03-01)", "Cache (fixed)"),
+            ("Cache (2026-03-01, fixed)", "Cache (fixed)"),
+            ("Session 4 - 2026-03-01 10:15 - Port to C#", "Session 4 - Port to C#"),
+            ("[LRN-20260301-001] Cache", "[LRN-20260301-001] Cache"),
+            ("Frozen until 2026-03-01", "Frozen until 2026-03-01"),
+        ] {
+            assert_eq!(bare(heading), title);
+        }
+    }
+
+    #[test]
+    fn a_long_title_is_cut_only_where_the_rest_does_not_turn_it_around() {
+        let start = "Queue the nightly exports of every regional warehouse in the shared broker";
+        assert_eq!(shortened(&format!("{start} (agreed at the spring planning meeting)")).unwrap(), start);
+        assert!(shortened(&format!("{start} (rejected at the spring planning meeting)")).unwrap().contains("rejected"));
+    }
+}
