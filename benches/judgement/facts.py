@@ -124,7 +124,9 @@ def in_small_passes(file: Labelled, weights: Path) -> tuple[float, float]:
 def report_small_passes(files: list[Labelled], weights_by_fold: dict[int, Path]) -> None:
     diaries = [file for file in files if file.shape == "diary" and file.order == "oldest-first"]
     diaries = [file for file in diaries if len(file.units) >= PASSES // 2 and stated(file, file.facts, file.text)]
-    small, large = zip(*product.each(lambda file: in_small_passes(file, weights_by_fold[file.fold]), diaries), strict=True)
+    small, large = zip(
+        *product.each(lambda file: in_small_passes(file, weights_by_fold[file.fold]), diaries), strict=True
+    )
     print(f"\nIn {len(diaries)} diaries, up to {PASSES} small passes keep {mean(small):.1%}, and one {mean(large):.1%}")
 
 
@@ -142,7 +144,8 @@ def examples_of(file: Labelled) -> list[Example]:
     for fact in file.facts:
         subject, *said = keys(file, fact)
         block = max((line for line, _ in sentences if line <= fact.line), default=None)
-        matches = [(2 * sum(key in text for key in said) + (subject in text), text) for line, text in sentences if line == block]
+        texts = (text for line, text in sentences if line == block)
+        matches = [(2 * sum(key in text for key in said) + (subject in text), text) for text in texts]
         if block and max(matches)[0] >= 2:
             weights[block, max(matches)[1]] = fact.weight
     return [

@@ -107,7 +107,8 @@ fn continues(text: &str, last: &str, line: &str) -> bool {
         return true;
     }
     let (is_finished, is_small) = (words::is_finished(last), line.starts_with(char::is_lowercase));
-    let was_wrapped = !is_finished && WRAPPED_BYTES.contains(&last.len());
+    let is_bold_line = text.starts_with("**") && text.ends_with("**") && !is_small;
+    let was_wrapped = !is_finished && !is_bold_line && WRAPPED_BYTES.contains(&last.len());
     let bare = prose::undecorated(line);
     let plain = prose::Plain::of(&bare[..bare.floor_char_boundary(WRAPPED_BYTES.end)]);
     let is_labelled = label::length(&plain.text, plain.bold).is_some() && !(was_wrapped && is_small);

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::label::Label;
 use super::terms::{Census, Evidence, SentenceShape};
+use super::title;
 use crate::text::date::Date;
 use crate::text::markdown::Shape;
 use crate::text::words::{self, Conflict, Language, Term, Token};
@@ -60,6 +61,8 @@ pub struct Fact {
     pub leans_on: Option<u32>,
     /// A later fact that may overrule it, without which it is not kept.
     pub sequel: Option<u32>,
+    /// It is too short, or asks a question, and so is kept only for one that leans on it.
+    pub is_slight: bool,
     /// It says nothing alone, or is repeated or overruled elsewhere.
     pub is_dropped: bool,
 }
@@ -78,7 +81,7 @@ pub enum Showing {
 }
 
 /// A date, a title, a heading, a label or the words that lead in to a list.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Subject {
     pub text: Range<usize>,
     pub terms: Range<usize>,
@@ -93,6 +96,8 @@ pub struct Subject {
     pub stated_by: Option<u32>,
     /// It, or one above it, says that what follows was rejected, proposed or is still to do.
     pub is_aside: bool,
+    /// It, or one above it, says what its facts are about.
+    pub has_topic: bool,
 }
 
 pub struct Facts {
@@ -188,26 +193,28 @@ impl Facts {
         if self.subject(index).showing == Showing::Hidden { self.subject(index).parent } else { index }
     }
 
+    /// The subject that a fact's line stands under.
+    pub fn line_subject(&self, fact: &Fact) -> u32 {
+        let nearest = self.subject(fact.subject);
+        if nearest.showing == Showing::Before { nearest.parent } else { fact.subject }
+    }
+
     pub fn date(&mut self, date: Option<Date>) -> u32 {
         *self.dates.entry(date).or_insert_with(|| {
             let own = self.subjects.len() as u32;
-            let (text, terms, showing, label, evidence, stated_by, is_aside) = Default::default();
-            let (parent, filed_under) = (own, own);
-            let subject =
-                Subject { text, terms, showing, label, evidence, date, parent, filed_under, stated_by, is_aside };
-            self.subjects.push(subject);
+            self.subjects.push(Subject { date, parent: own, filed_under: own, ..Subject::default() });
             own
         })
     }
 
     pub fn add_subject(&mut self, text: &str, label: Label, showing: Showing, filed_under: u32) -> u32 {
-        let first = self.terms.len();
+        let (first, above) = (self.terms.len(), self.subject(filed_under));
+        let (date, is_aside) = (above.date, above.is_aside || label.is_aside());
+        let has_topic = above.has_topic || (label.contains(Label::TOPIC) && title::is_telling(text));
         let evidence = self.census.scan_subject(&text[..text.floor_char_boundary(LONGEST_BYTES)], &mut self.terms);
         let (text, terms, parent) = (self.store(text), first..self.terms.len(), self.shown(filed_under));
-        let above = self.subject(filed_under);
-        let (date, is_aside, stated_by) = (above.date, above.is_aside || label.is_aside(), None);
-        let subject = Subject { text, terms, showing, label, evidence, date, parent, filed_under, stated_by, is_aside };
-        self.subjects.push(subject);
+        let own = Subject { text, terms, showing, label, evidence, date, is_aside, has_topic, ..Subject::default() };
+        self.subjects.push(Subject { parent, filed_under, ..own });
         self.subjects.len() as u32 - 1
     }
 

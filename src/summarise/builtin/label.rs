@@ -110,7 +110,7 @@ fn plain_length(text: &str) -> Option<usize> {
     let named = label.split('(').next().unwrap_or(label);
     let is_short = named.split_whitespace().count() <= MOST_PLAIN_WORDS
         && named.chars().filter(|&c| is_unspaced(c)).count() <= 2 * MOST_PLAIN_WORDS;
-    let is_whole = label.contains('(') == label.ends_with(')') && label.matches('`').count() % 2 == 0;
+    let is_whole = label.contains('(') == label.ends_with(')') && label.matches('`').count().is_multiple_of(2);
     (is_short && is_whole && !named.contains(['"', ',', '!', '?', '[', '，', '。']) && !named.contains(". "))
         .then_some(at + colon.len())
 }

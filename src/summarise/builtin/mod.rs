@@ -4,7 +4,6 @@
 //! reversals, `select` fills the room, and `write` makes the bullets.
 
 mod blocks;
-mod context;
 mod cues;
 mod facts;
 mod label;
@@ -12,6 +11,7 @@ mod prose;
 mod read;
 mod score;
 mod select;
+mod sentences;
 mod supersede;
 mod terms;
 #[cfg(test)]

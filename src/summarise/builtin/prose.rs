@@ -58,6 +58,20 @@ impl Plain {
     }
 }
 
+/// A statement's date, and the rest of it without its tick or decoration.
+pub fn statement(text: &str) -> (Option<Date>, Plain) {
+    let text = undecorated(text);
+    let (date, text) = split_stamp(text).unwrap_or((None, text));
+    let mut plain = Plain::of(undecorated(text.strip_prefix("[x] ").or(text.strip_prefix("[X] ")).unwrap_or(text)));
+    // Either may also stand inside the bold words.
+    let bare = if plain.bold > 0 { undecorated(&plain.text) } else { &plain.text };
+    let (inner, bare) = split_stamp(bare).filter(|_| plain.bold > 0).unwrap_or((None, bare));
+    let cut = plain.text.len() - bare.len();
+    plain.text.drain(..cut);
+    plain.bold = plain.bold.saturating_sub(cut);
+    (date.or(inner), plain)
+}
+
 /// Of the code span that the text opens with, or of its backticks if it is not closed.
 fn code_length(text: &str) -> usize {
     let ticks = text.bytes().take_while(|&byte| byte == b'`').count();

@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use super::context::{self, Leaning};
 use super::cues::Cues;
-use super::facts::{Fact, Facts, LONGEST_BYTES, Origin, Place, Showing};
+use super::facts::{Fact, Facts, Origin, Place, Showing};
 use super::label::{self, Label};
 use super::prose::{self, Plain};
-use super::{blocks, title};
+use super::{blocks, sentences, title};
 use crate::memory::summary::{Bullet, Passage, SUBJECT_JOINT};
 use crate::text::markdown::{Block, RECENT_TITLE, Shape};
 use crate::text::words::{self, list};
@@ -18,11 +17,8 @@ const PARAGRAPH_DEPTH: u8 = 10;
 const DEEPEST_NESTING: u8 = 8;
 /// A longer line is no heading, though a list follows it.
 const LONGEST_LINE_AS_HEADING: usize = 80;
-/// The words that a title needs to be a fact with nothing under it, and a later sentence not to lean on the first.
+/// The words that a title needs to be a fact with nothing under it.
 const WORDS_IN_STATEMENT: u16 = 6;
-const WORDS_TO_STAND_ALONE: u16 = 9;
-/// A longer chain of sentences costs more than its last link is worth.
-const LONGEST_CHAIN: usize = 3;
 
 pub fn bullet(facts: &mut Facts, bullet: &Bullet, origin: Origin, entry: u32) {
     let mut filed_under = facts.date(bullet.date);
@@ -84,6 +80,8 @@ struct Frame {
     subject: Option<u32>,
     scope: Range<usize>,
     blocks: u16,
+    /// The first fact of the last block that stood right under it.
+    last_block: Option<usize>,
     /// A label with nothing after it also covers the blocks of its own depth that follow at once.
     covers_siblings: bool,
 }
@@ -172,111 +170,73 @@ impl Reader<'_> {
         }
     }
 
+    /// Sets whether the newest frame also covers the blocks of its own depth that follow at once.
+    fn cover_siblings(&mut self, covers: bool) {
+        if let Some(top) = self.frames.last_mut() {
+            top.covers_siblings = covers;
+        }
+    }
+
     fn block(&mut self, text: &str, depth: u8, place: Place, has_more: bool) {
-        let text = prose::undecorated(text);
-        let (date, text) = prose::split_stamp(text).unwrap_or((None, text));
-        let text = text.strip_prefix("[x] ").or(text.strip_prefix("[X] ")).unwrap_or(text);
-        let plain = Plain::of(prose::undecorated(text));
+        let (date, plain) = prose::statement(text);
         let length = label::length(&plain.text, plain.bold).filter(|_| place.shape != Shape::Row).unwrap_or(0);
         let (written, body) = (&plain.text[..length], plain.text[length..].trim_start());
         let (name, is_all_bold) = (label::name(written), plain.bold == plain.text.len());
         self.leave(depth, length > 0 || is_all_bold);
-        let mut above = self.top();
-        self.frames.last_mut().into_iter().for_each(|top| top.blocks = top.blocks.saturating_add(1));
+        let (mut above, first, label) = (self.top(), self.facts.all.len(), Label::of(name));
+        if let Some(top) = self.frames.last_mut() {
+            (top.blocks, top.last_block) = (top.blocks.saturating_add(1), Some(first));
+        }
         above.subject = above.subject.map(|subject| date.map_or(subject, |_| self.facts.redated(subject, date)));
         if !plain.scope.is_empty() {
             above.scope = self.facts.store(&plain.scope);
         }
         if body.is_empty() {
             self.open(above, &title::bare(name), depth, None);
-            return self.frames.last_mut().into_iter().for_each(|top| top.covers_siblings = true);
+            return self.cover_siblings(true);
         }
         if name.eq_ignore_ascii_case("status") && self.frames.len() <= 2 {
             self.is_withdrawn |= words::scan(body).next().is_some_and(|word| list!("withdrawn").has(word.text));
         }
-        let (first, label) = (self.facts.all.len(), Label::of(name));
         if let Some(subject) = above.subject {
             let showing = if label.is_silent() { Showing::Hidden } else { Showing::Before };
             let filed_under =
                 if length > 0 { self.facts.add_subject(written, label, showing, subject) } else { subject };
             let place = Place { block: above.blocks, is_bold: plain.bold > length, ..place };
-            self.sentences(body, Fact { scope: above.scope.clone(), ..self.blank(filed_under, place) });
+            let blank = Fact { scope: above.scope.clone(), ..self.blank(filed_under, place) };
+            sentences::read(self.facts, body, &blank, above.last_block.filter(|&before| before < first));
             if length > 0 && Cues::in_label(name).any(Cues::CORRECTION) {
                 self.facts.all[first].shape.cues |= Cues::CORRECTION;
             }
         }
         if has_more || is_all_bold {
             self.open_for_children(above, &plain.text, length, first, depth);
-            self.frames
-                .last_mut()
-                .into_iter()
-                .for_each(|top| top.covers_siblings = is_all_bold && !words::is_finished(body));
+            self.cover_siblings(is_all_bold && depth == PARAGRAPH_DEPTH && !words::is_finished(body));
         }
     }
 
-    /// What a list stands under is all of a short line, or else the label and the sentence that leads in to it.
+    /// What is nested in an item stands under the item's topic or first sentence, and any list under its lead-in.
     fn open_for_children(&mut self, above: Frame, text: &str, label_length: usize, first: usize, depth: u8) {
         let (name, body) = (label::name(&text[..label_length]), text[label_length..].trim_start());
-        let last = words::sentences(body).last().unwrap_or(body);
-        let (leads_in, is_one) =
-            (last.ends_with([':', '：']), self.facts.all.len() == first + 1 && last.len() == body.len());
-        let is_heading = depth > PARAGRAPH_DEPTH || (!words::is_finished(body) && label_length == 0);
-        let lead = |text| label::name(text).trim_end_matches(['.', '。']);
-        if is_one && (leads_in || (is_heading && body.len() <= LONGEST_LINE_AS_HEADING)) {
-            let shown = if Label::of(name).is_silent() { body } else { text };
-            return self.open(above, lead(shown), depth, Some(first));
+        let mut sentences = words::sentence_spans(body);
+        let opening = sentences.next().unwrap_or(body);
+        let (last, label) = (sentences.last(), Label::of(name));
+        let leads_in = body.ends_with([':', '：']);
+        let is_heading = last.is_none()
+            && body.len() <= LONGEST_LINE_AS_HEADING
+            && (depth > PARAGRAPH_DEPTH || (label_length == 0 && !words::is_finished(body)));
+        let is_named = label.contains(Label::TOPIC);
+        let count = self.facts.all.len();
+        let stated_by = |index: usize| (first..count).contains(&index).then_some(index);
+        let bare = |text| label::name(text).trim_end_matches(['.', '。', ';']);
+        if is_heading || (leads_in && last.is_none()) || (depth > PARAGRAPH_DEPTH && !is_named) {
+            let start = if label.is_silent() { text.len() - body.len() } else { 0 };
+            self.open(above, bare(&text[start..text.len() - body.len() + opening.len()]), depth, stated_by(first));
+        } else {
+            self.open(above, if leads_in || depth > PARAGRAPH_DEPTH { name } else { "" }, depth, None);
         }
-        self.open(above, if leads_in || depth > PARAGRAPH_DEPTH { name } else { "" }, depth, None);
-        if leads_in {
-            let stated_by = self.facts.all.len().checked_sub(1).filter(|&last| last >= first);
-            self.open(self.top(), lead(last), depth, stated_by);
-        }
-    }
-
-    fn sentences(&mut self, body: &str, blank: Fact) {
-        let first = self.facts.all.len();
-        let (mut spans, mut previous) = (words::sentence_spans(body).map(str::trim_end).peekable(), "");
-        let mut place = blank.place;
-        // A row is one statement, since a part of it would stand under the wrong column.
-        let mut row = (place.shape == Shape::Row).then(|| spans.by_ref().last()).flatten().map(|_| body);
-        while let Some(text) = row.take().or_else(|| spans.next()) {
-            place.is_last = spans.peek().is_none();
-            let is_clause = previous.ends_with([';', '；']);
-            let leaning = context::leaning(text).or(is_clause.then_some(Leaning::OnPrevious));
-            let index = self.facts.all.len();
-            let shape = self.facts.add(text, Fact { place, ..blank.clone() }).shape;
-            // "So I moved to Porto" stands alone, as "So the lock is needless" does not.
-            let is_own_story =
-                shape.cues.any(Cues::SPEAKER) && (leaning.is_none() || list!("own-story-opening").opens(text));
-            let is_weak = blank.place.is_bold || shape.prose_words + shape.names.min(3) < WORDS_TO_STAND_ALONE;
-            let leaning = leaning.filter(|_| !is_own_story);
-            let leans_on = match leaning {
-                _ if index == first => None,
-                Some(leaning) => self.antecedent(index - 1, leaning),
-                None => (is_weak && !is_own_story).then(|| if blank.place.is_bold { first } else { index - 1 } as u32),
-            };
-            let has_subject = self.facts.subject(self.facts.all[index].subject).showing != Showing::Date;
-            let is_lost = leaning.is_some() && leans_on.is_none() && (index > first || !has_subject);
-            let is_cut_short =
-                text.ends_with([':', '：']) && (shape.words < WORDS_TO_STAND_ALONE || context::dangles(text));
-            let fact = &mut self.facts.all[index];
-            fact.leans_on = leans_on;
-            fact.is_dropped = is_lost
-                || is_cut_short
-                || shape.terms == 0
-                || text.len() > LONGEST_BYTES
-                || shape.cues.any(Cues::POINTS)
-                || context::is_code(text);
-            (previous, place.sentence, place.is_bold) = (text, place.sentence.saturating_add(1), false);
-        }
-    }
-
-    fn antecedent(&self, before: usize, leaning: Leaning) -> Option<u32> {
-        let chain = std::iter::successors(Some(before as u32), |&index| self.facts.all[index as usize].leans_on);
-        let (length, first) = chain.take(LONGEST_CHAIN + 1).enumerate().last()?;
-        match leaning {
-            Leaning::OnPerson => Some(first),
-            Leaning::OnPrevious => (length + 1 < LONGEST_CHAIN).then_some(before as u32),
+        if let Some(last) = last.filter(|_| leads_in) {
+            self.open(self.top(), bare(last), depth, stated_by(count.saturating_sub(1)));
         }
     }
 

@@ -2,18 +2,20 @@
 
 use super::cues::Cues;
 use super::facts::{Fact, Facts, Origin, Showing};
-use super::label::Label;
-use super::terms::{Evidence, TermKind};
+use super::terms::{Evidence, SentenceShape, TermKind};
 use crate::text::markdown::Shape;
 
 /// A fact with this chance is marked as lasting, and a later pass gives it no less.
-pub const LASTING: f32 = 0.15;
+pub const LASTING: f32 = 0.2;
 /// A sentence with less of a chance is left out, however much room there is.
-pub const WORTH_KEEPING: f32 = 0.03;
+pub const WORTH_KEEPING: f32 = 0.055;
 /// Added to the log of the odds where an author said that a fact should last, with a label or a `*`.
 const VOUCHED_FOR: f32 = 1.1;
 /// Added for a bullet, which has lost the features of its place and would otherwise give way to any new sentence.
 const STORED: f32 = 1.7;
+
+/// A text is about people if less than one sentence in this many has an identifier.
+const FEW_NAMES: usize = 12;
 
 /// Each feature of this kind is named by the highest of these that its count reaches.
 const STEPS: [(usize, &str); 12] = [
@@ -36,6 +38,7 @@ pub fn all(facts: &mut Facts, rarities: &[f32]) {
     // For each term, the last entry that has it and in how many of its sentences, and the last subject that has it.
     let (mut in_entry, mut in_subject) = (vec![(usize::MAX, 0_u32); rarities.len()], vec![usize::MAX; rarities.len()]);
     let leaving = facts.all.partition_point(|fact| fact.origin != Origin::Kept);
+    let is_about_people = facts.all.iter().filter(|fact| fact.shape.names > 0).count() * FEW_NAMES < facts.all.len();
     for entry in facts.all[..leaving].chunk_by(|a, b| a.entry == b.entry) {
         let first = chances.len();
         for &term in entry.iter().flat_map(|fact| facts.terms(&fact.terms)) {
@@ -72,35 +75,27 @@ pub fn all(facts: &mut Facts, rarities: &[f32]) {
             let is_vouched_for = fact.is_lasting || facts.is_filed_as_lesson(fact);
             let odds =
                 odds + VOUCHED_FOR * f32::from(is_vouched_for) + STORED * f32::from(fact.origin != Origin::Passage);
-            chances.push((1.0 + (-odds).exp()).recip().max(least(facts, fact)));
+            let least = match fact.origin {
+                _ if fact.is_lasting => LASTING,
+                Origin::Earlier => WORTH_KEEPING,
+                _ if is_about_people => chance_in_life(&fact.shape, facts.text(&fact.text)),
+                _ => 0.0,
+            };
+            chances.push((1.0 + (-odds).exp()).recip().max(least));
         }
     }
     facts.all.iter_mut().zip(chances).for_each(|(fact, chance)| fact.chance = chance);
 }
 
-/// What is known of a fact that the labelled files could not teach.
-fn least(facts: &Facts, fact: &Fact) -> f32 {
-    let (shape, label) = (&fact.shape, facts.subject(fact.subject));
-    // Those files are about work. In a conversation, what matters is what people tell of their lives.
-    let is_told = label.showing == Showing::Before
-        && label.label == Label::TOPIC
-        && !facts.text(&fact.text).ends_with(['?', '？']);
-    let details = [
-        shape.cues.any(Cues::SPEAKER),
-        shape.cues.any(Cues::TIME),
-        shape.cues.any(Cues::LIFE),
-        shape.propers + shape.numbers > 0,
-    ];
-    let is_personal = is_told && shape.cues.any(Cues::SPEAKER | Cues::LIFE);
-    match fact.origin {
-        _ if fact.is_lasting => LASTING,
-        Origin::Earlier => WORTH_KEEPING,
-        _ if is_personal => {
-            let count = details.iter().filter(|&&has| has).count() - usize::from(shape.cues.any(Cues::PLEASANTRY));
-            WORTH_KEEPING * (count * count) as f32 / 2.0
-        }
-        _ => 0.0,
+/// The labelled files are about work, and cannot teach what matters in prose about people: what they tell of their lives.
+fn chance_in_life(shape: &SentenceShape, text: &str) -> f32 {
+    let is_personal = shape.cues.any(Cues::SPEAKER) || (shape.cues.any(Cues::LIFE) && !shape.cues.any(Cues::STATUS));
+    if !is_personal || text.ends_with(['?', '？']) {
+        return 0.0;
     }
+    let told = shape.cues.intersection(Cues::SPEAKER | Cues::TIME | Cues::LIFE).bits().count_ones();
+    let details = told + u32::from(shape.propers + shape.numbers > 0) - u32::from(shape.cues.any(Cues::PLEASANTRY));
+    WORTH_KEEPING * (details * details) as f32 / 2.0
 }
 
 fn add_count(evidence: &mut Evidence, family: &str, count: usize) {

@@ -138,7 +138,12 @@ impl<'a> Selection<'a> {
     /// The worth by the byte, as bits, and the size of the fact with all that it needs, which are put in `needed`.
     fn offer(&self, index: usize, needed: &mut Vec<usize>) -> Option<(u32, Size)> {
         let first = &self.facts.all[index];
-        if self.is_chosen[index] || first.is_dropped || first.origin == Origin::Kept || first.chance < WORTH_KEEPING {
+        if self.is_chosen[index]
+            || first.is_dropped
+            || first.is_slight
+            || first.origin == Origin::Kept
+            || first.chance < WORTH_KEEPING
+        {
             return None;
         }
         let mut worth = self.worth(first);

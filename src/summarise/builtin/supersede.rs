@@ -14,7 +14,7 @@ const NONE: u32 = u32::MAX;
 const RARE_SENTENCES: u32 = 40;
 const RARE_ENTRIES: u32 = 6;
 const TERMS_TO_NAME_A_MATTER: u16 = 5;
-/// A longer entry is about more than its title says.
+/// More facts than this are about more than their title says.
 const FACTS_IN_ONE_DECISION: usize = 16;
 
 // How much of the older fact's weight the two share, and of the newer's where a second share is given.
@@ -88,7 +88,7 @@ pub fn resolve(facts: &mut Facts, rarities: &[f32]) {
     // A correction shares few words with its claim, so it is filed under more of them, where nothing pushes it out.
     let [mut said, mut changes] = [(); 2].map(|()| Recent(vec![[NONE; 3]; rarities.len()]));
     let mut marks = vec![NONE; rarities.len()];
-    let (mut keys, mut others, mut reversed_entries) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut keys, mut others) = (Vec::new(), Vec::new());
     for &index in order.iter().rev() {
         let fact = &facts.all[index as usize];
         if fact.is_dropped {
@@ -125,8 +125,8 @@ pub fn resolve(facts: &mut Facts, rarities: &[f32]) {
         related.retain(|&(relation, leaves, _)| !is_kept || leaves || relation == Relation::Repeats);
         related.sort_by_key(|&(relation, leaves, _)| (relation, leaves == (relation == Relation::Overrules)));
         if let Some((relation, _, newer)) = related.pop() {
-            if relation == Relation::Overrules && states_its_entry(facts, index as usize) {
-                reversed_entries.push(facts.all[index as usize].entry);
+            if relation == Relation::Overrules {
+                drop_what_stands_under(facts, index);
             }
             settle(&mut facts.all, index as usize, newer as usize, relation);
             if facts.all[index as usize].is_dropped && !(is_kept && relation == Relation::Repeats) {
@@ -137,10 +137,6 @@ pub fn resolve(facts: &mut Facts, rarities: &[f32]) {
         if facts.all[index as usize].shape.cues.any(Cues::CORRECTION | Cues::CHANGE) {
             changes.file(rarer, index);
         }
-    }
-    reversed_entries.sort_unstable();
-    for fact in facts.all.iter_mut().filter(|fact| fact.origin == Origin::Passage) {
-        fact.is_dropped |= reversed_entries.binary_search(&fact.entry).is_ok();
     }
 }
 
@@ -253,12 +249,13 @@ fn relation(older: &Fact, newer: &Fact, overlap: &Overlap, conflict: Option<Conf
     (is_rival && is_one_matter && lost_names <= 1).then_some(Relation::MayOverrule)
 }
 
-/// Whether the fact is the title of an entry that records one decision, so that the rest falls with it.
-fn states_its_entry(facts: &Facts, index: usize) -> bool {
-    let fact = &facts.all[index];
-    let own = facts.all[index..].iter().take(FACTS_IN_ONE_DECISION + 1).take_while(|next| next.entry == fact.entry);
-    let is_entrys = fact.is_title && facts.subject(fact.subject).showing == Showing::Date;
-    is_entrys && fact.origin == Origin::Passage && own.count() <= FACTS_IN_ONE_DECISION
+/// A title that records one decision takes its reasons with it.
+fn drop_what_stands_under(facts: &mut Facts, title: u32) {
+    let is_under = |fact: &&Fact| facts.path(fact).any(|subject| facts.subject(subject).stated_by == Some(title));
+    let count = facts.all[title as usize + 1..].iter().take(FACTS_IN_ONE_DECISION + 1).take_while(is_under).count();
+    if count <= FACTS_IN_ONE_DECISION {
+        facts.all[title as usize + 1..][..count].iter_mut().for_each(|fact| fact.is_dropped = true);
+    }
 }
 
 /// What replaces a fact, or may, is needed as much as that fact was.

@@ -180,7 +180,7 @@ fn talk_gives_its_facts_with_their_speakers_and_dates() {
     let mut talk = brief(&[text], 160);
     talk.passages[0].date = Some(Date { year: 2025, month: 5, day: 8 });
     let expected = "- 2025-05-08:\n  * Nurse: I adopted a greyhound from a shelter in Porto last week.\n\
-                    \x20 - Baker: My sister opened a pottery studio two years ago.\n";
+                    \x20 * Baker: My sister opened a pottery studio two years ago.\n";
     assert_eq!(body(&talk), expected);
 }
 

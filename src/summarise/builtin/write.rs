@@ -19,16 +19,15 @@ pub fn bullets(facts: &Facts, chosen: &[usize], is_crowded: bool) -> Vec<Bullet>
     ranked.sort_by_key(|&(_, index)| (facts.all[index].entry, index));
     let shares_line = |&(_, before): &(usize, usize), &(_, index): &(usize, usize)| {
         let (before, fact) = (&facts.all[before], &facts.all[index]);
-        let is_labelled = facts.subject(fact.subject).showing == Showing::Before;
-        let is_alike = before.subject == fact.subject && before.scope == fact.scope && before.entry == fact.entry;
-        is_alike && fact.origin == Origin::Passage && (fact.leans_on.is_some() || is_labelled || is_crowded)
+        let is_same_field = before.subject == fact.subject && facts.subject(fact.subject).showing == Showing::Before;
+        fact.origin == Origin::Passage
+            && (before.entry, facts.line_subject(before)) == (fact.entry, facts.line_subject(fact))
+            && facts.text(&before.scope) == facts.text(&fact.scope)
+            && (fact.leans_on.is_some() || is_same_field || (is_crowded && before.subject == fact.subject))
     };
     let lines = ranked.chunk_by(shares_line).enumerate().map(|(position, line)| {
-        let rank = line.iter().map(|&(rank, _)| rank).min();
-        (
-            rank,
-            Bullet { position, ..bullet(facts, &line.iter().map(|&(_, index)| &facts.all[index]).collect::<Vec<_>>()) },
-        )
+        let own: Vec<&Fact> = line.iter().map(|&(_, index)| &facts.all[index]).collect();
+        (line.iter().map(|&(rank, _)| rank).min(), Bullet { position, ..bullet(facts, &own) })
     });
     let mut lines: Vec<_> = lines.collect();
     lines.sort_by_key(|(rank, _)| *rank);
@@ -40,7 +39,7 @@ fn bullet(facts: &Facts, line: &[&Fact]) -> Bullet {
     for subject in facts.path(line[0]).map(|index| facts.subject(index)) {
         match subject.showing {
             Showing::Date => bullet.date = subject.date,
-            Showing::Before => bullet.text.push_str(facts.text(&subject.text)),
+            Showing::Before => {}
             _ => above.push(facts.text(&subject.text)),
         }
     }
@@ -49,6 +48,10 @@ fn bullet(facts: &Facts, line: &[&Fact]) -> Bullet {
     for (index, fact) in line.iter().enumerate() {
         if index > 0 && !words::is_finished(&bullet.text) && !bullet.text.ends_with([';', '；']) {
             bullet.text.push_str(FACT_JOINT);
+        }
+        let label = facts.subject(fact.subject);
+        if label.showing == Showing::Before && (index == 0 || line[index - 1].subject != fact.subject) {
+            words::join(&mut bullet.text, facts.text(&label.text));
         }
         words::join(&mut bullet.text, facts.text(&fact.text));
         bullet.lasting |= fact.is_lasting || (fact.origin == Origin::Passage && fact.chance >= LASTING);

@@ -87,7 +87,13 @@ fn runs_on(before: &str, mark: u8, after: &str) -> bool {
     let last_word = before.bytes().rev().take(4).take_while(|byte| byte.is_ascii_alphanumeric()).count();
     let is_doubtful = before.ends_with(' ')
         || (after.starts_with(char::is_lowercase) && last_word < 4 && !before.ends_with(['`', ')']));
-    is_doubtful || (mark == b'.' && is_abbreviation(before))
+    // As in "Art. 13" and "Fig. 2".
+    let word = &before[before.len() - last_word..];
+    let is_numbered = (2..4).contains(&last_word)
+        && word.starts_with(char::is_uppercase)
+        && word.ends_with(char::is_lowercase)
+        && after.starts_with(|c: char| c.is_ascii_digit());
+    is_doubtful || (mark == b'.' && (is_numbered || is_abbreviation(before)))
 }
 
 fn is_abbreviation(before: &str) -> bool {
