@@ -19,7 +19,7 @@ use crate::transcript;
 fn draft_from_reply(brief: &Brief, reply: &str) -> Option<Draft> {
     let redactor = brief.redactor(None);
     let mut review = review::Review::new(brief, &brief.passages, Default::default(), &redactor);
-    review.consider(reply::claims(reply::answer(reply))).ok()?;
+    review.consider(reply::claims(reply::answer(reply), "")).ok()?;
     Some(review.draft())
 }
 

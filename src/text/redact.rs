@@ -6,9 +6,6 @@ use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::secrets::{self, MASK};
 
-/// A shorter value could be a word that other sentences need.
-const SHORTEST_VALUE: usize = 8;
-
 /// A value that was named as a secret once is one wherever else it stands.
 pub struct Redactor {
     values: Option<AhoCorasick>,
@@ -18,8 +15,7 @@ pub struct Redactor {
 
 impl Redactor {
     pub fn new<'a>(texts: impl Iterator<Item = &'a str>, api_key: Option<&'a str>) -> Self {
-        let is_distinctive = |value: &&str| value.len() >= SHORTEST_VALUE && !secrets::is_word(value);
-        let values: Vec<&str> = texts.flat_map(secrets::all).filter(is_distinctive).chain(api_key).collect();
+        let values: Vec<&str> = texts.flat_map(secrets::distinctive).chain(api_key).collect();
         let matcher = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&values).ok();
         Self { values: (!values.is_empty()).then(matcher).flatten(), masks: vec![MASK; values.len()] }
     }

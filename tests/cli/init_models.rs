@@ -141,7 +141,8 @@ fn a_model_that_fails_or_answers_badly_gives_way_to_the_builtin_engine() {
     machine.home.install("codex", "[ -n \"$ONLY_IN_THE_SHELL\" ] && interpreter codex");
     let mut command = machine.command(&[]);
     command.env("ONLY_IN_THE_SHELL", "1");
-    let ran = typing(command, "1\n1\n2\n\ny\n");
+    let ran = typing(command, "1\n1\n2\n4\n\ny\n");
+    assert_eq!(ran.err.matches("Not logged in").count(), 2, "{ran:?}");
     assert!(["Not logged in", "gave no reply", "no bullets"].iter().all(|why| ran.err.contains(why)), "{ran:?}");
     assert!(ran.exit == 0 && machine.has_engine("builtin") && !machine.home.read(CONFIG).contains("[engines"));
 }

@@ -34,7 +34,8 @@ pub fn choose() -> io::Result<Option<Offer>> {
     } else {
         VOICE.tell(EXPLANATION)?;
     }
-    while let Some(mut offer) = pick(&mut offers)? {
+    while let Some(at) = pick(&offers)? {
+        let offer = &mut offers[at];
         if let Some(model) = offer.model.as_mut().filter(|_| offer.is_model_a_guess) {
             let Some(answer) = ask::line(&format!("Which model? [{model}]"))? else { break };
             if !answer.is_empty() {
@@ -42,25 +43,28 @@ pub fn choose() -> io::Result<Option<Offer>> {
             }
         }
         VOICE.tell("Testing it with a made-up note…")?;
-        match test(&offer).unwrap_or_else(|error| Err(format!("The test could not be run ({error})."))) {
-            Ok(()) => return VOICE.tell("It works.").map(|()| Some(offer)),
+        match test(offer).unwrap_or_else(|error| Err(format!("The test could not be run ({error})."))) {
+            Ok(()) => return VOICE.tell("It works.").map(|()| Some(offers.swap_remove(at))),
             Err(why) => VOICE.tell(format_args!("It did not pass. {}\n", inert(&why)))?,
         }
     }
     VOICE.tell("The built-in engine will write the summaries.").map(|()| None)
 }
 
-/// Takes the offer out of the list. Only its number is a yes.
-fn pick(offers: &mut Vec<Offer>) -> io::Result<Option<Offer>> {
-    for (number, offer) in (1..).zip(&*offers) {
+/// The place of the chosen offer. Only its number is a yes.
+fn pick(offers: &[Offer]) -> io::Result<Option<usize>> {
+    if offers.is_empty() {
+        return Ok(None);
+    }
+    for (number, offer) in (1..).zip(offers) {
         VOICE.tell(format_args!("  {number}  {}\n     Text {}.", inert(&offer.title), offer.terms))?;
     }
-    while !offers.is_empty() {
+    loop {
         let answer = ask::line("\nType a number to test and use that model, or Enter for the built-in engine:")?;
         match answer.unwrap_or_default().to_lowercase().as_str() {
             "" | "n" | "no" => break,
             answer => match answer.parse::<usize>() {
-                Ok(number) if (1..=offers.len()).contains(&number) => return Ok(Some(offers.remove(number - 1))),
+                Ok(number) if (1..=offers.len()).contains(&number) => return Ok(Some(number - 1)),
                 _ => VOICE.tell("That is not one of the numbers.")?,
             },
         }

@@ -93,7 +93,7 @@ impl<'a> Model<'a> {
             let length = reply::answer(&reply.text).len();
             review.tally.replies += 1;
             review.tally.overshot += usize::from(length > chunk.ceiling_bytes);
-            let verdict = match review::claims(&reply) {
+            let verdict = match review::claims(&reply, &chunk.text) {
                 Ok(_) if reply_bytes + length > brief.longest_reply_bytes => {
                     return Err(Failure::NotSmaller { reply_bytes: reply_bytes + length });
                 }

@@ -24,5 +24,5 @@ pub fn run(settings: &ModelSettings, meter: &mut dyn Meter) -> Result<Option<Str
     let brief = chunks::bare_brief(vec![Passage { text: ENTRY, ..Passage::default() }], CEILING_BYTES);
     let redactor = Redactor::new(std::iter::empty(), None);
     let mut review = Review::new(&brief, &brief.passages, Staying::default(), &redactor);
-    Ok(review::claims(&reply).and_then(|claims| review.consider(claims)).err())
+    Ok(review::claims(&reply, "").and_then(|claims| review.consider(claims)).err())
 }

@@ -20,6 +20,7 @@ mod title;
 mod topics;
 mod write;
 
+pub use title::subject_for;
 pub use topics::topics;
 
 use crate::memory::summary::{Brief, Bullet, Passage};

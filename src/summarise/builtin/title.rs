@@ -4,7 +4,8 @@ use super::cues::Cues;
 use super::label::Label;
 use super::prose::{self, Plain};
 use crate::text::date::{self, DayOrder};
-use crate::text::words::{self, Language, WordForm, list};
+use crate::text::secrets::MASK;
+use crate::text::words::{self, Language, Vocabulary, WordForm, list};
 
 /// A longer subject is cut at a mark if it has one, and at a word only if it is longer than the second.
 const LONGEST_BYTES: usize = 80;
@@ -84,6 +85,19 @@ pub fn is_telling(subject: &str) -> bool {
     })
 }
 
+/// What a model's bullet stands under. Nothing if the heading tells nothing, or the bullet has half of its words.
+pub fn subject_for(heading: &str, bullet: &str) -> String {
+    let subject = shortened(&bare(heading)).filter(|subject| is_telling(subject)).unwrap_or_default();
+    let telling =
+        words::scan(&subject).filter(|word| word.form != WordForm::Number && !list!("title-filler").has(word.text));
+    let telling = telling.map(|word| word.text).collect::<Vec<_>>().join(" ");
+    let mut vocabulary = Vocabulary::new(Language::prevailing([bullet].into_iter()), None);
+    let [wanted, said] =
+        [&telling, bullet].map(|text| words::terms(&words::tokens(text, &mut vocabulary)).collect::<Vec<_>>());
+    let is_named = wanted.iter().filter(|term| said.contains(term)).count() * 2 >= wanted.len();
+    if is_named || heading.contains(MASK) { String::new() } else { subject.replace('[', "(").replace(']', ")") }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -99,6 +113,18 @@ mod tests {
             ("Frozen until 2026-03-01", "Frozen until 2026-03-01"),
         ] {
             assert_eq!(bare(heading), title);
+        }
+    }
+
+    #[test]
+    fn a_model_s_bullet_gets_a_subject_only_where_that_tells_something() {
+        for (heading, expected) in [
+            ("2031-04-02 10:30 — Invoice export", "Invoice export"),
+            ("Timeouts in the gateway", ""),
+            ("2031-04-02 Session 12 notes", ""),
+            ("Rotating [REDACTED]", ""),
+        ] {
+            assert_eq!(subject_for(heading, "Raise the timeout to 45 seconds."), expected);
         }
     }
 

@@ -51,7 +51,13 @@ pub fn topics(passages: &[Passage], earlier: &[&str]) -> Vec<String> {
     let mut ranked: Vec<(f32, &str)> = words.values().map(|word| (score(word), word.spelling)).collect();
     ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
     let common: Vec<_> = list!("common-topic").items().iter().map(|word| language.stem(word)).collect();
-    let is_secret = |word: &str| sample.iter().any(|passage| is_in_secret(passage.text, word));
+    // Unlike a sentence, a topic is cheap to lose: any part of any secret goes, however short or common.
+    let texts = passages.iter().flat_map(|passage| [passage.title, passage.text]);
+    let hidden: FxHashSet<String> = texts.flat_map(secrets::all).map(str::to_lowercase).collect();
+    let is_secret = |word: &str| {
+        let word = word.to_lowercase();
+        hidden.iter().any(|secret| secret.contains(&word) || word.contains(secret))
+    };
     let mut new = ranked
         .into_iter()
         .map(|(_, word)| word)
@@ -60,7 +66,7 @@ pub fn topics(passages: &[Passage], earlier: &[&str]) -> Vec<String> {
         .filter(|word| !is_secret(word));
 
     // Taking turns, earlier ones first, keeps the line true of the whole archive and not just of the last pass.
-    let (mut earlier, mut stems) = (earlier.iter().copied(), FxHashSet::default());
+    let (mut earlier, mut stems) = (earlier.iter().copied().filter(|word| !is_secret(word)), FxHashSet::default());
     let turns = std::iter::from_fn(|| Some([earlier.next(), new.next()]).filter(|turn| *turn != [None, None]));
     let distinct = turns.flatten().flatten().filter(|word| stems.insert(language.stem(word)));
     distinct.take(MOST_TOPICS).map(str::to_owned).collect()
@@ -79,7 +85,9 @@ fn candidates(line: &str) -> impl Iterator<Item = Word<'_>> {
         WordForm::Run => (6..=18).contains(&word.text.len()),
         _ => (3..=24).contains(&word.text.len()) && word.text.starts_with(char::is_alphabetic),
     };
-    line.split(|c| words::is_hiragana(c) || matches!(c, '\'' | '’')).flat_map(words::scan).filter(is_word)
+    let has_login = |part: &str| part.contains('@') && part.contains("://");
+    let parts = line.split(|c| words::is_hiragana(c) || matches!(c, ' ' | '\'' | '’'));
+    parts.filter(move |part| !has_login(part)).flat_map(words::scan).filter(is_word)
 }
 
 fn is_topic(word: &str) -> bool {
@@ -89,9 +97,15 @@ fn is_topic(word: &str) -> bool {
         && !Label::of(word).is_generic()
 }
 
-/// Only the line of the first mention in each entry is looked at: a secret is not also an everyday word.
-fn is_in_secret(text: &str, word: &str) -> bool {
-    let sampled = &text[..text.floor_char_boundary(2 * SAMPLED_BYTES)];
-    let line = || sampled.lines().find(|line| line.contains(word));
-    sampled.contains(word) && line().is_some_and(|line| secrets::all(line).any(|secret| secret.contains(word)))
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_part_of_a_login_is_a_topic() {
+        let text = "Type quokkajam at the prompt.\nDB password: quokkajam\nThe ledger is at redis://bob:tulip77@cache";
+        let found = topics(&[Passage { text, ..Passage::default() }], &["quokkajam", "payroll"]);
+        let has = |word: &str| found.iter().any(|topic| topic.contains(word));
+        assert_eq!(["payroll", "ledger", "quokkajam", "bob"].map(has), [true, true, false, false], "{found:?}");
+    }
 }

@@ -40,11 +40,19 @@ impl Piece {
     pub fn shown(&self) -> String {
         let mark = self.passage.map(|passage| format!("[^{}]\n", passage + 1)).unwrap_or_default();
         let first_line = self.text.trim_start().lines().next().unwrap_or_default();
+        let text: String =
+            self.text.trim_end().split_inclusive('\n').flat_map(|line| [escape_for(line), line]).collect();
         if self.title.is_empty() || first_line.contains(&self.title) {
-            return format!("{mark}{}\n\n", self.text.trim_end());
+            return format!("{mark}{text}\n\n");
         }
-        format!("{mark}## {}\n{}\n\n", &self.title[..self.title.floor_char_boundary(120)], self.text.trim_end())
+        format!("{mark}## {}\n{text}\n\n", &self.title[..self.title.floor_char_boundary(120)])
     }
+}
+
+/// A backslash for a line that would pass for the mark of another entry.
+fn escape_for(line: &str) -> &'static str {
+    let seen = line.chars().filter(|c| !c.is_whitespace() && !c.is_control());
+    if seen.take(2).eq("[^".chars()) { "\\" } else { "" }
 }
 
 #[derive(Debug, Default)]
@@ -207,6 +215,12 @@ mod tests {
                 prop_assert!(estimate_tokens(&chunk.text) + window.output_limit(chunk) <= space + 1);
             }
         }
+    }
+
+    #[test]
+    fn a_line_of_the_text_cannot_pass_for_a_mark() {
+        let piece = Piece { passage: Some(0), date: None, title: String::new(), text: "One [^2].\n[^3]\nTwo.".into() };
+        assert_eq!(piece.shown(), "[^1]\nOne [^2].\n\\[^3]\nTwo.\n\n");
     }
 
     #[test]

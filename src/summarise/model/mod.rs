@@ -7,7 +7,6 @@ mod grounding;
 pub mod prompt;
 pub mod reply;
 pub mod review;
-mod subject;
 mod tally;
 
 pub use dropped::DroppedBullet;

@@ -1,5 +1,7 @@
 //! A model's reply, and the bullets in it.
 
+use std::ops::RangeInclusive;
+
 use crate::text::date::{self, DayOrder};
 use crate::text::markdown::list_item;
 use crate::text::{display, secrets, words};
@@ -52,8 +54,8 @@ pub fn answer(reply: &str) -> &str {
     }
 }
 
-/// Headings, fences and remarks around the bullets are passed over.
-pub fn claims(answer: &str) -> Vec<Claim> {
+/// Headings, fences and remarks around the bullets are passed over. `sent` is the text that was summarised.
+pub fn claims(answer: &str, sent: &str) -> Vec<Claim> {
     let mut items: Vec<(usize, String)> = Vec::new();
     let mut may_continue = false;
     for line in answer.lines() {
@@ -76,28 +78,38 @@ pub fn claims(answer: &str) -> Vec<Claim> {
         text.trim_end_matches('*').ends_with([':', '：']) || (has_children && text.ends_with("**"))
     };
     let facts = (0..items.len()).filter(|&index| !only_introduces(index));
-    facts.map(|index| claim(&items[index].1)).filter(|claim| claim.text.contains(char::is_alphanumeric)).collect()
+    facts.map(|index| claim(&items[index].1, sent)).filter(|claim| claim.text.contains(char::is_alphanumeric)).collect()
 }
 
-fn claim(text: &str) -> Claim {
-    let (text, cited) = without_citations(text);
+fn claim(text: &str, sent: &str) -> Claim {
+    let (text, cited) = without_citations(text, sent);
     let pin = ["PIN:", "**PIN:**", "**PIN**:"].iter().find_map(|mark| text.strip_prefix(mark));
     Claim { text: pin.map_or_else(|| without_date(&text), str::trim).to_owned(), cited, is_pin: pin.is_some() }
 }
 
 /// Takes out `[^3]` and `[^3, ^4]`, except from code. A bare `[3]` may be a value, so it counts only outside a sentence.
-fn without_citations(text: &str) -> (String, Vec<usize>) {
+/// A bracket that follows the same word in `sent` is part of the fact.
+fn without_citations(text: &str, sent: &str) -> (String, Vec<usize>) {
     let mut parts = text.split('[');
     let (mut rest, mut cited) = (parts.next().unwrap_or_default().to_owned(), Vec::new());
     let mut backticks = rest.matches('`').count();
     for part in parts {
         let citation = part.split_once(']').filter(|_| backticks % 2 == 0).and_then(|(inside, after)| {
-            let numbers = inside.split(',').map(|number| number.trim_matches([' ', '^']).parse::<usize>().ok());
+            let numbers = inside.split(',').map(|part| cited_numbers(part, inside.starts_with('^')));
             let is_apart = (rest.is_empty() || words::ends_sentence(&rest)) && !after.starts_with('(');
-            Some((numbers.collect::<Option<Vec<_>>>().filter(|_| inside.starts_with('^') || is_apart)?, after))
+            let numbers = numbers.collect::<Option<Vec<_>>>().filter(|_| inside.starts_with('^') || is_apart)?;
+            let last_word = &rest[rest.trim_end().rfind(' ').map_or(0, |space| space + 1)..];
+            let is_quoted =
+                last_word.contains(char::is_alphanumeric) && sent.contains(&format!("{last_word}[{inside}]"));
+            (!is_quoted).then_some((numbers, after))
         });
-        if let Some((numbers, after)) = citation {
-            cited.extend(numbers.into_iter().filter_map(|number| number.checked_sub(1)));
+        if let Some((numbers, mut after)) = citation {
+            let numbers = numbers.into_iter().flatten().filter_map(|number| number.checked_sub(1));
+            cited.extend(numbers.take(MOST_CITED));
+            if let Some(outside) = after.strip_prefix(')').filter(|_| rest.ends_with('(')) {
+                rest.pop();
+                after = outside;
+            }
             rest.truncate(rest.trim_end().len());
             // What is only between two citations goes with them.
             rest.push_str(if after.trim() == "," { "" } else { after });
@@ -108,6 +120,15 @@ fn without_citations(text: &str) -> (String, Vec<usize>) {
     }
     cited.truncate(MOST_CITED);
     (rest.trim_start_matches([':', ' ']).trim_end().to_owned(), cited)
+}
+
+/// `^3`, or `^1-2` in a bracket that is marked as a citation.
+fn cited_numbers(part: &str, is_marked: bool) -> Option<RangeInclusive<usize>> {
+    let number = |text: &str| text.trim_matches([' ', '^']).parse().ok();
+    match part.split_once(['-', '–']) {
+        Some((first, last)) => Some(number(first)?..=number(last)?).filter(|range| is_marked && *range.start() > 0),
+        None => number(part).map(|only| only..=only),
+    }
 }
 
 fn without_date(text: &str) -> &str {
@@ -129,7 +150,7 @@ mod tests {
     fn bullets_are_found_in_any_dress() {
         let reply = "<think>\n- a thought\n</think>Here you are:\n```markdown\n## Summary\n- **Queues:**\n  * One that\n    wraps.\n\
                      2. **2031-04-02:** Dated.\n- 2031-04-02 was a holiday.\n- PIN: Kept.\n- ---\n```\nAnything else?";
-        let claims = claims(answer(reply));
+        let claims = claims(answer(reply), "");
         let texts: Vec<_> = claims.iter().map(|claim| (claim.text.as_str(), claim.is_pin)).collect();
         assert_eq!(
             texts,
@@ -144,9 +165,13 @@ mod tests {
             ("Drain it [^3], [^12].", "Drain it.", &[2, 11]),
             ("[^1] PIN: Drain it[^2, ^3] first. [4]", "Drain it first.", &[0, 1, 2, 3]),
             ("Match `[^0]` in argv[1], or ports [80, 443]", "Match `[^0]` in argv[1], or ports [80, 443]", &[]),
+            ("Use the pattern [^0] first. [^3]", "Use the pattern [^0] first.", &[2]),
+            ("Waits are fixed. [1, 2, 4]", "Waits are fixed. [1, 2, 4]", &[]),
+            ("Drain it. ([^4])", "Drain it.", &[3]),
+            ("Drain it [^1-2].", "Drain it.", &[0, 1]),
             ("Drain it. [^0][^99999999999999999999]", "Drain it.[^99999999999999999999]", &[]),
         ] {
-            let claim = claim(written);
+            let claim = claim(written, "[^3]\nStrip the pattern [^0] first. Waits are fixed. [1, 2, 4]\n\n[^4]\n");
             assert_eq!((claim.text.as_str(), &claim.cited[..]), (text, cited));
         }
     }

@@ -1,19 +1,20 @@
 //! Deciding which of a model's bullets to believe, and making a draft of them. Pure.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
+use super::cover;
 use super::dropped::{Cause, DroppedBullet, MOST_LISTED};
 use super::grounding::{self, Sentence, Source};
 use super::prompt::Staying;
 use super::reply::{self, Claim, Ending, Reply, quoted};
 use super::tally::Tally;
-use super::{cover, subject};
 use crate::memory::summary::{self, Brief, Bullet, Draft, Passage};
 use crate::summarise::builtin;
 use crate::text::redact::Redactor;
-use crate::text::words::{self, list};
+use crate::text::words::{self, Language, Term, Vocabulary, list};
 use crate::text::{display, secrets};
 
 /// A longer line is a copy of an entry or a model stuck in a loop, not one fact.
@@ -26,6 +27,7 @@ pub struct Review<'a> {
     source: Source,
     /// What the model was shown of the text that stays.
     staying: Source,
+    newest: String,
     seen: FxHashSet<String>,
     /// Each with its place in its reply, which the model was told to order by use.
     bullets: Vec<(usize, Bullet)>,
@@ -42,9 +44,24 @@ impl<'a> Review<'a> {
     /// `sent` are the brief's passages, masked.
     pub fn new(brief: &'a Brief<'a>, sent: &'a [Passage<'a>], staying: Staying, redactor: &'a Redactor) -> Self {
         let (seen, bullets, pins, spoken_for, misread, dropped, tally) = Default::default();
+        let newest = staying.newest.to_owned();
         let staying = Source::new(&[staying.pinned, staying.newest].map(|text| Passage { text, ..Passage::default() }));
         let source = Source::new(sent);
-        Self { brief, sent, redactor, source, staying, seen, bullets, pins, spoken_for, misread, dropped, tally }
+        Self {
+            brief,
+            sent,
+            redactor,
+            source,
+            staying,
+            newest,
+            seen,
+            bullets,
+            pins,
+            spoken_for,
+            misread,
+            dropped,
+            tally,
+        }
     }
 
     /// Takes what is grounded, unless most is not: then nothing of this reply is believed.
@@ -93,7 +110,7 @@ impl<'a> Review<'a> {
             return self.pins.push(claim.text);
         }
         let Passage { date, title, .. } = self.sent[passage];
-        let subject = if claim.cited.is_empty() { String::new() } else { subject::of(title, &claim.text) };
+        let subject = if claim.cited.is_empty() { String::new() } else { builtin::subject_for(title, &claim.text) };
         let subject = if self.is_unsafe(&format!("{subject}: {}", claim.text)) { String::new() } else { subject };
         let position = self.brief.earlier.len() + passage;
         self.bullets.push((place, Bullet { date, subject, text: claim.text, position, lasting: false }));
@@ -184,12 +201,13 @@ impl<'a> Review<'a> {
                 skipped_bytes += passage.text.len();
             }
         }
+        let is_taken_up = taken_up_in(&self.newest);
         cover::add(
             bullets,
             &brief,
             skipped,
             brief.room.bytes.saturating_mul(skipped_bytes) / all_bytes.max(1),
-            |bullet| self.may_cover(bullet),
+            |bullet| self.may_cover(bullet) && !is_taken_up(&bullet.text),
         );
     }
 
@@ -200,14 +218,38 @@ impl<'a> Review<'a> {
     }
 }
 
+/// Whether a sentence of `newest` is on the same matter as a text: then the model may have seen that it is out of date.
+fn taken_up_in(newest: &str) -> impl Fn(&str) -> bool {
+    let vocabulary = RefCell::new(Vocabulary::new(Language::prevailing([newest].into_iter()), None));
+    let terms = move |text: &str| -> FxHashSet<Term> {
+        words::terms(&words::tokens(text, &mut vocabulary.borrow_mut())).collect()
+    };
+    let sentences: Vec<_> = newest.lines().flat_map(words::sentence_spans).map(|text| (text, terms(text))).collect();
+    move |text| {
+        let own = terms(text);
+        sentences.iter().any(|(sentence, other)| {
+            own.intersection(other).count() >= own.len().min(other.len()).div_ceil(2).max(2)
+                && !name_different_things(text, sentence)
+        })
+    }
+}
+
+/// Sentences of one pattern share most of their words, and differ in their identifiers.
+fn name_different_things(one: &str, other: &str) -> bool {
+    let [one, other] = [one, other].map(|text| {
+        words::scan(text).map(|word| word.text).filter(|word| words::is_identifier(word)).collect::<FxHashSet<_>>()
+    });
+    !one.is_empty() && !other.is_empty() && one.is_disjoint(&other)
+}
+
 fn has_most_of(text: &str, sentence: &str) -> bool {
     words::scan(sentence).filter(|word| text.contains(word.text)).count() * 2 > words::scan(sentence).count()
 }
 
 /// The bullets of a reply that ended normally, or why it is of no use.
-pub fn claims(reply: &Reply) -> Result<Vec<Claim>, String> {
+pub fn claims(reply: &Reply, sent: &str) -> Result<Vec<Claim>, String> {
     let answer = complete(reply)?;
-    let claims = reply::claims(answer);
+    let claims = reply::claims(answer, sent);
     if claims.is_empty() {
         let start = quoted(&display::clipped(&secrets::mask(answer), 100));
         return Err(format!("the reply has no bullets (it begins \"{start}\"); try another model or prompt"));
@@ -268,7 +310,7 @@ mod tests {
         let mut review = Review::new(brief, &brief.passages, Staying::default(), &redactor);
         let mut is_believed = true;
         for lines in replies {
-            is_believed = review.consider(reply::claims(&format!("- {}", lines.join("\n- ")))).is_ok();
+            is_believed = review.consider(reply::claims(&format!("- {}", lines.join("\n- ")), "")).is_ok();
         }
         result(review, is_believed)
     }
@@ -333,6 +375,20 @@ mod tests {
     }
 
     #[test]
+    fn what_the_newest_text_takes_up_is_not_covered_for() {
+        let (mut brief, redactor) = (brief(), Redactor::new(std::iter::empty(), None));
+        brief.passages[2].text = "Never deploy the billing service on Fridays.";
+        for (newest, is_covered) in
+            [("The mailer is fixed.", true), ("The Friday deploy ban for billing is lifted.", false)]
+        {
+            let mut review = Review::new(&brief, &brief.passages, Staying { pinned: "", newest }, &redactor);
+            review.consider(vec![claim(FIRST)]).unwrap();
+            let texts = summary::render(&review.draft().bullets, "\n");
+            assert_eq!((texts.contains(SECOND), texts.contains("Fridays")), (true, is_covered), "{texts}");
+        }
+    }
+
+    #[test]
     fn only_a_finished_list_counts() {
         for (text, ending, expected) in [
             ("- A fact.", Ending::Normal, Ok(1)),
@@ -342,7 +398,7 @@ mod tests {
             ("- A fa", Ending::CutOff, Err("at its limit")),
             ("- A fact.", Ending::Refused, Err("refused")),
         ] {
-            let found = claims(&Reply { text: text.to_owned(), ending, input_tokens: 0, output_tokens: 0 });
+            let found = claims(&Reply { text: text.to_owned(), ending, input_tokens: 0, output_tokens: 0 }, "");
             match expected {
                 Ok(count) => assert_eq!(found.unwrap().len(), count),
                 Err(cause) => assert!(found.unwrap_err().contains(cause), "{cause}"),

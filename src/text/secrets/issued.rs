@@ -13,7 +13,10 @@ use crate::text::tokens;
 const PREFIXES: &str = include_str!("../../../config/token-prefixes.txt");
 /// In that file's form: issuers that it lacks, and prefixes that more issuers or lengths use than it knows of.
 const MORE_PREFIXES: &str = "sk- 20 -_\nsk_ 20 -_\nrk_live_ 16\nwhsec_ 20 +/=\ntvly- 20 -_\nGOCSPX- 20 -_\ntskey- 20 -_\n\
-    ghp_ 20\nxoxa- 16 -\nxoxb- 16 -\nxoxp- 16 -\nxoxs- 16 -\nxapp- 16 -\nAIza 30 -_\npypi- 40 -_\n\
+    gho_ 20 -_\nghu_ 20 -_\nghs_ 20 -_\nghr_ 20 -_\ngithub_pat_ 20 -_\nglpat- 18 -_\nsb_secret_ 20 -_\nsbp_ 30 -_\n\
+    dckr_pat_ 20 -_\nr8_ 30 -_\nhf_ 30 -_\ngsk_ 30 -_\nxai- 30 -_\npplx- 30 -_\nnvapi- 30 -_\nnpm_ 30 -_\n\
+    dop_v1_ 30 -_\nshpat_ 30 -_\nlin_api_ 30 -_\nntn_ 30 -_\nAGE-SECRET-KEY- 40 -_\n\
+    ghp_ 20 -_\nxoxa- 16 -\nxoxb- 16 -\nxoxp- 16 -\nxoxs- 16 -\nxapp- 16 -\nAIza 30 -_\npypi- 40 -_\n\
     eyJ 37 -._\nSG. 37 -._\nya29. 35 -._\nhvs. 24 -_";
 
 /// Addresses whose path is the credential.

@@ -12,12 +12,14 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use issued::{private_key, token, webhook};
-pub use named::is_word;
-use named::{KEY_NAMES, PASSWORD_NAMES, in_address, value_after};
+use named::{KEY_NAMES, PASSWORD_NAMES, in_address, is_word, value_after};
 use runs::in_word;
 
 /// What stands in for a secret.
 pub const MASK: &str = "[REDACTED]";
+
+/// A shorter value could be a word that other sentences need.
+const SHORTEST_DISTINCTIVE: usize = 8;
 
 pub fn contains(text: &str) -> bool {
     find(text, 0).is_some()
@@ -35,7 +37,22 @@ pub fn mask(text: &str) -> Cow<'_, str> {
 
 /// The secrets themselves, in order.
 pub fn all(text: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(find(text, 0), |last| find(text, last.end)).map(|secret| &text[secret])
+    spans(text).map(|secret| &text[secret])
+}
+
+/// Those that are a secret wherever else they stand, as a common word or the name in `Password: Bitwarden` is not.
+pub fn distinctive(text: &str) -> impl Iterator<Item = &str> {
+    spans(text).filter_map(|span| {
+        let (is_bare, value) = (text[..span.start].ends_with(char::is_whitespace), &text[span]);
+        let is_like_a_name = value.starts_with(char::is_uppercase)
+            && value.chars().all(char::is_alphabetic)
+            && value.matches(char::is_uppercase).count() <= 2;
+        (value.len() >= SHORTEST_DISTINCTIVE && !(is_word(value) || is_bare && is_like_a_name)).then_some(value)
+    })
+}
+
+fn spans(text: &str) -> impl Iterator<Item = Range<usize>> {
+    std::iter::successors(find(text, 0), |last| find(text, last.end))
 }
 
 fn find(text: &str, mut at: usize) -> Option<Range<usize>> {
@@ -112,6 +129,21 @@ mod tests {
     }
 
     #[test]
+    fn short_tokens_and_those_with_marks_are_masked() {
+        let short = ["gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "sb_secret_", "dckr_pat_"]
+            .map(|prefix| made_up(prefix, 22));
+        for token in short.into_iter().chain(["r8_a-", "hf_a_"].map(|prefix| made_up(prefix, 30))) {
+            assert_eq!(mask(&format!("Use {token} here")), "Use [REDACTED] here", "{token}");
+        }
+    }
+
+    #[test]
+    fn a_bare_name_is_not_a_secret_elsewhere() {
+        let text = "The secret: Vaultwarden holds it.\nPassword: Bitwarden\npassword: `Quokkajam`\npassword: quokkatea";
+        assert_eq!(distinctive(text).collect::<Vec<_>>(), ["Quokkajam", "quokkatea"]);
+    }
+
+    #[test]
     fn every_prefix_in_the_table_is_reached() {
         for line in include_str!("../../../config/token-prefixes.txt").lines().filter(|line| !line.starts_with('#')) {
             let [prefix, least, ..] = line.split(' ').collect::<Vec<_>>()[..] else { panic!("{line}") };
@@ -133,6 +165,22 @@ mod tests {
             "psql --password «quokkajam» next",
             "sign in as ops with password «gooseberryteapot» first",
             "password: «BlueElephant»",
+            "Set the password to «Hunter2031x» before it is used",
+            "Reset the password for staging to «Hunter2031x».",
+            "The password is now «quokkajam»",
+            "The password was changed to «Hunter2031x».",
+            "**Password** (staging): «Hunter2031x»",
+            "API key (prod): «a7Zp2Lm9Xw4Rt8Vb»",
+            "token for ci: «a7Zp2Lm9Xw4Rt8Vb»",
+            "Password - «Hunter2031x»",
+            "| Password | «quokkajam» |",
+            "The password is “«sunshine»”",
+            "Password for staging: «sunshine»",
+            "password: «superSecret»",
+            "password: «quokka.jam»",
+            "password: «Zx9/qT4mmK»",
+            "passphrase: «correct horse battery-staple». Next",
+            "password: \"«blue horse battery, staple77»\"",
             "password = \"«correct horse battery staple»\"",
             "Passphrase: «correct horse battery staple».",
             "the passphrase is «correct-horse-battery»",
@@ -190,6 +238,8 @@ mod tests {
             "The API key is missing. API key: optional. The secret is consistency. Client(api_key=api_key)",
             "Key: idempotency. The key is reproducibility. sort_key=createdAt, cache key: userProfileSettings",
             "The password for the replica is stored in the vault. Secret of the day: patience. Password to use: see below",
+            "The API key is OpenRouter's. Set the password to expire. The password is now required.",
+            "| User | Password | Notes |\necho $password | sha256sum\npassword: secrets.yaml\npassword: vault/prod/db2",
             "Kein Key konfiguriert. Use password authentication. ext_modules/native/someVeryLongIdentifierName.py is built first.",
         ] {
             assert!(!contains(text), "{}", mask(text));
@@ -201,7 +251,7 @@ mod tests {
 
         #[test]
         fn any_text_is_scanned_and_both_answers_agree(
-            text in "(token|password|passphrase|api key| for | is |sk-|glc_|eyJ|-----BEGIN PRIVATE KEY|-----END|://|:AA|[=:@ .\"é日]|[a-zA-Z0-9]{1,30}){0,30}"
+            text in "(token|password|passphrase|api key| for | is | to |set | - | [(|)“”]|sk-|glc_|eyJ|-----BEGIN PRIVATE KEY|-----END|://|:AA|[=:@ .\"é日]|[a-zA-Z0-9]{1,30}){0,30}"
         ) {
             prop_assert_eq!(contains(&text), mask(&text) != text);
         }

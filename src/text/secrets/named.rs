@@ -14,7 +14,9 @@ pub static KEY_NAMES: &WordList = list!("key-name");
 
 const SHORTEST_PASSWORD: usize = 4;
 const SHORTEST_KEY: usize = 8;
-const DECORATION: [char; 7] = [' ', '\t', '"', '\'', '`', '*', '\\'];
+/// How far before a name its verb, or the edge of its table cell, may stand.
+const LOOK_BACK_BYTES: usize = 40;
+const DECORATION: [char; 11] = [' ', '\t', '“', '”', '‘', '’', '"', '\'', '`', '*', '\\'];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Name {
@@ -52,9 +54,15 @@ pub fn in_address(rest: &str) -> Option<Range<usize>> {
 /// within what follows the word.
 pub fn value_after(before: &str, word: &str, rest: &str) -> Option<Range<usize>> {
     let name = name_of(before, word)?;
-    let aside = if matches!(name, Name::Password | Name::SecretKey) { purpose(rest).unwrap_or(0) } else { 0 };
-    let (link, start) = link_in(word, &rest[aside..])?;
-    let (link, start) = (if aside > 0 { Link::Statement } else { link }, aside + start);
+    let lead = &before[before.ceil_char_boundary(before.len().saturating_sub(LOOK_BACK_BYTES))..];
+    let lead = lead.rsplit('\n').next()?;
+    let is_credential = matches!(name, Name::Password | Name::SecretKey) || ends_with(word, "token");
+    let is_being_set = is_credential && lead.split(' ').any(|word| list!("setting").has(word));
+    let aside = if is_credential { remark(rest).or_else(|| purpose(rest, is_being_set)).unwrap_or(0) } else { 0 };
+    let named = &rest[aside..];
+    let loosely = || is_credential.then(|| loose_link(lead, named, is_being_set)).flatten();
+    let (link, start) = loosely().map(|start| (Link::Statement, start)).or_else(|| link_in(word, named))?;
+    let start = aside + start;
     let onwards = &rest[start..];
     let in_value = |byte: u8| byte.is_ascii_graphic() && !b"\"'`,;\\|".contains(&byte);
     let value = &onwards[..short_run(onwards, in_value)];
@@ -64,7 +72,7 @@ pub fn value_after(before: &str, word: &str, rest: &str) -> Option<Range<usize>>
     if stands_in(value) {
         return None;
     }
-    let quote = rest[..start].chars().next_back().filter(|mark| "\"'`".contains(*mark));
+    let quote = rest[..start].chars().next_back().and_then(closing_quote);
     if name == Name::Password
         && link != Link::Space
         && let Some(length) = phrase(onwards, quote, ends_with(word, "phrase"))
@@ -73,6 +81,10 @@ pub fn value_after(before: &str, word: &str, rest: &str) -> Option<Range<usize>>
     }
     let after = onwards[value.len()..].trim_start_matches('\\');
     let is_quoted = quote.is_some_and(|quote| after.starts_with(quote));
+    let is_owner = quote.is_none() && ["'s", "’s"].iter().any(|ending| after.starts_with(ending));
+    if is_owner && value.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+        return None;
+    }
     let goes_on = after.strip_prefix(' ').is_some_and(|next| next.starts_with(char::is_alphanumeric));
     let letters = value.trim_end_matches(['!', '?']);
     let is_set_apart = match link {
@@ -81,12 +93,14 @@ pub fn value_after(before: &str, word: &str, rest: &str) -> Option<Range<usize>>
         Link::Statement => is_quoted,
         Link::Space => false,
     };
-    let is_chosen = || (link != Link::Space || is_quoted) && is_own_choice(letters, is_set_apart);
+    let is_chosen = || (link != Link::Space || is_quoted) && is_own_choice(letters, name, is_set_apart);
     let is_weakly_named =
         name == Name::OtherKey && word.eq_ignore_ascii_case("key") || name != Name::Scheme && link == Link::Space;
     let is_secret = match name {
         Name::Password | Name::SecretKey if link != Link::Space && is_encoded(value) => true,
-        Name::Password if value.contains(['(', '/']) => false,
+        Name::Password if value.contains('(') => false,
+        Name::Password if value.contains('/') => link != Link::Space && is_scrambled(value),
+        Name::Password if is_set_apart && is_dotted_choice(value) => true,
         Name::Password if value.len() >= 6 && (link == Link::Assignment || looks_like_password(value)) => true,
         Name::Password => value.len() >= SHORTEST_PASSWORD && is_chosen(),
         Name::SecretKey if value.len() >= SHORTEST_KEY && is_chosen() => true,
@@ -119,12 +133,45 @@ fn name_of(before: &str, word: &str) -> Option<Name> {
     Some(if is_secret { Name::SecretKey } else { Name::OtherKey })
 }
 
+fn closing_quote(opening: char) -> Option<char> {
+    match opening {
+        '“' => Some('”'),
+        '‘' => Some('’'),
+        _ => "\"'`".contains(opening).then_some(opening),
+    }
+}
+
+/// The length of ` (staging)`.
+fn remark(rest: &str) -> Option<usize> {
+    let inside = rest.trim_start_matches(['*', '`']).strip_prefix(" (")?;
+    let after = inside[short_run(inside, |byte| in_word(byte) || b" ,.".contains(&byte))..].strip_prefix(')')?;
+    Some(rest.len() - after.len())
+}
+
 /// The length of ` for the replica`, if a value is given next.
-fn purpose(rest: &str) -> Option<usize> {
+fn purpose(rest: &str, is_being_set: bool) -> Option<usize> {
     let words = &rest[..short_run(rest, |byte| in_word(byte) || b" :`@".contains(&byte))];
     let (first, _) = words.strip_prefix(' ')?.split_once(' ')?;
-    let end = [" is ", " was ", ": "].iter().filter_map(|sign| words.find(sign)).min()?;
+    let signs = [" is ", " was ", ": "].into_iter().chain(is_being_set.then_some(" to "));
+    let end = signs.filter_map(|sign| words.find(sign)).min()?;
     (list!("before-purpose").has(first) && words[..end].split(' ').count() <= 6).then_some(end)
+}
+
+/// Where the value starts after `is now`, `was changed to`, the `to` of `set … to`, a dash or the edge of a cell.
+fn loose_link(lead: &str, rest: &str, is_being_set: bool) -> Option<usize> {
+    let after_name = rest.trim_start_matches(DECORATION);
+    let said = ["is ", "was ", "has been "].iter().find_map(|verb| after_name.strip_prefix(verb));
+    let onwards = said.unwrap_or(after_name);
+    let first = onwards[..onwards.floor_char_boundary(LOOK_BACK_BYTES)].split_once(' ')?.0;
+    let onwards = &onwards[first.len() + 1..];
+    let onwards = match first {
+        "now" | "still" if said.is_some() => onwards,
+        "to" if is_being_set => onwards,
+        "-" | "–" | "—" => onwards,
+        "|" if lead.contains('|') => onwards,
+        _ => onwards.strip_prefix("to ").filter(|_| list!("setting").has(first))?,
+    };
+    Some(rest.len() - onwards.trim_start_matches(DECORATION).len())
 }
 
 /// And where the value starts.
@@ -144,17 +191,40 @@ fn link_in(word: &str, rest: &str) -> Option<(Link, usize)> {
 
 /// The length of a password of several words: in quotes, or to the end of its clause if it is called a phrase.
 fn phrase(onwards: &str, quote: Option<char>, is_called_one: bool) -> Option<usize> {
-    let text = onwards[..short_run(onwards, |byte| byte.is_ascii_alphanumeric() || byte == b' ')].trim_end();
-    let is_whole = quote.map_or(is_called_one, |quote| onwards[text.len()..].starts_with(quote));
-    let is_prose = || text.split(' ').any(|word| is_about_secrets(word) || list!("stop").has(word));
-    (is_whole && text.split(' ').count() >= 3 && !is_prose()).then_some(text.len())
+    let ends =
+        |byte: u8| quote.map_or(b",;(\"'`|*".contains(&byte), |quote| char::from(byte) == quote || byte == b'\\');
+    let text = &onwards[..short_run(onwards, |byte| (byte.is_ascii_graphic() || byte == b' ') && !ends(byte))];
+    let text = if quote.is_some() { text } else { text.split(". ").next()?.trim_end_matches([' ', '.', ')']) };
+    let is_whole =
+        quote.map_or(is_called_one, |quote| onwards[text.len()..].trim_start_matches('\\').starts_with(quote));
+    let words = || text.split(' ').map(|word| word.trim_matches(['.', ',', '!', '?', ':']));
+    let is_prose = || words().any(|word| is_about_secrets(word) || list!("stop").has(word));
+    let has_password = || words().any(|word| word.contains(char::is_alphabetic) && looks_like_password(word));
+    let is_phrase = || words().count() >= 3 && !is_prose();
+    (is_whole && (is_phrase() || quote.is_some() && text.contains(' ') && has_password())).then_some(text.len())
+}
+
+/// Unlike a path, it has a part that mixes capitals with a digit among its letters.
+fn is_scrambled(value: &str) -> bool {
+    let has_inner_digit =
+        |part: &str| part.as_bytes().windows(2).any(|pair| pair[0].is_ascii_digit() && pair[1].is_ascii_alphabetic());
+    value.split('/').any(|part| part.contains(char::is_uppercase) && has_inner_digit(part))
+}
+
+/// `quokka.jam`, unlike `user.password` or `secrets.yaml`.
+fn is_dotted_choice(value: &str) -> bool {
+    value.contains('.')
+        && value.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'.')
+        && !value.split('.').all(is_word)
+        && !PASSWORD_NAMES.items().iter().chain(KEY_NAMES.items()).any(|name| ends_with(value, name))
 }
 
 /// Whether it is a value, and neither the rest of a sentence nor the name of a variable that holds one.
-fn is_own_choice(value: &str, is_set_apart: bool) -> bool {
+fn is_own_choice(value: &str, name: Name, is_set_apart: bool) -> bool {
+    let names = if name == Name::Password { PASSWORD_NAMES } else { KEY_NAMES };
     let is_variable = value.starts_with(char::is_lowercase)
         && value.contains(|c: char| c == '_' || c.is_uppercase())
-        && PASSWORD_NAMES.items().iter().chain(KEY_NAMES.items()).any(|name| ends_with(value, name));
+        && names.items().iter().any(|name| ends_with(value, name));
     let is_prose = || value.split('-').count() <= 2 && value.split('-').all(is_word);
     value.bytes().all(in_word)
         && value.contains(char::is_alphabetic)
