@@ -4,12 +4,15 @@ import bisect
 import csv
 import hashlib
 import os
+import re
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 FOLDS = 5
+ITEM = re.compile(r"[-*|] |\d+\. ")
+AFTER_ITEM = re.compile(r"[-*|] |\d+\. |#")
 Span = tuple[int, int]
 
 
@@ -31,6 +34,9 @@ class Labelled:
     newest: int | None
     units: dict[int, str]
     """The letter of each unit, by its first line, in order."""
+    units_again: dict[int, str]
+    """The same from a second, independent reading."""
+    newest_again: int | None
     facts: list[Fact]
     text: str
 
@@ -54,12 +60,20 @@ class Labelled:
     def line_at(self, byte: int) -> int:
         return bisect.bisect_right(self.line_starts, byte)
 
+    def reread(self) -> "Labelled":
+        """With the two readings exchanged."""
+        first = replace(self, units_again=self.units, newest_again=self.newest)
+        return replace(first, units=self.units_again, newest=self.newest_again)
+
     def unit_of(self, line: int) -> int | None:
         return max((first for first in self.units if first <= line), default=None)
 
     def unit_text(self, first: int) -> str:
+        """Up to the next unit. An item's label also holds for the items after it, which are not its text."""
         end = min((line for line in self.units if line > first), default=len(self.lines) + 1)
-        return "\n".join(self.lines[first - 1 : end - 1]).rstrip("-= \t\r\n")
+        if ITEM.match(self.lines[first - 1]):
+            end = next((line for line in range(first + 1, end) if AFTER_ITEM.match(self.lines[line - 1])), end)
+        return "\n".join(self.lines[first - 1 : end - 1]).rstrip("-=§ \t\r\n")
 
 
 def stored(repository: str, commit: str, path: str) -> str:
@@ -70,14 +84,18 @@ def stored(repository: str, commit: str, path: str) -> str:
     return shown.stdout.decode()
 
 
+def units(written: str) -> dict[int, str]:
+    return {int(unit[:-1]): unit[-1] for unit in written.split()}
+
+
 def fact(written: str) -> Fact:
     line, weight, *keys = written.split(":")
     spans = (key.split("+") for key in keys)
     return Fact(int(line), int(weight), [(int(start), int(start) + int(length)) for start, length in spans])
 
 
-def load() -> list[Labelled]:
-    with open(Path(__file__).with_name("labels.tsv"), encoding="utf-8") as table:
+def load(name: str = "labels.tsv") -> list[Labelled]:
+    with open(Path(__file__).with_name(name), encoding="utf-8") as table:
         rows = list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))
     return [
         Labelled(
@@ -87,7 +105,9 @@ def load() -> list[Labelled]:
             row["language"],
             row["order"],
             int(row["newest"]) if row["newest"] else None,
-            {int(unit[:-1]): unit[-1] for unit in row["units"].split()},
+            units(row["units"]),
+            units(row["units_again"]),
+            int(row["newest_again"]) if row["newest_again"] else None,
             [fact(written) for written in row["facts"].split()],
             stored(row["repository"], row["commit"], row["path"]),
         )

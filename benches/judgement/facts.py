@@ -1,6 +1,5 @@
 """Fits the built-in engine's score to the needed facts, and measures how many of them a pass keeps."""
 
-import argparse
 import re
 import tempfile
 from collections import defaultdict
@@ -130,9 +129,9 @@ def report_small_passes(files: list[Labelled], weights_by_fold: dict[int, Path])
     print(f"\nIn {len(diaries)} diaries, up to {PASSES} small passes keep {mean(small):.1%}, and one {mean(large):.1%}")
 
 
-def examples_of(file: Labelled) -> list[Example]:
+def examples_of(file: Labelled, layout_weights: Path) -> list[Example]:
     """The sentences of the units that were searched for facts. The best match for a fact's keys states it."""
-    run = product.run(file, "condense", size(file.text) // 8, record=True)
+    run = product.run(file, "condense", size(file.text) // 8, layout_weights, record=True)
     sentences: dict[tuple[int, str], dict[str, float]] = {}
     for scored in (scored for scored in run.scored if scored.table == "facts"):
         start, text = scored.place.split(" ", 1)
@@ -154,8 +153,10 @@ def examples_of(file: Labelled) -> list[Example]:
     ]
 
 
-def examples(files: list[Labelled]) -> list[Example]:
-    return [example for own in product.each(examples_of, [file for file in files if file.facts]) for example in own]
+def examples(files: list[Labelled], layout_by_fold: dict[int, Path]) -> list[Example]:
+    """The layout's weights decide which sentences the engine sees."""
+    found = product.each(lambda file: examples_of(file, layout_by_fold[file.fold]), [f for f in files if f.facts])
+    return [example for own in found for example in own]
 
 
 def scale(feature: str) -> float:
@@ -194,23 +195,3 @@ def report(files: list[Labelled], weights_by_fold: dict[int, Path], model: Path 
     for group, rows in sorted(groups.items(), key=lambda item: (item[0] == "all", "English" in item[0], item[0])):
         print(f"{group:12}{len(rows):>6}" + "".join(f"{mean(column):>11.1%}" for column in zip(*rows, strict=True)))
     report_small_passes(files, weights_by_fold)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--write", action="store_true", help="also fit to every file, and write config/weights")
-    parser.add_argument("--model", type=Path, metavar="FILE", help="a configuration whose engine is a model to score")
-    options = parser.parse_args()
-    files = corpus.load()
-    labelled = examples(files)
-    with tempfile.TemporaryDirectory() as scratch:
-        folders = {fold: Path(scratch, str(fold)) for fold in range(corpus.FOLDS)}
-        for fold, folder in folders.items():
-            fit([example for example in labelled if example.file.fold != fold], folder)
-        report(files, folders, options.model)
-    if options.write:
-        fit(labelled, product.PROJECT / "config/weights")
-
-
-if __name__ == "__main__":
-    main()

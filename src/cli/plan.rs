@@ -18,10 +18,13 @@ use crate::memory::room::Basis;
 use crate::ops::{Context, Stop};
 use crate::store::state::{Report, lossy};
 use crate::text::display::{as_sentence, clipped, grouped, inert};
+use crate::text::secrets;
 
 const BAR_WIDTH: usize = 72;
-const MOST_ROWS: usize = 24;
-const LABEL_WIDTH: usize = 52;
+const MOST_ROWS: usize = 60;
+const MOST_LARGEST: usize = 12;
+const LABEL_WIDTH: usize = 44;
+const REASON_WIDTH: usize = 23;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -41,7 +44,7 @@ pub fn run(arguments: Arguments, context: &Context) -> Result<Exit, Abort> {
         if arguments.json {
             return output::say_json(&as_json(plan, &rules, protected.is_some()));
         }
-        say_plan(plan, &rules, config)?;
+        say_plan(plan, &rules, config, protected.is_some())?;
         say_indented(&as_sentence(&protected.unwrap_or_else(|| verdict(plan))))
     });
     match shown {
@@ -61,6 +64,8 @@ fn as_json(plan: &Plan, rules: &Rules, protected: bool) -> impl Serialize {
         start: usize,
         end: usize,
         fate: Fate,
+        reason: &'static str,
+        overrule: Option<&'static str>,
     }
     #[derive(Serialize)]
     struct PlanRow<'a> {
@@ -77,11 +82,13 @@ fn as_json(plan: &Plan, rules: &Rules, protected: bool) -> impl Serialize {
         can_fit: bool,
         regions: Vec<RegionRow>,
     }
-    let row = |(region, &fate): (&Region, _)| RegionRow {
+    let row = |(at, region): (usize, &Region)| RegionRow {
         kind: region.kind,
         start: region.range.start,
         end: region.range.end,
-        fate,
+        fate: plan.fates[at],
+        reason: plan.reason(at),
+        overrule: plan.overruled_by(at),
     };
     PlanRow {
         path: &rules.path,
@@ -94,7 +101,7 @@ fn as_json(plan: &Plan, rules: &Rules, protected: bool) -> impl Serialize {
         ceiling_bytes: plan.ceiling.bytes,
         basis: plan.ceiling.basis,
         can_fit: plan.ceiling.can_fit,
-        regions: plan.layout.regions.iter().zip(&plan.fates).map(row).collect(),
+        regions: plan.layout.regions.iter().enumerate().map(row).collect(),
     }
 }
 
@@ -103,6 +110,7 @@ fn as_json(plan: &Plan, rules: &Rules, protected: bool) -> impl Serialize {
 enum Look {
     Stands,
     Recent,
+    Shortened,
     Summary,
     Moves,
 }
@@ -111,8 +119,9 @@ impl Look {
     fn of(region: &Region, fate: Fate) -> Self {
         match fate {
             Fate::Evicted => Self::Moves,
+            Fate::Shortened => Self::Shortened,
             Fate::Rewritten => Self::Summary,
-            Fate::Kept if region.kind == RegionKind::Entry => Self::Recent,
+            Fate::Kept if region.is_entry() && region.kind != RegionKind::Standing => Self::Recent,
             Fate::Kept => Self::Stands,
         }
     }
@@ -122,32 +131,50 @@ impl Look {
         match self {
             Self::Stands => (AnsiColor::Blue.on_default(), "█", "stands"),
             Self::Recent => (GOOD, "▓", "stays"),
+            Self::Shortened => (AnsiColor::Yellow.on_default(), "▚", "shortened"),
             Self::Summary => (AnsiColor::Magenta.on_default(), "▒", "rewritten"),
             Self::Moves => (FAINT, "░", "archived"),
         }
     }
 }
 
-/// Neighbouring entries with one fate.
-struct EntryRun<'a> {
+/// Neighbouring regions with one fate and one reason.
+struct Row {
     look: Look,
-    first: &'a Region<'a>,
+    first: usize,
+    reason: &'static str,
     count: usize,
     bytes: usize,
 }
 
-fn rows<'a>(plan: &'a Plan) -> Vec<EntryRun<'a>> {
-    let mut rows: Vec<EntryRun> = Vec::new();
-    for (region, &fate) in plan.layout.regions.iter().zip(&plan.fates) {
-        let (look, bytes) = (Look::of(region, fate), region.range.len());
+/// Each subject has a row. A heading shares the row of what follows it, and entries and items share one with their like.
+fn rows(plan: &Plan) -> Vec<Row> {
+    let (mut rows, regions): (Vec<Row>, _) = (Vec::new(), &plan.layout.regions);
+    for (at, region) in regions.iter().enumerate() {
+        let (look, reason, bytes) = (Look::of(region, plan.fates[at]), plan.reason(at), region.range.len());
+        let is_minor = region.level == 0 && region.verdict().is_some() || region.kind == RegionKind::Entry;
+        let is_under = |row: &Row| row.count == 1 && region.level == 0 && region.holder == Some(row.first);
         match rows.last_mut() {
-            Some(last) if last.look == look && (look != Look::Stands || region.level == 0 && region.is_entry()) => {
+            Some(last)
+                if is_under(last)
+                    && regions[last.first].kind == RegionKind::Heading
+                    && plan.fates[last.first] == plan.fates[at] =>
+            {
+                (last.look, last.reason, last.bytes) = (look, reason, last.bytes + bytes);
+            }
+            Some(last) if is_minor && (last.look, last.reason) == (look, reason) => {
                 (last.count, last.bytes) = (last.count + 1, last.bytes + bytes);
             }
-            _ => rows.push(EntryRun { look, first: region, count: 1, bytes }),
+            _ => rows.push(Row { look, first: at, reason, count: 1, bytes }),
         }
     }
     rows
+}
+
+/// What stays, by section.
+fn largest_rows(plan: &Plan) -> Vec<Row> {
+    let row = |(first, bytes)| Row { look: Look::Stands, first, reason: plan.section_reason(first), count: 1, bytes };
+    plan.largest_kept().into_iter().map(row).collect()
 }
 
 fn bar(parts: impl Iterator<Item = (Look, usize)>, scale: usize) -> String {
@@ -161,7 +188,7 @@ fn bar(parts: impl Iterator<Item = (Look, usize)>, scale: usize) -> String {
     parts.map(part).collect()
 }
 
-fn say_plan(plan: &Plan, rules: &Rules, config: &Config) -> io::Result<()> {
+fn say_plan(plan: &Plan, rules: &Rules, config: &Config, is_protected: bool) -> io::Result<()> {
     let (text, rows) = (plan.layout.text, rows(plan));
     let name = painted(STRONG, output::short_path(&rules.path, config));
     let (bytes, profile) = (grouped(text.len()), inert(&rules.profile.name));
@@ -178,21 +205,54 @@ fn say_plan(plan: &Plan, rules: &Rules, config: &Config) -> io::Result<()> {
     }
     say(format_args!("  budget {}┘\n", "─".repeat((plan.budget_bytes * BAR_WIDTH / scale).saturating_sub(1))))?;
 
-    for row in rows.iter().take(MOST_ROWS) {
-        let label = inert(&clipped(row.first.label(text), LABEL_WIDTH));
+    if is_protected || !plan.ceiling.can_fit {
+        say("  The largest sections that stay:")?;
+        say_rows(plan, &largest_rows(plan), MOST_LARGEST)?;
+    }
+    if !is_protected && (plan.ceiling.can_fit || plan.evicts_anything()) {
+        say_rows(plan, &rows, MOST_ROWS)?;
+    }
+    if is_protected { Ok(()) } else { say_how_to_overrule(plan) }
+}
+
+fn say_rows(plan: &Plan, rows: &[Row], most: usize) -> io::Result<()> {
+    for row in rows.iter().take(most) {
+        let label = secrets::mask(plan.layout.regions[row.first].label(plan.layout.text));
         let more = (row.count > 1).then(|| painted(FAINT, format_args!(" and {} more", grouped(row.count - 1))));
         let ((style, mark, verb), more) = (row.look.legend(), more.unwrap_or_default());
-        say(format_args!("  {} {verb:9} {:>10}  {label}{more}", painted(style, mark), grouped(row.bytes)))?;
+        let (label, reason) =
+            (inert(&clipped(&label, LABEL_WIDTH)), painted(FAINT, format_args!("{:REASON_WIDTH$}", row.reason)));
+        say(format_args!("  {} {verb:9} {:>9}  {reason}  {label}{more}", painted(style, mark), grouped(row.bytes)))?;
     }
-    if rows.len() > MOST_ROWS {
-        say(painted(FAINT, format_args!("  … and {} more rows, which --json lists", grouped(rows.len() - MOST_ROWS))))?;
+    if rows.len() > most {
+        say(painted(FAINT, format_args!("  … and {} more rows, which --json lists", grouped(rows.len() - most))))?;
     }
     say("")
 }
 
+/// Each way that applies to this file, once.
+fn say_how_to_overrule(plan: &Plan) -> io::Result<()> {
+    let mut said = Vec::new();
+    for (at, how) in (0..plan.fates.len()).filter_map(|at| Some((at, plan.overruled_by(at)?))) {
+        if !said.contains(&how) {
+            let aim = match plan.layout.regions[at].kind {
+                _ if plan.fates[at] != Fate::Kept => "To keep something",
+                RegionKind::Pinned => "To let a pinned section go",
+                RegionKind::Marked => "To let marked text go",
+                RegionKind::Entry => "To keep fewer entries",
+                _ if plan.layout.regions[at].verdict().is_none() => "To let a named section go",
+                _ => "To let a section go",
+            };
+            say(painted(FAINT, format_args!("  {aim}, {how}.")))?;
+            said.push(how);
+        }
+    }
+    if said.is_empty() { Ok(()) } else { say("") }
+}
+
 fn verdict(plan: &Plan) -> String {
     let (fixed, ceiling) = (grouped(plan.fixed_bytes), grouped(plan.ceiling.bytes));
-    let goes_to = if plan.needs_engine() { "the summary" } else { "the newest links" };
+    let goes_to = if plan.needs_engine() { "the summary" } else { "the other links" };
     match plan.ceiling.basis {
         _ if !plan.evicts_anything() => {
             "nothing would move: it holds only standing regions and its newest entries".to_owned()

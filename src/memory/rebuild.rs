@@ -42,13 +42,13 @@ pub fn rewrite(plan: &Plan, draft: Draft, hints: &Hints) -> Result<Rewrite, Unso
         splices
     };
     let fits = |bullets: &[Bullet], hoist: Option<&Splice>| {
-        let body = summary::render(bullets, plan.line_end);
+        let body = plan.summary_of(bullets);
         body.len() <= plan.ceiling.bytes && plan.fits(&plan.spliced(&splices_for(&body, hoist)), allowance)
     };
     let hoist = hoisted(plan, &pins, pin_bytes).filter(|hoist| fits(&[], Some(hoist)));
     summary::fit(&mut bullets, |some| fits(some, hoist.as_ref()));
 
-    let body = summary::render(&bullets, plan.line_end);
+    let body = if fits(&bullets, hoist.as_ref()) { plan.summary_of(&bullets) } else { String::new() };
     let splices = splices_for(&body, hoist.as_ref());
     let result = plan.spliced(&splices);
     if result.len() > plan.terms.ratios.largest_accepted(plan.layout.text.len()) {
@@ -105,7 +105,7 @@ fn check_verbatim(plan: &Plan, mut result: &str) -> Result<(), Unsound> {
 
 fn dropped(plan: &Plan, bullets: &[Bullet]) -> String {
     let staying: FxHashSet<&str> = bullets.iter().map(|bullet| bullet.text.as_str()).collect();
-    let mut earlier = summary::parse(&plan.earlier_summary());
+    let mut earlier = plan.earlier_facts();
     earlier.retain(|bullet| !staying.contains(bullet.text.as_str()));
     summary::render(&earlier, plan.line_end)
 }

@@ -116,6 +116,8 @@ pub struct Sizes {
     pub budget: usize,
     /// A summary that must not be squeezed for a file that cannot fit anyway; zero when the owner asked for the pass.
     pub guarded_summary: usize,
+    /// A summary that is worth passing the goal for, so that what stays does not starve it.
+    pub wanted: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -126,18 +128,28 @@ pub struct Ceiling {
 }
 
 pub fn ceiling(sizes: Sizes, ratios: &Ratios) -> Ceiling {
-    let Sizes { old, fixed, budget, guarded_summary } = sizes;
+    let Sizes { old, fixed, budget, guarded_summary, wanted } = sizes;
     let least = usize::from(ratios.min_ceiling_bytes);
     let room = |basis, size: usize| size.checked_sub(fixed).filter(|&room| room >= least).map(|room| (basis, room));
     let target = room(Basis::Target, ratios.target.of(old));
     let acceptance = room(Basis::Acceptance, ratios.largest_accepted(old).saturating_sub(ratios.pin_bytes.into()));
 
-    let fit = ratios.first_that_fits(budget, fixed, least);
+    // Past the second goal the summary takes half of what is free, so that the agent's next entry is not cut off.
+    let (second_goal, shared) = (ratios.second_goal.of(budget), fixed + (budget.saturating_sub(fixed) / 2).max(least));
+    let fed = (fixed + wanted).min(second_goal.max(shared));
+    let fit = ratios.first_that_fits(budget, fixed, least).map(|(basis, size)| match () {
+        () if size > second_goal && wanted > 0 => (basis, shared),
+        () if size < fed && fed < ratios.target.of(old) => (Basis::Budget, fed),
+        () => (basis, size),
+    });
     let chosen = match fit {
         Some((basis, size)) if size < ratios.target.of(old) => room(basis, size),
         // A result that is merely smaller is no use where one within the budget is possible.
-        Some(_) => target
-            .or(acceptance.map(|wide| if wide.1 > budget - fixed { (Basis::Budget, budget - fixed) } else { wide })),
+        Some(_) => {
+            let within = acceptance.filter(|&(_, room)| room <= budget - fixed);
+            let smaller = room(Basis::Budget, budget.min(ratios.largest_accepted(old)));
+            target.or(within).or(smaller.filter(|_| old > budget))
+        }
         None => {
             let third = (budget / OVERFLOW_SHARE).max(least);
             let capped = [target, acceptance].into_iter().flatten().map(|(basis, room)| (basis, room.min(third)));
@@ -153,7 +165,7 @@ mod tests {
     use super::*;
 
     fn at(old: usize, fixed: usize, budget: usize) -> (Basis, usize) {
-        let found = ceiling(Sizes { old, fixed, budget, guarded_summary: 0 }, &Ratios::default());
+        let found = ceiling(Sizes { old, fixed, budget, guarded_summary: 0, wanted: 0 }, &Ratios::default());
         (found.basis, found.bytes)
     }
 
@@ -165,6 +177,15 @@ mod tests {
         assert_eq!(at(100_000, 8373, 10_000), (Basis::Budget, 1627));
         assert_eq!(at(100_000, 9872, 10_000), (Basis::Budget, 128));
         assert_eq!(at(100_000, 9873, 10_000), (Basis::Target, 3333));
+    }
+
+    #[test]
+    fn what_stays_does_not_starve_the_summary_while_the_budget_has_room() {
+        let fed = |fixed| {
+            let sizes = Sizes { old: 100_000, fixed, budget: 10_000, guarded_summary: 0, wanted: 1200 };
+            ceiling(sizes, &Ratios::default()).bytes
+        };
+        assert_eq!([5000, 6800, 7600, 8300, 9700].map(fed), [2000, 1200, 1200, 850, 150]);
     }
 
     #[test]
@@ -213,7 +234,7 @@ mod tests {
     #[test]
     fn a_file_that_cannot_fit_keeps_its_summary() {
         let guarded = |old, guarded_summary| {
-            ceiling(Sizes { old, fixed: 21_000, budget: 18_000, guarded_summary }, &Ratios::default())
+            ceiling(Sizes { old, fixed: 21_000, budget: 18_000, guarded_summary, wanted: 2000 }, &Ratios::default())
         };
         assert_eq!(guarded(30_000, 3000), Ceiling { basis: Basis::Target, bytes: 3000, can_fit: false });
         assert_eq!(guarded(30_000, 3001), Ceiling { basis: Basis::Acceptance, bytes: 6000, can_fit: false });

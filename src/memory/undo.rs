@@ -27,7 +27,10 @@ const SURVIVING_SHARE: (usize, usize) = (2, 3);
 /// Each entry's range, and whether it is dated.
 fn entries(bytes: &[u8], hints: &Hints) -> Vec<(Range<usize>, bool)> {
     let text = with_stand_ins(bytes);
-    let entries = Layout::of(&text, hints).regions.into_iter().filter(|region| region.is_entry());
+    let entries = Layout::of(&text, hints)
+        .regions
+        .into_iter()
+        .filter(|region| region.is_entry() && region.kind != RegionKind::Standing);
     entries.map(|region| (region.range, region.stamp.is_some())).collect()
 }
 

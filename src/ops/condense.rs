@@ -7,6 +7,7 @@ use super::git::{self, GitWait};
 use super::protection::{conflict_in, protection};
 use super::save::Saving;
 use super::stop::Stop;
+use super::topics;
 use super::trigger::{self, seen};
 use crate::config::BUILTIN;
 use crate::config::rules::Rules;
@@ -95,7 +96,7 @@ impl Pass<'_> {
         }
 
         let archive = Archive::of(rules, bytes);
-        let hints = rules.hints();
+        let hints = topics::hints(rules, &text);
         let plan = Plan::new(Layout::of(&text, &hints), &rules.terms(&archive.path, mode.if_needed));
         self.check_room(&plan).map_err(|stop| quiet_no_room.unwrap_or(stop))?;
         self.check_git(&archive, bytes)?;
@@ -231,6 +232,13 @@ impl Pass<'_> {
         let mut detail = format!("{moved} {} to the archive", counted(plan.evicted_entries(), "entry", "entries"));
         if plan.needs_engine() {
             detail += &format!(" and {kept} {} in the summary", counted(bullets, "fact", "facts"));
+        }
+        if plan.shortened_lines() > 0 {
+            let verb = if self.mode.dry_run { "shorten" } else { "shortened" };
+            detail += &format!(" and {verb} {}", counted(plan.shortened_lines(), "line", "lines"));
+        }
+        if let Some(names) = plan.standing_that_leaves() {
+            detail += &format!("; the budget has no room even for {names}: raise it, or shorten what matters less");
         }
         if let Some(why) = stepped_in {
             detail += &format!("; the built-in engine stepped in because {why}");

@@ -18,6 +18,7 @@ mod save;
 pub mod setup;
 pub mod status;
 mod stop;
+mod topics;
 pub mod transcript;
 mod trigger;
 mod undo;

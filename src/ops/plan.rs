@@ -3,6 +3,7 @@
 use super::context::Context;
 use super::protection::protection;
 use super::stop::Stop;
+use super::topics;
 use crate::config::rules::Rules;
 use crate::memory::layout::Layout;
 use crate::memory::plan::Plan;
@@ -13,7 +14,7 @@ impl Context {
     pub fn plan<T>(&self, rules: &Rules, show: impl FnOnce(&Plan, Option<String>) -> T) -> Result<T, Stop> {
         let content = self.read(&rules.path)?;
         let text = content.text();
-        let (protected, mut hints) = (protection(&text, rules), rules.hints());
+        let (protected, mut hints) = (protection(&text, rules), topics::hints(rules, &text));
         hints.only_marked |= protected.is_some();
         let terms = rules.terms(&Archive::of(rules, &content.bytes).path, false);
         Ok(show(&Plan::new(Layout::of(&text, &hints), &terms), protected))

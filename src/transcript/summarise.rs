@@ -44,7 +44,7 @@ pub fn write<'a>(
     // The room arithmetic of memory files, in the budget's own unit. Nothing is pinned here.
     let ratios =
         Ratios { min_ceiling_bytes: ratios.min_ceiling_bytes.div_ceil(bytes_each as u16), pin_bytes: 0, ..ratios };
-    let ceiling = room::ceiling(Sizes { old, fixed, budget, guarded_summary: 0 }, &ratios).bytes;
+    let ceiling = room::ceiling(Sizes { old, fixed, budget, guarded_summary: 0, wanted: 0 }, &ratios).bytes;
     if ceiling == 0 {
         return Err("a summary would not be smaller than what it replaced; lower --keep-tokens or raise --budget");
     }

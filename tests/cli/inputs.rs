@@ -64,7 +64,7 @@ fn a_missing_final_newline_is_not_added() {
 #[test]
 fn a_stray_byte_reaches_the_archive_as_it_was() {
     let home = Home::new();
-    let stray = b"## 2024-12-31 Before\n- Always order the caf\xe9 supplies before Friday.\n\n";
+    let stray = b"## 2024-12-31 Before\n- Ordered the caf\xe9 supplies, which came on Friday.\n\n";
     home.write("memory.md", [head(150).as_bytes(), stray, entries(0..100).as_bytes(), b"- \xff\n"].concat());
     home.expect("condensed", &["condense", "memory.md"]);
     let bytes = |name| fs::read(home.root.join(name)).unwrap();

@@ -14,6 +14,7 @@ mod hosts;
 mod init;
 mod init_models;
 mod inputs;
+mod judgement;
 mod library;
 mod mcp;
 mod models;

@@ -53,7 +53,7 @@ fn a_team_history_of_dated_and_undated_learnings() {
         2 => format!("### Docs {} updated ({})\n{}\n", word(n), day(n), notes(n)),
         _ => format!("### {}: Release\n{}\n📌 Team update ({}): release {n} is out.\n\n", day(n), notes(n), day(n)),
     });
-    assert!(last.matches("\n### ").count() <= 12, "{last}");
+    assert!(last.lines().filter(|line| line.starts_with("### ") && line.contains("202")).count() <= 12, "{last}");
 }
 
 #[test]

@@ -123,9 +123,10 @@ fn an_entry_that_lost_its_heading_stays_or_goes_whole() {
 }
 
 #[test]
-fn topics_give_way_one_at_a_time_and_named_ones_last() {
-    let small: Vec<String> = (0..14).map(|n| topic(&format!("## Area {}", word(n)), 4)).collect();
-    let (named, large) = (topic("## Deploy rules", 20), topic("## Garden", 60) + &topic("## Kitchen", 70));
-    let after = condensed(&format!("# Memory\n\n{named}{large}{}", small.concat()), 10_000);
-    assert!(after.contains(&named) && small.iter().all(|section| after.contains(section)), "{after}");
+fn subjects_give_way_before_rules_and_leave_their_titles() {
+    let small: Vec<String> = (0..14).map(|n| format!("## Area {}\n{}\n", word(n), notes(n))).collect();
+    let (named, large) = (topic("## Deploy rules", 20), (100..200).map(notes).collect::<String>());
+    let after = condensed(&format!("# Memory\n\n{named}## Garden\n{large}\n{}", small.concat()), 10_000);
+    assert!(after.contains(&named) && after.contains("Garden") && !after.contains(&large), "{after}");
+    assert!((0..14).all(|n| after.contains(&format!("Area {}", word(n)))), "{after}");
 }

@@ -1,5 +1,8 @@
 //! What a file's host and name tell us that its text does not.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
 use super::names;
 
 #[derive(Clone, Debug, Default)]
@@ -9,6 +12,8 @@ pub struct Hints {
     pub often_newest_first: bool,
     /// Only sections marked `<!-- memcondense:entries -->` hold entries.
     pub only_marked: bool,
+    /// The `type` in the front matter of the files that an index links to, by the link's target.
+    pub link_types: BTreeMap<PathBuf, String>,
     pub(super) standing: Vec<String>,
 }
 

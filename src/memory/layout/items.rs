@@ -1,4 +1,4 @@
-//! Entries that have no heading: timestamp lines, blocks between rules, bullets and paragraphs.
+//! Entries that have no heading: timestamp lines, blocks between rules, bullets, paragraphs and rows.
 
 use std::ops::Range;
 
@@ -9,6 +9,8 @@ use crate::text::markdown::{Block, Shape, lead};
 const MOST_BULLETS_IN_ENTRY: usize = 12;
 /// A longer opening paragraph is an entry, not an introduction.
 const LONGEST_INTRODUCTION: usize = 400;
+/// A shorter table is one piece.
+const FEWEST_ROWS: usize = 12;
 
 /// The blocks that the entries in a section's body start at. What comes before the first introduces them.
 /// Also whether rules part them.
@@ -25,9 +27,30 @@ pub fn find(source: &Source, body: Range<usize>) -> (Vec<usize>, bool) {
         let earlier = if undated.len() > MOST_BULLETS_IN_ENTRY { undated } else { Vec::new() };
         earlier.into_iter().chain(dated).collect()
     } else {
-        plain_starts(source, body)
+        plain_starts(source, body.clone())
     };
-    (starts, are_between_rules)
+    (with_rows(source, body, starts), are_between_rules)
+}
+
+/// The rows of each long table, from its header on, and what follows the table.
+fn with_rows(source: &Source, body: Range<usize>, mut starts: Vec<usize>) -> Vec<usize> {
+    let mut at = body.start;
+    for run in source.blocks[body.clone()].chunk_by(|a, b| a.shape == b.shape) {
+        if run[0].shape == Shape::Row && run.len() >= FEWEST_ROWS {
+            let is_start = |&at: &usize| at < body.end && !is_under_header(source, at);
+            starts.extend((at..=at + run.len()).filter(is_start));
+        }
+        at += run.len();
+    }
+    starts.sort_unstable();
+    starts.dedup();
+    starts
+}
+
+/// Whether the block is the `|---|---|` line of a table.
+pub fn is_under_header(source: &Source, block: usize) -> bool {
+    let is_dashes = |line: &str| line.contains('-') && line.trim().bytes().all(|byte| b"-:| ".contains(&byte));
+    source.blocks.get(block).is_some_and(|block| block.shape == Shape::Row && is_dashes(block.text))
 }
 
 pub fn attach_comments(source: &Source, starts: &mut [usize], mut floor: usize) {
@@ -52,7 +75,6 @@ fn dated_starts(source: &Source, body: Range<usize>) -> Vec<usize> {
 
 fn plain_starts(source: &Source, body: Range<usize>) -> Vec<usize> {
     let blocks = &source.blocks[body.clone()];
-    let is_label = |block: &Block| block.shape == Shape::Paragraph && block.text.trim_end().ends_with([':', '：', '*']);
     let mut starts = Vec::new();
     let mut offset = 0;
     while let Some(block) = blocks.get(offset) {
@@ -66,4 +88,9 @@ fn plain_starts(source: &Source, body: Range<usize>) -> Vec<usize> {
         offset += 1 + owned;
     }
     starts
+}
+
+/// A paragraph that introduces the bullets after it.
+pub fn is_label(block: &Block) -> bool {
+    block.shape == Shape::Paragraph && block.text.trim_end().ends_with([':', '：', '*'])
 }

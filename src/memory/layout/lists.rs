@@ -1,143 +1,112 @@
-//! Whether the text straight under a heading is one piece, or a list that can lose some of its lines.
+//! Whether the text straight under a heading is one piece, or a list that can lose some of its items.
 
-use super::names::{self, Name};
-use super::region::{Claim, RegionKind};
-use super::roles::SectionRole::{self, Doubtful, Entry, Holds, Stands};
+use super::region::{Ground, RegionKind};
 use super::sections::{FEWEST_LOG_LINES, Section};
 use super::source::Source;
-use super::{items, markers};
+use super::units::Role;
+use super::{index, items};
 use crate::memory::condensed;
+use crate::memory::form::Form;
 use crate::text::date::Stamp;
-use crate::text::markdown::{RECENT_TITLE, Shape};
+use crate::text::markdown::Shape;
 
-/// A list this long, in a large share of the file, is where the file grows.
+/// A list this long is where the file grows.
 const LONG_LIST: usize = 20;
-/// Such a list is long if it takes one part in this many of the file, and its bulk if one in that many.
-const LONG_SHARE: usize = 4;
+/// A shorter one is thinned if it has this many items, and one part in so many of the file or this many bytes.
+const FEWEST_TO_THIN: usize = 6;
+const LARGE_SHARE: usize = 6;
+const LARGE_BYTES: usize = 4000;
+/// One part in so many of the file is its bulk.
 const BULK_SHARE: usize = 2;
-/// A doubtful topic with this many bullets is thinned bullet by bullet, so that its heading and newest lines stay.
-const FEWEST_BULLETS_TO_THIN: usize = 6;
+/// With paragraphs for over one in so many of its items, it is prose.
+const PROSE_SHARE: usize = 4;
 
 pub struct List {
-    /// The block that each line starts at.
+    /// The block that each item starts at.
     pub starts: Vec<usize>,
-    /// Each is `Entry` or `Doubtful`.
-    pub dated: SectionRole,
-    pub undated: SectionRole,
+    /// Its items are so many, or so often dated, that they leave by age.
+    pub is_a_series: bool,
+    /// It is dated lines, and most of the file, so no heading makes rules of them.
+    pub is_the_log: bool,
+    /// Its undated items are as certain to stay as its heading.
+    pub only_dated_go: bool,
 }
 
-/// What the rest of the file says about one section.
-#[derive(Clone, Copy)]
-pub struct Surroundings {
-    /// The next section is an entry under this heading.
-    pub has_entry_below: bool,
-    /// Some heading in the file is an entry, or holds some.
-    pub has_headed_entries: bool,
-}
-
-/// A section's body, as items.
-struct Body {
-    starts: Vec<usize>,
-    are_between_rules: bool,
-    dated: usize,
-    is_log: bool,
-    is_long: bool,
-    is_bulk: bool,
-}
-
-impl Body {
-    fn of(source: &Source, section: &Section) -> Self {
-        let (starts, are_between_rules) = items::find(source, section.body_blocks());
-        let (count, dated) = (starts.len(), source.dated_lines(section.body_blocks()));
-        let is_many = count >= LONG_LIST || are_between_rules && count >= FEWEST_BULLETS_TO_THIN;
-        let takes = |share| is_many && source.is_over_one_in(share, source.span(section.body_blocks()).len());
-        let is_log = dated >= FEWEST_LOG_LINES && dated * 2 >= count;
-        Self { starts, are_between_rules, dated, is_log, is_long: takes(LONG_SHARE), is_bulk: takes(BULK_SHARE) }
+pub fn find(source: &Source, section: &Section, role: Role, form: Form) -> Option<List> {
+    let body = section.body_blocks();
+    let is_plain = !matches!(role, Role::Certain(RegionKind::Pinned | RegionKind::Marked | RegionKind::Condensed, _));
+    if !is_plain || matches!(role, Role::Part | Role::Certain(_, Ground::Instructions)) || body.is_empty() {
+        return None;
     }
-
-    fn all(self, lines: SectionRole) -> Option<List> {
-        Some(List { starts: self.starts, dated: lines, undated: lines })
-    }
-
-    /// Dated lines are entries under any heading, but the rules that they were added to are not.
-    fn dated_only(self, source: &Source, dated: SectionRole) -> Option<List> {
-        let Self { mut starts, are_between_rules, .. } = self;
-        if are_between_rules {
-            return Some(List { starts, dated: Entry, undated: Doubtful(Claim::Fair) });
+    let mut list = if form == Form::Index && body.clone().any(|at| index::is_link(source, at)) {
+        let is_item = |&at: &usize| source.blocks[at].shape == Shape::Item || index::is_link(source, at);
+        let first = body.clone().find(is_item).filter(|_| !matches!(role, Role::Certain(_, Ground::Named)))?;
+        let is_line =
+            |&at: &usize| is_item(&at) || matches!(source.blocks[at].shape, Shape::Paragraph | Shape::Managed);
+        List {
+            starts: (first..body.end).filter(is_line).collect(),
+            is_a_series: true,
+            is_the_log: false,
+            only_dated_go: false,
         }
-        starts.drain(..starts.iter().position(|&start| source.stamps[start].is_some())?);
-        Some(List { starts, dated, undated: Doubtful(Claim::Strong) })
-    }
-}
-
-pub fn find(source: &Source, section: &Section, role: SectionRole, around: Surroundings) -> Option<List> {
-    let body = || Body::of(source, section);
-    let mut list = match role {
-        Holds => under_holder(source, section, body(), around),
-        Stands(RegionKind::Preamble) => in_preamble(source, section, body(), around),
-        Stands(RegionKind::Standing) => in_standing(source, section, body()),
-        Doubtful(claim) => in_doubtful(section, body(), claim),
-        Entry if has_log_appended(source, section) => Some(body()).filter(|body| body.is_log)?.all(Entry),
-        _ => None,
-    }?;
+    } else {
+        in_markdown(source, section, role)?
+    };
     items::attach_comments(source, &mut list.starts, section.body);
     (!list.starts.is_empty()).then_some(list)
+}
+
+fn in_markdown(source: &Source, section: &Section, role: Role) -> Option<List> {
+    let body = section.body_blocks();
+    if role == Role::Judged && body.len() < FEWEST_LOG_LINES || condensed::is_title(section.title) {
+        return None;
+    }
+    let (mut starts, are_between_rules) = items::find(source, body.clone());
+    let (count, dated, bytes) = (starts.len(), source.dated_lines(body.clone()), source.span(body.clone()).len());
+    let is_log = dated >= FEWEST_LOG_LINES && dated * 2 >= count;
+    let is_long = count >= LONG_LIST || are_between_rules && count >= FEWEST_TO_THIN;
+    let is_large = count >= FEWEST_TO_THIN && (bytes >= LARGE_BYTES || source.is_over_one_in(LARGE_SHARE, bytes));
+    let is_bulk = is_long && source.is_over_one_in(BULK_SHARE, bytes);
+    // Paragraphs lean on each other, as bullets and rows do not.
+    let is_prose =
+        starts.iter().filter(|&&at| source.blocks[at].shape == Shape::Paragraph).count() * PROSE_SHARE > count;
+    let is_the_log = is_log && is_bulk;
+    let is_whole_file = section.blocks.end == source.blocks.len();
+    let goes_by_items = match role {
+        Role::Declared | Role::Released => true,
+        Role::Certain(RegionKind::Preamble, _) => is_whole_file || is_bulk,
+        Role::Judged if section.is_sequenced() => {
+            let is_table = source.blocks[body.end - 1].shape == Shape::Row;
+            is_log && has_log_appended(source, section) || is_table && is_long && is_large
+        }
+        Role::Judged => {
+            is_bulk || dated >= FEWEST_LOG_LINES || (is_large || is_long) && (are_between_rules || !is_prose)
+        }
+        _ => false,
+    };
+    if goes_by_items {
+        let is_a_series = is_log || is_long && is_large || role != Role::Judged;
+        return Some(List { starts, is_a_series, is_the_log, only_dated_go: false });
+    }
+    // A log that is written under a certain heading is no part of it, but the rules that it was added to are.
+    let first = starts.iter().position(|&start| are_between_rules && is_bulk || source.stamps[start].is_some())?;
+    starts.drain(..first);
+    let has_entries = match role {
+        Role::Certain(_, Ground::Named) => is_bulk && (is_log || are_between_rules),
+        Role::Judged => false,
+        _ => dated >= FEWEST_LOG_LINES,
+    };
+    has_entries.then_some(List {
+        starts,
+        is_a_series: is_log || is_bulk,
+        is_the_log,
+        only_dated_go: !are_between_rules,
+    })
 }
 
 /// The agent stopped writing headings, and its later entries are lines under the last one.
 fn has_log_appended(source: &Source, section: &Section) -> bool {
     let stamps = || source.stamps[section.body_blocks()].iter().flatten();
     let is_later = |heading: Stamp| stamps().any(|line| line.date > heading.date);
-    stamps().count() >= LONG_LIST && section.stamp.is_none_or(is_later) && !condensed::is_title(section.title)
-}
-
-fn under_holder(source: &Source, section: &Section, mut body: Body, around: Surroundings) -> Option<List> {
-    let is_declared = section.level == 0
-        || names::normal(section.title).eq_ignore_ascii_case(RECENT_TITLE)
-        || source.has_marker(section.blocks.clone(), markers::ENTRIES);
-    let is_above_entries = around.has_entry_below && (section.name.heads_a_list() || section.is_sequenced());
-    let opens_with_prose = body.starts.first().is_some_and(|&at| source.blocks[at].shape == Shape::Paragraph);
-    if is_above_entries && opens_with_prose && body.dated == 0 && !body.is_long && !body.are_between_rules {
-        // One entry that lost its heading.
-        body.starts.truncate(1);
-    }
-    let is_named_a_log = section.name == Name::Log;
-    let are_entries = is_declared || is_above_entries || body.is_log || body.is_bulk || is_named_a_log && body.is_long;
-    body.all(if are_entries { Entry } else { Doubtful(if is_named_a_log { Claim::Weak } else { Claim::Fair }) })
-}
-
-fn in_preamble(source: &Source, section: &Section, body: Body, around: Surroundings) -> Option<List> {
-    let is_whole_file = section.blocks.end == source.blocks.len();
-    if is_whole_file || body.is_log && !around.has_headed_entries || body.is_bulk && !section.name.stands() {
-        body.all(Entry)
-    } else if body.dated >= FEWEST_LOG_LINES {
-        let claim = if section.name.stands() { Claim::Fair } else { Claim::Weak };
-        let lines = if body.is_long { Entry } else { Doubtful(claim) };
-        body.dated_only(source, lines)
-    } else {
-        None
-    }
-}
-
-fn in_standing(source: &Source, section: &Section, body: Body) -> Option<List> {
-    if body.dated >= FEWEST_LOG_LINES && (body.is_log || section.name != Name::Rules) {
-        let lines = if body.is_bulk && body.is_log { Entry } else { Doubtful(Claim::Fair) };
-        body.dated_only(source, lines)
-    } else if body.is_bulk && body.are_between_rules {
-        body.all(Doubtful(Claim::Weak))
-    } else if body.is_bulk && section.name != Name::Rules {
-        body.all(Doubtful(Claim::Strong))
-    } else {
-        None
-    }
-}
-
-fn in_doubtful(section: &Section, body: Body, claim: Claim) -> Option<List> {
-    if body.is_bulk && claim < Claim::Strong && !section.is_sequenced() {
-        body.all(Entry)
-    } else if body.starts.len() >= FEWEST_BULLETS_TO_THIN {
-        body.all(Doubtful(claim))
-    } else {
-        None
-    }
+    stamps().count() >= LONG_LIST && section.stamp.is_none_or(is_later)
 }

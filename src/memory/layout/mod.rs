@@ -1,5 +1,6 @@
 //! How a memory file divides into regions that stand and entries that may go.
 
+mod features;
 mod hints;
 mod index;
 mod items;
@@ -11,21 +12,26 @@ mod notes;
 mod order;
 mod region;
 mod regions;
-mod roles;
 mod sections;
 mod serial;
 mod source;
 mod survey;
+mod units;
+mod verdict;
+mod wording;
 
 pub use super::form::Form;
 pub use hints::Hints;
+pub use index::{declared_type, link_targets};
 pub use markers::{has_marked_entries, says_generated};
 pub use names::heads_a_list;
 pub use order::Recency;
-pub use region::{Claim, Order, Region, RegionKind};
+pub use region::{Ground, Order, Region, RegionKind, Series};
+pub use verdict::Purpose;
 
 use crate::text::markdown::{self, Outline};
 use source::Source;
+use survey::Survey;
 
 #[derive(Debug)]
 pub struct Layout<'a> {
@@ -62,11 +68,11 @@ impl<'a> Layout<'a> {
 fn by_section<'a>(text: &'a str, outline: &Outline<'a>, hints: &Hints) -> (Form, Vec<Region<'a>>) {
     let source = Source::new(text, outline);
     let sections = sections::split(&source, hints);
-    let mut roles = roles::assign(&source, &sections);
+    let form = if !hints.only_marked && index::is_index(&source) { Form::Index } else { Form::Markdown };
+    let survey = Survey::of(&source, &sections);
+    let mut units = units::find(&source, &sections, &survey, form);
     if hints.only_marked {
-        roles::stand_unless_marked(&source, &sections, &mut roles);
-    } else if index::is_index(&source) {
-        return (Form::Index, index::regions(&source, &sections, &roles));
+        units::stand_unless_marked(&source, &sections, &mut units);
     }
-    (Form::Markdown, regions::build(&source, &sections, &roles))
+    (form, regions::build(&source, &sections, &units, form, hints))
 }

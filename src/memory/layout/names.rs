@@ -1,56 +1,39 @@
-//! What a heading's words suggest. Structure is asked first; these settle what it leaves open.
+//! The words of a heading.
 
 use std::sync::LazyLock;
 
 use crate::text::markdown::lead;
 use crate::text::words::{ListIndex, composed, is_unspaced, list};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Name {
-    /// Rules, wherever it stands and however large it grows.
-    Rules,
-    /// Present state. It stands too, but agents also repeat it in each entry, and let work pile up under it.
-    State,
-    /// Rules or present state as a section of the file, but also a common sub-heading of one entry.
-    Topic,
-    /// A heading over things that happened.
-    Log,
-    /// A heading over lessons or decisions, which some owners curate and others only add to.
-    Collection,
-    /// One of the usual parts of an entry.
-    Part,
-    #[default]
-    Unknown,
-}
-
-impl Name {
-    pub fn stands(self) -> bool {
-        matches!(self, Self::Rules | Self::State)
-    }
-
-    pub fn heads_a_list(self) -> bool {
-        matches!(self, Self::Log | Self::Collection)
+bitflags::bitflags! {
+    /// Word lists, in the order of `INDEX`. The fitted weights know them by these names.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Lists: u32 {
+        const RULES = 1;
+        const STATE = 1 << 1;
+        const TOPIC = 1 << 2;
+        const RECENT = 1 << 3;
+        const LOG = 1 << 4;
+        const COLLECTION = 1 << 5;
+        const PAST = 1 << 6;
+        const PART = 1 << 7;
+        const ORDERS = 1 << 8;
+        const WEIGHT = 1 << 9;
+        const PERSON = 1 << 10;
+        const OPEN = 1 << 11;
+        const DONE = 1 << 12;
     }
 }
 
-/// A longer heading is a title of something that happened, whatever words it holds.
-const MOST_WORDS: usize = 5;
-const MOST_WORDS_IN_TOPIC: usize = 4;
-const MOST_WORDS_IN_LABEL: usize = 2;
-/// A single word is too common to make a longer heading stand, as in `Managed identity rollout`.
-const MOST_WORDS_AFTER_LONE_TERM: usize = 2;
+impl Lists {
+    pub const STANDS: Self = Self::RULES.union(Self::STATE);
+    pub const LASTING: Self = Self::RULES.union(Self::ORDERS).union(Self::WEIGHT).union(Self::PERSON);
+    pub const LIST: Self = Self::RECENT.union(Self::LOG).union(Self::COLLECTION);
+    /// The lists that are looked for in text too.
+    pub const ABOUT: Self = Self::ORDERS.union(Self::WEIGHT).union(Self::PERSON).union(Self::OPEN).union(Self::DONE);
+}
 
-// The lists in `INDEX`, a bit each.
-const RULES: u32 = 1;
-const STATE: u32 = 1 << 1;
-const TOPIC: u32 = 1 << 2;
-const RECENT: u32 = 1 << 3;
-const LOG: u32 = 1 << 4;
-const COLLECTION: u32 = 1 << 5;
-const PAST: u32 = 1 << 6;
-const PART: u32 = 1 << 7;
-
-static INDEX: LazyLock<ListIndex> = LazyLock::new(|| {
+pub static INDEX: LazyLock<ListIndex> = LazyLock::new(|| {
     ListIndex::of([
         list!("heading-rules"),
         list!("heading-state"),
@@ -60,8 +43,18 @@ static INDEX: LazyLock<ListIndex> = LazyLock::new(|| {
         list!("heading-collection"),
         list!("heading-past"),
         list!("heading-part"),
+        list!("about-rules"),
+        list!("about-weight"),
+        list!("about-person"),
+        list!("about-open"),
+        list!("about-done"),
     ])
 });
+
+/// A longer heading is a title of something that happened, whatever words it holds.
+const MOST_WORDS: usize = 5;
+const MOST_WORDS_IN_TOPIC: usize = 4;
+const MOST_WORDS_IN_TERM: usize = 3;
 
 /// Lower-case words with single spaces: no numbers, marks or emoji.
 pub fn normal(title: &str) -> String {
@@ -71,7 +64,7 @@ pub fn normal(title: &str) -> String {
 
 /// The words that carry a heading's meaning, leaving out what follows in brackets. Scripts without spaces count three
 /// characters as one.
-fn length(title: &str) -> usize {
+pub fn length(title: &str) -> usize {
     let outside_brackets = title.split(['(', '（']).find(|part| part.contains(char::is_alphabetic)).unwrap_or_default();
     let words = lead::words(outside_brackets).filter(|word| !list!("heading-uncounted").has(word));
     words.map(|word| if word.contains(is_unspaced) { word.chars().count().div_ceil(3) } else { 1 }).sum()
@@ -82,18 +75,16 @@ pub fn is_short(title: &str) -> bool {
     length(title) <= MOST_WORDS_IN_TOPIC
 }
 
-/// As short as `Key patterns` or `Session log`.
-pub fn is_label(title: &str) -> bool {
-    length(title) <= MOST_WORDS_IN_LABEL
-}
-
-/// Written so that no reader skips it.
-pub fn is_emphatic(title: &str) -> bool {
-    title.contains(['⚠', '🚨', '🔴', '⛔']) || list!("heading-shout").items().iter().any(|shout| title.contains(shout))
-}
-
+/// Whether a heading is one that things are listed under, such as `Session log` or `Lessons learned`.
 pub fn heads_a_list(title: &str) -> bool {
-    classify(title, &[]).heads_a_list()
+    let main = main_clause(title);
+    match lists(main) {
+        _ if length(main) > MOST_WORDS => false,
+        found if found.contains(Lists::PAST) => true,
+        found if found.intersects(Lists::STANDS | Lists::PART) => false,
+        found if found.contains(Lists::TOPIC) => found.contains(Lists::RECENT) || normal(main) == "active decisions",
+        found => found.intersects(Lists::LIST),
+    }
 }
 
 /// What comes before a subtitle.
@@ -102,66 +93,37 @@ pub fn main_clause(title: &str) -> &str {
     clauses.find(|clause| clause.contains(char::is_alphabetic)).unwrap_or_default()
 }
 
-/// `more_rules` holds the names that a host's profile adds, already normal.
-pub fn classify(title: &str, more_rules: &[String]) -> Name {
-    let main = main_clause(title);
-    let is_foreign = |(main, _): &(&str, &str)| main.contains(|c: char| c.is_alphabetic() && !c.is_ascii());
-    let translation = title.split_once(['(', '（']).filter(is_foreign).map(|(_, other)| other);
-    let mut lists = 0;
-    for clause in std::iter::once(main).chain(translation) {
-        let name = normal(clause);
-        if more_rules.contains(&name) || !is_past(&name) && more_rules.iter().any(|term| names(&name, term)) {
-            return Name::Rules;
-        }
-        match name.as_str() {
-            "" => {}
-            "learnings" => return Name::Log,
-            "active decisions" => return Name::Collection,
-            _ if length(clause) > MOST_WORDS => {}
-            _ => lists |= mentioned(&name),
-        }
-    }
-    match lists {
-        _ if lists & PAST != 0 => Name::Log,
-        _ if lists & RULES != 0 => Name::Rules,
-        _ if lists & STATE != 0 => Name::State,
-        _ if lists & PART != 0 && length(title) == length(main) => Name::Part,
-        _ if lists & (TOPIC | RECENT) == TOPIC => Name::Topic,
-        _ if lists & (RECENT | LOG) != 0 => Name::Log,
-        _ if lists & COLLECTION != 0 => Name::Collection,
-        _ => Name::Unknown,
-    }
+/// Whether a heading is one of `names`, which are normal. `loosely`, a short heading may also have other words.
+pub fn is_among(title: &str, names: &[String], loosely: bool) -> bool {
+    let is_called = |name: &String| {
+        let own = normal(main_clause(title));
+        let Some((before, after)) = own.split_once(name.as_str()) else { return normal(title) == *name };
+        let is_whole = (before.is_empty() || before.ends_with(' ')) && (after.is_empty() || after.starts_with(' '));
+        // A single word is too common to count further on, as in `Rewrote the charter`.
+        let is_telling = name.starts_with(is_unspaced) || is_whole && (name.contains(' ') || before.is_empty());
+        own == *name || loosely && is_telling && length(&own) <= MOST_WORDS && !lists(&own).contains(Lists::PAST)
+    };
+    names.iter().any(is_called)
 }
 
-fn is_past(name: &str) -> bool {
-    name.split(' ').next().is_some_and(|first| INDEX.get(first) & PAST != 0)
-}
-
-/// Whether a short heading is called by this term.
-fn names(name: &str, term: &str) -> bool {
-    let Some((before, after)) = name.split_once(term).filter(|_| length(name) <= MOST_WORDS) else { return false };
-    let is_whole = (before.is_empty() || before.ends_with(' ')) && (after.is_empty() || after.starts_with(' '));
-    term.starts_with(is_unspaced) || is_whole && is_telling(term, before, after)
-}
-
-fn is_telling(term: &str, before: &str, after: &str) -> bool {
-    term.contains(' ') || before.is_empty() && length(after) <= MOST_WORDS_AFTER_LONE_TERM
-}
-
-fn mentioned(name: &str) -> u32 {
-    let gaps = || name.match_indices(' ').map(|(at, _)| at);
-    let only_if = |list: u32, counts: bool| if counts { u32::MAX } else { !list };
-    let mut found = 0;
-    for start in std::iter::once(0).chain(gaps().map(|gap| gap + 1)) {
-        for end in gaps().filter(|&gap| gap > start).chain([name.len()]) {
-            let (before, term, after) = (&name[..start], &name[start..end], &name[end..]);
-            let lists @ 1.. = INDEX.get(term) else { continue };
-            let counted = only_if(RULES, is_telling(term, before, after)) & only_if(PAST, before.is_empty());
-            found |= lists & counted & only_if(PART, term == name);
+/// The lists that have a word or a phrase of the title. `PAST` must open it, and `PART` must be all of it.
+pub fn lists(title: &str) -> Lists {
+    let name = normal(title);
+    let gaps = |from: usize| name[from..].match_indices(' ').map(move |(at, _)| from + at);
+    let mut found = Lists::empty();
+    let mut note = |start: usize, is_all: bool, bits: u32| {
+        let mut lists = Lists::from_bits_truncate(bits);
+        lists.remove(if start == 0 { Lists::empty() } else { Lists::PAST });
+        lists.remove(if is_all { Lists::empty() } else { Lists::PART });
+        found |= lists;
+    };
+    for start in std::iter::once(0).chain(gaps(0).map(|gap| gap + 1)) {
+        for end in gaps(start).chain([name.len()]).take(MOST_WORDS_IN_TERM) {
+            note(start, end - start == name.len(), INDEX.get(&name[start..end]));
         }
     }
     if name.contains(is_unspaced) {
-        INDEX.within(name).for_each(|(at, list)| found |= list & only_if(PAST, at == 0));
+        INDEX.within(&name).for_each(|(start, bits)| note(start, false, bits));
     }
     found
 }
@@ -173,30 +135,26 @@ mod tests {
     #[test]
     fn headings_by_their_words() {
         for (title, expected) in [
-            ("Governance", Name::Rules),
-            ("Core Context — areas of work", Name::Rules),
-            ("Managed identity rollout", Name::Topic),
-            ("3. Current Work Focus", Name::State),
-            ("Previous Work Focus: the importer", Name::Log),
-            ("What's Left to Build", Name::Topic),
-            ("Recent patterns", Name::Log),
-            ("Lessons Learned", Name::Collection),
-            ("Rationale", Name::Part),
-            ("Decision: one queue for each tenant", Name::Unknown),
-            ("The setup script needs a login shell on build agents", Name::Unknown),
-            ("🧭 发布铁律", Name::Topic),
-            ("気づき (Open Questions)", Name::Topic),
-            ("Следующие шаги", Name::Topic),
+            ("3. Current Work Focus", Lists::STATE),
+            ("Previous Work Focus: the importer", Lists::PAST),
+            ("Rationale", Lists::PART),
+            ("🧭 发布铁律", Lists::ORDERS),
+            ("気づき (Open Questions)", Lists::TOPIC),
+            ("Следующие шаги", Lists::OPEN),
         ] {
-            assert_eq!(classify(title, &[]), expected, "{title}");
+            assert!(lists(title).contains(expected), "{title}");
         }
+        assert_eq!(lists("A rationale for the old importer"), Lists::empty());
+        let list_names = ["Recent patterns", "Lessons Learned", "Patterns", "Decision", "Current tasks log"];
+        assert_eq!(list_names.map(heads_a_list), [true, true, false, false, false]);
     }
 
     #[test]
     fn a_profile_adds_names() {
-        let more = [normal("House Style"), normal("Charter")];
-        assert_eq!(classify("Our house style", &more), Name::Rules);
-        assert_eq!(classify("Charter (short form)", &more), Name::Rules);
-        assert_eq!(classify("Rewrote the charter", &more), Name::Unknown);
+        let more = [normal("House Style"), normal("Charter"), normal("Team: rota")];
+        let titles =
+            ["Our house style", "Charter (short form)", "Team: rota", "Rewrote the charter", "Old house style"];
+        assert_eq!(titles.map(|title| is_among(title, &more, true)), [true, true, true, false, false]);
+        assert_eq!(titles.map(|title| is_among(title, &more, false)), [false, true, true, false, false]);
     }
 }

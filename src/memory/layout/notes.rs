@@ -1,7 +1,8 @@
 //! Files of plain notes with a `§` line between each two, as Hermes keeps them.
 
-use super::markers;
 use super::region::{Region, RegionKind};
+use super::verdict::{self, Setting, Verdict};
+use super::{features, markers};
 use crate::memory::condensed;
 use crate::text::markdown::Outline;
 
@@ -29,6 +30,14 @@ pub fn regions<'a>(text: &str, outline: &Outline) -> Vec<Region<'a>> {
             let stamp = first.and_then(|block| block.stamp(outline.day_order));
             regions.push(Region { stamp, ..Region::new(kind, range, "") });
         }
+    }
+    let (count, mut file) = (regions.len(), verdict::sums());
+    features::of_notes(&mut file);
+    for (place, region) in regions.iter_mut().enumerate().filter(|(_, region)| region.kind == RegionKind::Entry) {
+        let item = features::Item { text: &text[region.range.clone()], place, count, is_dated: region.stamp.is_some() };
+        let verdict = Verdict::of(&features::of_item(&file, &item, None), region.range.start, "item");
+        region.setting = Setting::Series;
+        region.judge(verdict);
     }
     regions
 }

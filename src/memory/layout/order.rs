@@ -1,10 +1,11 @@
 //! Which entries are new. Agents invent dates, so position counts as much as they do.
 
-use std::cmp::{Ordering, Reverse};
-use std::collections::BTreeMap;
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::newest;
-use super::region::{Claim, Order, Region, RegionKind, Series};
+use super::region::{Order, Region, RegionKind, Series};
+use super::verdict::Setting;
 use crate::memory::form::Form;
 
 /// With more lists than this, the end of each is no longer a place where the agent writes.
@@ -13,19 +14,23 @@ const MOST_LIVE_LISTS: usize = 12;
 const FEWEST_STEPS: usize = 2;
 const STEPS_FOR_EACH_BACK: usize = 5;
 
+/// The chance that is given to what is dated latest outside any log, or goes with the newest; and to another list's end.
+const LIKELY_NEWEST: f32 = 0.4;
+const POSSIBLY_NEWEST: f32 = 0.1;
+
 /// Entries, as indexes into the regions.
 #[derive(Debug)]
 pub struct Recency {
     /// Of the series that holds the most text.
     pub order: Order,
     /// Never evicted: the last written by position, and the newest by date.
-    pub newest: Vec<usize>,
+    pub newest: BTreeSet<usize>,
+    /// What else may have been written last, or be a part of that, each with its chance.
+    pub may_be_newest: BTreeMap<usize, f32>,
     /// Every entry, the one most worth keeping verbatim first.
     pub freshest_first: Vec<usize>,
     /// Every entry, in the order in which they were most likely written.
     pub oldest_first: Vec<usize>,
-    /// The doubtful regions, in the order in which they give way.
-    pub weakest_first: Vec<usize>,
 }
 
 /// `often_newest_first` is what the host's files tend to be, for when this one does not show it.
@@ -41,14 +46,26 @@ pub fn recency(regions: &[Region], form: Form, often_newest_first: bool) -> Rece
     let (main_order, mut newest) = (main.map_or(Order::Unknown, |main| order_of(regions, &lists[&main])), Vec::new());
     // Lists differ in length, so each entry's place in its own is scaled before they are merged.
     let (mut staleness, mut age) = (Vec::new(), Vec::new());
+    let mut other_ends = Vec::new();
     for (&series, list) in &lists {
         let (order, is_main) = (order_of(regions, list), Some(series) == main);
         let (keeps_first, keeps_last) = live_ends(regions, list, order);
-        let has_log = weight(list).0 > 0;
-        if is_main || Some(series) == lowest || lists.len() <= MOST_LIVE_LISTS || has_log && series == Series::Main {
-            let may_be_at_top = order != Order::Unknown || form != Form::Index && (is_main || often_newest_first);
-            newest.extend(list.first().filter(|_| keeps_first && may_be_at_top));
-            newest.extend(list.last().filter(|_| keeps_last));
+        let (first, last) = (list[0], list[list.len() - 1]);
+        let may_be_at_top = order != Order::Unknown || form != Form::Index && (is_main || often_newest_first);
+        let is_sure_at_top = match order {
+            Order::Mixed => starts_fresh(regions, list),
+            Order::Unknown => often_newest_first || regions[first].stamp.is_some() || regions[first].level == 0,
+            Order::OldestFirst | Order::NewestFirst => order == Order::NewestFirst,
+        };
+        let top = (keeps_first && may_be_at_top && series != Series::Topics).then_some((first, is_sure_at_top));
+        let end = keeps_last.then_some((last, order != Order::NewestFirst));
+        let is_log = series != Series::Topics && (is_main || series == Series::Main);
+        for (at, is_sure) in top.into_iter().chain(end) {
+            if is_sure && is_log {
+                newest.push(at);
+            } else if is_main || Some(series) == lowest || lists.len() <= MOST_LIVE_LISTS && series != Series::Topics {
+                other_ends.push(at);
+            }
         }
         let order = if order == Order::Unknown { growth(list, summary) } else { order };
         let top_is_fresh = keeps_first && (order == Order::Mixed && starts_fresh(regions, list) || often_newest_first);
@@ -61,22 +78,22 @@ pub fn recency(regions: &[Region], form: Form, often_newest_first: bool) -> Rece
     }
     newest.extend(newest::by_date(regions, main, main_order));
     newest.extend(newest::by_number(regions));
-    newest.sort_unstable();
-    newest.dedup();
+    let is_sure = |&at: &usize| regions[at].setting != Setting::Alone;
+    let (newest, unsure): (BTreeSet<usize>, BTreeSet<usize>) = newest.into_iter().partition(is_sure);
+    let likely = newest
+        .iter()
+        .chain(&unsure)
+        .flat_map(|&at| newest::with_likely_parts(regions, at))
+        .map(|at| (at, LIKELY_NEWEST));
+    let may_be_newest = other_ends.into_iter().map(|at| (at, POSSIBLY_NEWEST)).chain(likely).collect();
 
     let sorted = |mut scores: Vec<(f32, usize)>| {
         scores.sort_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1)));
         scores.into_iter().map(|(_, index)| index)
     };
     let foreign = (0..regions.len()).filter(|&index| regions[index].kind == RegionKind::ForeignSummary);
-    let freshest_first: Vec<usize> = sorted(staleness).collect();
-    Recency {
-        order: main_order,
-        newest,
-        weakest_first: weakest_first(regions, &lists, &freshest_first),
-        freshest_first,
-        oldest_first: foreign.chain(sorted(age).rev()).collect(),
-    }
+    let oldest_first = foreign.chain(sorted(age).rev()).collect();
+    Recency { order: main_order, newest, may_be_newest, freshest_first: sorted(staleness).collect(), oldest_first }
 }
 
 /// A pass leaves both ends of an undated list around its summary. The end that has since grown is where the agent writes.
@@ -92,21 +109,6 @@ fn growth(list: &[usize], summary: Option<usize>) -> Order {
 
 fn bytes(regions: &[Region], list: &[usize], kind: RegionKind) -> usize {
     list.iter().map(|&at| &regions[at]).filter(|region| region.kind == kind).map(|region| region.range.len()).sum()
-}
-
-/// Among equal claims, old log lines go first. Then the largest topic gives way, so that as few as will do are touched.
-fn weakest_first(regions: &[Region], lists: &BTreeMap<Series, Vec<usize>>, freshest_first: &[usize]) -> Vec<usize> {
-    let sizes: BTreeMap<Series, usize> =
-        lists.iter().map(|(&series, list)| (series, bytes(regions, list, RegionKind::Doubtful))).collect();
-    let mut doubtful: Vec<usize> =
-        freshest_first.iter().rev().copied().filter(|&at| regions[at].kind == RegionKind::Doubtful).collect();
-    doubtful.sort_by_key(|&at| {
-        let region = &regions[at];
-        let is_log_line = region.level == 0 && (region.stamp.is_some() || region.claim == Claim::Weak);
-        let topic_bytes = if region.series == Series::Topics { region.range.len() } else { sizes[&region.series] };
-        (region.claim, (!is_log_line).then_some(Reverse(topic_bytes)))
-    });
-    doubtful
 }
 
 /// By date, then time, then number, as far as both have them.

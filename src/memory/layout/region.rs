@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::verdict::{Setting, Verdict};
 use crate::text::date::Stamp;
 use crate::text::decode::without_mark;
 
@@ -15,30 +16,32 @@ pub enum RegionKind {
     Marked,
     /// Between another tool's markers.
     Managed,
-    /// Rules or present state.
+    /// Rules, identity or present state.
     #[default]
     Standing,
-    /// A heading over entries, which leaves with the last of them.
+    /// A heading or a table's header, which leaves with the last of what is under it.
     Heading,
     /// Our summary with its pointer to the archive. In an index, the pointer alone.
     Condensed,
     /// Another tool's summary, which is archived like an entry.
     ForeignSummary,
     Entry,
-    /// Could be standing or an entry, so it goes only when the file cannot fit otherwise.
+    /// Reference notes, or what might be standing. It stays while there is room.
     Doubtful,
 }
 
-/// How good a doubtful region's claim to stand is. The weakest go first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Claim {
-    /// More likely an entry: it gives way to the summary.
+/// Why a region is of its kind, where the kind does not say.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Ground {
     #[default]
-    Weak,
-    /// More likely standing, by its shape or its place: the summary gives way to it.
-    Fair,
-    /// Its heading speaks for it too.
-    Strong,
+    Kind,
+    /// The profile's `standing` has its heading.
+    Named,
+    /// It is in an instruction file, outside the sections that are open to us.
+    Instructions,
+    /// The agent looks for this heading when it adds an entry.
+    WrittenUnder,
+    Judged(Verdict),
 }
 
 /// A run of entries with an order and a newest of its own.
@@ -54,8 +57,7 @@ pub enum Series {
 #[derive(Clone, Debug, Default)]
 pub struct Region<'a> {
     pub kind: RegionKind,
-    /// Of a doubtful region.
-    pub claim: Claim,
+    pub ground: Ground,
     pub range: Range<usize>,
     /// Its heading, or the one that it stands under.
     pub title: &'a str,
@@ -66,9 +68,12 @@ pub struct Region<'a> {
     pub holder: Option<usize>,
     /// A heading with nothing under it.
     pub is_bare: bool,
+    /// A table's header, or a label over bullets.
+    pub heads_items: bool,
     pub(super) dated_in_heading: bool,
+    pub(super) setting: Setting,
     pub(super) serial: Option<u32>,
-    pub(super) series: Series,
+    pub series: Series,
 }
 
 impl<'a> Region<'a> {
@@ -76,8 +81,27 @@ impl<'a> Region<'a> {
         Self { kind, range, title, ..Self::default() }
     }
 
+    pub(super) fn written_under(self) -> Self {
+        Self { kind: RegionKind::Standing, ground: Ground::WrittenUnder, ..self }
+    }
+
+    pub(super) fn judge(&mut self, verdict: Verdict) {
+        self.ground = Ground::Judged(verdict);
+        self.kind = match () {
+            () if verdict.stands() => RegionKind::Standing,
+            () if verdict.is_an_entry(self.setting) => RegionKind::Entry,
+            () => RegionKind::Doubtful,
+        };
+    }
+
+    /// Whether a pass may move it, whole.
     pub fn is_entry(&self) -> bool {
-        matches!(self.kind, RegionKind::Entry | RegionKind::Doubtful | RegionKind::ForeignSummary)
+        self.verdict().is_some() || self.kind == RegionKind::ForeignSummary
+    }
+
+    /// `None` for what stays or goes whatever it says.
+    pub fn verdict(&self) -> Option<Verdict> {
+        if let Ground::Judged(verdict) = self.ground { Some(verdict) } else { None }
     }
 
     /// What to call it when speaking to its owner.

@@ -1,11 +1,11 @@
-//! A file as a flat list of sections, each with the evidence that decides its role.
+//! A file as a flat list of sections, each with what its heading says.
 
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
 use super::hints::Hints;
-use super::names::{self, Name};
+use super::names::{self, Lists};
 use super::source::Source;
 use super::{markers, serial};
 use crate::memory::condensed;
@@ -24,13 +24,17 @@ pub struct Section<'a> {
     /// Zero for text under no heading: the top of the file, and what follows our condensed section.
     pub level: u8,
     pub title: &'a str,
-    pub name: Name,
+    /// The word lists that its heading has a word of.
+    pub lists: Lists,
+    /// The profile names its heading as one that stands.
+    pub is_named: bool,
     pub stamp: Option<Stamp>,
     pub dating: Dating,
     pub serial: Option<u32>,
     /// How many sections have these words for a heading.
     pub namesakes: usize,
     pub is_first_of_its_name: bool,
+    pub is_last_of_its_name: bool,
     /// The nearest heading above with a lower level.
     pub parent: Option<usize>,
     pub is_ours: bool,
@@ -74,7 +78,8 @@ pub fn split<'a>(source: &Source<'a>, hints: &Hints) -> Vec<Section<'a>> {
     let mut has_ours = false;
     for (index, block) in source.blocks.iter().enumerate() {
         let floor = sections.last().map_or(0, |last| last.body);
-        let Shape::Heading(level) = block.shape else {
+        // A `#` with no words is a slip, and heads nothing.
+        let (Shape::Heading(level), false) = (block.shape, block.title().is_empty()) else {
             if has_ours && index >= floor && condensed::closes_a_section(block.text) {
                 open.retain(|&above| sections[above].level < 2);
                 let (start, parent) = (start_of_second_summary(source, floor..index), open.last().copied());
@@ -137,8 +142,9 @@ fn headed<'a>(source: &Source<'a>, block: usize, level: u8, hints: &Hints) -> Se
         Some(_) if lead::labels_the_file(aside) => Dating::Revised,
         Some(_) => Dating::Trailing,
     };
-    let (name, stamp) = (names::classify(words, &hints.standing), found.map(|found| found.stamp));
-    Section { body: block + 1, level, title, name, stamp, dating, ..headless(block) }
+    let (lists, stamp) = (names::lists(title), found.map(|found| found.stamp));
+    let is_named = names::is_among(words, &hints.standing, stamp.is_none());
+    Section { body: block + 1, level, title, lists, is_named, stamp, dating, ..headless(block) }
 }
 
 /// The block that closes our condensed section, which this heading opens if there is one.
@@ -150,17 +156,16 @@ fn our_pointer(source: &Source, heading: usize) -> Option<usize> {
 /// A date among the first lines under the heading, unless it only opens the first of several log lines.
 fn date_field(source: &Source, section: &Section) -> Option<Stamp> {
     let body = source.text_of(section.body_blocks());
-    let mut lines = body.lines().filter(|line| !line.trim().is_empty()).take(lead::FIELD_LINES);
+    let banner = source.blocks[section.body - 1].lines().skip(2);
+    let mut lines = banner.chain(body.lines()).filter(|line| !line.trim().is_empty()).take(lead::FIELD_LINES);
     if let Some(field) = lines.find(|line| lead::is_date_field(line)) {
         let heads_a_log = body.lines().filter(|line| lead::is_date_field(line)).nth(FEWEST_LOG_LINES - 1).is_some();
         return date::find(field, source.day_order).map(|found| found.stamp).filter(|_| !heads_a_log);
     }
     let stamp = source.stamps[section.body_blocks()].first().copied().flatten()?;
-    let can_be_entry = match section.name {
-        Name::Unknown => source.blocks[section.body].shape == Shape::Paragraph,
-        Name::Part => names::normal(section.title).starts_with("decision"),
-        _ => false,
-    };
+    let is_under_a_list_name = section.lists.intersects(Lists::STANDS | Lists::TOPIC | Lists::LIST);
+    let can_be_entry = !is_under_a_list_name && source.blocks[section.body].shape == Shape::Paragraph
+        || section.lists.contains(Lists::PART);
     let is_only_date = source.dated_lines(section.body_blocks()) == 1;
     (can_be_entry && is_only_date && !markers::has(body, markers::ENTRIES)).then_some(stamp)
 }
@@ -179,20 +184,21 @@ fn number(sections: &mut [Section]) {
 }
 
 fn count_namesakes<'a>(sections: &mut [Section<'a>]) {
-    let wording = |section: &Section<'a>| match section.name {
-        Name::Rules | Name::State | Name::Log => names::main_clause(section.title),
-        _ if !section.is_sequenced() || section.dating == Dating::Below => section.title,
-        _ => section.title.split(|c: char| c == '(' || c.is_ascii_digit()).next().unwrap_or_default(),
+    let wording = |section: &Section<'a>| match () {
+        () if section.lists.intersects(Lists::STANDS | Lists::PAST) => names::main_clause(section.title),
+        () if !section.is_sequenced() || section.dating == Dating::Below => section.title,
+        () => section.title.split(|c: char| c == '(' || c.is_ascii_digit()).next().unwrap_or_default(),
     };
     let keys: Vec<String> = sections.iter().map(wording).map(names::normal).collect();
-    let mut seen: FxHashMap<&str, usize> = FxHashMap::default();
-    for (section, key) in sections.iter_mut().zip(&keys) {
-        let count = seen.entry(key).or_default();
+    let mut seen: FxHashMap<&str, (usize, usize)> = FxHashMap::default();
+    for (index, (section, key)) in sections.iter_mut().zip(&keys).enumerate() {
+        let (count, last) = seen.entry(key).or_default();
         section.is_first_of_its_name = *count == 0;
-        *count += 1;
+        (*count, *last) = (*count + 1, index);
     }
-    for (section, key) in sections.iter_mut().zip(&keys) {
-        section.namesakes = seen[key.as_str()];
+    for (index, (section, key)) in sections.iter_mut().zip(&keys).enumerate() {
+        let (count, last) = seen[key.as_str()];
+        (section.namesakes, section.is_last_of_its_name) = (count, last == index);
     }
 }
 
@@ -200,7 +206,7 @@ fn count_namesakes<'a>(sections: &mut [Section<'a>]) {
 fn take_timestamps_from_above(source: &Source, sections: &mut [Section]) {
     for index in 1..sections.len() {
         let (above, section) = (&sections[index - 1], &sections[index]);
-        let above_may_stand = above.is_first_of_its_name && (above.name.stands() || above.name == Name::Topic);
+        let above_may_stand = above.is_first_of_its_name && above.lists.intersects(Lists::STANDS | Lists::TOPIC);
         let repeats_undated = section.level > 0 && !section.is_first_of_its_name && !section.is_sequenced();
         if !repeats_undated || above_may_stand || above.is_ours || above.body_blocks().is_empty() {
             continue;

@@ -18,8 +18,9 @@ pub struct Source<'a> {
 impl<'a> Source<'a> {
     pub fn new(text: &'a str, outline: &Outline<'a>) -> Self {
         let (spans, day_order) = (markers::managed_spans(&outline.blocks), outline.day_order);
+        let may_cut_before = |block: &Block| block.is_top || block.is_in_top_table;
         let (mut blocks, mut managed_to) = (Vec::new(), None);
-        for (index, &block) in outline.blocks.iter().enumerate().filter(|(_, block)| block.is_top) {
+        for (index, &block) in outline.blocks.iter().enumerate().filter(|(_, block)| may_cut_before(block)) {
             let shape = match spans.get(&index) {
                 Some(_) => Shape::Managed,
                 // An aside is taken whole, as code is.
@@ -59,8 +60,18 @@ impl<'a> Source<'a> {
         markers::has(self.text_of(blocks), name)
     }
 
+    /// On a heading or a line of its own, and not in text that it would only be about.
+    pub fn has_marker_of_its_own(&self, blocks: Range<usize>, name: &str) -> bool {
+        let is_own_line = |line: &str| line.trim_start().starts_with(['#', '<']) && markers::has(line, name);
+        self.has_marker(blocks.clone(), name) && self.text_of(blocks).lines().any(is_own_line)
+    }
+
     pub fn dated_lines(&self, blocks: Range<usize>) -> usize {
         self.stamps[blocks].iter().flatten().count()
+    }
+
+    pub fn share(&self, bytes: usize) -> f32 {
+        bytes as f32 / self.text.len().max(1) as f32
     }
 
     /// Whether this many bytes are more than one part in `parts` of the file.

@@ -1,10 +1,10 @@
-//! A plan in words and numbers, for the owner of a file that will not shrink.
+//! A plan in plain words, for a file's owner.
 
 use std::cmp::Reverse;
 
 use super::{Fate, Plan};
-use crate::memory::layout::RegionKind;
-use crate::text::display::{clipped, grouped};
+use crate::memory::layout::{Ground, Order, Purpose, RegionKind};
+use crate::text::display::{clipped, counted, grouped};
 use crate::text::secrets;
 
 const NAMED_REGIONS: usize = 3;
@@ -12,27 +12,121 @@ const NAMED_REGIONS: usize = 3;
 const NEGLIGIBLE: usize = 20;
 const LABEL_WIDTH: usize = 48;
 
+const TO_KEEP: &str = "add <!-- memcondense:keep --> under its heading, or at the end of its line";
+const TO_RELEASE: &str = "add <!-- memcondense:entries --> under its heading";
+
 impl Plan<'_> {
-    /// The largest regions that stay, as in `"📌 Facts" (pinned) takes 9,000 bytes, …`.
-    pub fn what_takes_the_room(&self) -> String {
-        let regions = &self.layout.regions;
-        let mut kept: Vec<usize> = self.with_fate(Fate::Kept).collect();
-        kept.sort_by_key(|&at| Reverse(regions[at].range.len()));
-        let largest = kept.first().map_or(0, |&at| regions[at].range.len());
-        let describe = |&at: &usize| {
-            let region = &regions[at];
-            let why = match region.kind {
-                RegionKind::Preamble => "preamble",
-                RegionKind::Pinned => "pinned",
-                RegionKind::Marked => "marked to keep",
-                RegionKind::Managed => "managed by another tool",
-                RegionKind::Entry => "newest entry",
-                _ => "standing",
-            };
-            let label = secrets::mask(region.label(self.layout.text));
-            format!("\"{}\" ({why}) takes {} bytes", clipped(&label, LABEL_WIDTH), grouped(region.range.len()))
+    /// Why a region has its fate.
+    pub fn reason(&self, at: usize) -> &'static str {
+        let (region, fate) = (&self.layout.regions[at], self.fates[at]);
+        let verdict = match (region.ground, region.kind) {
+            (Ground::Judged(verdict), _) => verdict,
+            (Ground::Named, _) => return "named in `standing`",
+            (Ground::Instructions, _) => return "instructions",
+            (Ground::WrittenUnder, _) => return "entries go under it",
+            (_, RegionKind::Pinned) => return "pinned",
+            (_, RegionKind::Marked) => return "marked to keep",
+            (_, RegionKind::Managed) => return "managed by another tool",
+            (_, RegionKind::Condensed) => return "our summary",
+            (_, RegionKind::ForeignSummary) => return "another tool's summary",
+            (_, RegionKind::Heading) if fate == Fate::Kept => return "heads what stays",
+            (_, RegionKind::Heading) => return "heads what leaves",
+            _ => return "top of the file",
         };
-        let notable = kept.iter().take(NAMED_REGIONS).filter(|&&at| regions[at].range.len() * NEGLIGIBLE >= largest);
+        let is_newest = self.layout.recency.newest.contains(&at);
+        match (verdict.purpose(), fate) {
+            _ if is_newest && region.stamp.is_none() && self.layout.recency.order == Order::Unknown => {
+                "may be the newest"
+            }
+            _ if is_newest => "newest entry",
+            (_, Fate::Shortened) => "its link fits, not all its text",
+            (Purpose::Rules, Fate::Kept) => "reads as rules",
+            (Purpose::Identity, Fate::Kept) => "reads as identity",
+            (Purpose::State, Fate::Kept) => "reads as present state",
+            (Purpose::Rules, _) => "rules, but over the budget",
+            (Purpose::Identity, _) => "identity, but over the budget",
+            (Purpose::State, _) => "present state, but over the budget",
+            (_, Fate::Kept) if self.layout.recency.may_be_newest.contains_key(&at) => "may be the newest",
+            (_, Fate::Kept) if region.kind == RegionKind::Doubtful && verdict.might_stand() => "may be needed",
+            (_, Fate::Kept) if region.kind == RegionKind::Entry && self.needs_engine() => "recent entry",
+            (_, Fate::Kept) => "there is room",
+            _ if region.kind == RegionKind::Entry => "older entry",
+            (Purpose::History, _) => "reads as history",
+            (Purpose::Notes, _) => "notes, and no room",
+        }
+    }
+
+    /// What its owner can do to give a region another fate.
+    pub fn overruled_by(&self, at: usize) -> Option<&'static str> {
+        let region = &self.layout.regions[at];
+        match (region.ground, region.kind, self.fates[at]) {
+            (_, _, Fate::Rewritten) => None,
+            (_, _, Fate::Evicted | Fate::Shortened) => Some(TO_KEEP),
+            (Ground::Named, ..) => Some("take its heading out of the profile's `standing`"),
+            (_, RegionKind::Pinned, _) => Some("take the 📌 out of the heading over it"),
+            (_, RegionKind::Marked, _) => Some("take out the <!-- memcondense:keep --> in it or over it"),
+            _ if self.layout.recency.newest.contains(&at) || self.layout.recency.may_be_newest.contains_key(&at) => {
+                None
+            }
+            (Ground::Judged(_), RegionKind::Entry, _) if self.needs_engine() => Some("lower `keep`"),
+            (Ground::Judged(_) | Ground::Instructions, ..) if !region.title.is_empty() => Some(TO_RELEASE),
+            _ => None,
+        }
+    }
+
+    /// The sections that stay, each as its first region and all its bytes that stay, the largest first.
+    pub fn largest_kept(&self) -> Vec<(usize, usize)> {
+        let regions = &self.layout.regions;
+        let kept: Vec<usize> = self.with_fate(Fate::Kept).collect();
+        let is_more_of = |&above: &usize, &at: &usize| {
+            regions[at].level == 0 && regions[at].title == regions[above].title && !regions[at].title.is_empty()
+        };
+        let bytes = |section: &[usize]| section.iter().map(|&at| regions[at].range.len()).sum();
+        let mut sections: Vec<(usize, usize)> =
+            kept.chunk_by(is_more_of).map(|section| (section[0], bytes(section))).collect();
+        sections.sort_by_key(|&(_, bytes)| Reverse(bytes));
+        sections
+    }
+
+    /// The reason for a section, which is that of the largest region in it.
+    pub fn section_reason(&self, first: usize) -> &'static str {
+        let regions = &self.layout.regions;
+        let is_in_it = |&at: &usize| at == first || regions[at].level == 0 && regions[at].title == regions[first].title;
+        let kept = (first..regions.len()).take_while(is_in_it).filter(|&at| self.fates[at] == Fate::Kept);
+        self.reason(
+            kept.max_by_key(|&at| regions[at].range.len())
+                .filter(|_| !regions[first].title.is_empty())
+                .unwrap_or(first),
+        )
+    }
+
+    /// As in `"📌 Facts" (pinned) takes 9,000 bytes, …`.
+    pub fn what_takes_the_room(&self) -> String {
+        let sections = self.largest_kept();
+        let largest = sections.first().map_or(0, |&(_, bytes)| bytes);
+        let describe = |&(at, bytes): &(usize, usize)| {
+            format!("{} ({}) takes {} bytes", self.quoted(at), self.section_reason(at), grouped(bytes))
+        };
+        let notable = sections.iter().take(NAMED_REGIONS).filter(|&&(_, bytes)| bytes * NEGLIGIBLE >= largest);
         notable.map(describe).collect::<Vec<_>>().join(", ")
+    }
+
+    /// The rules, identity and present state that the budget has no room for, by name.
+    pub fn standing_that_leaves(&self) -> Option<String> {
+        let regions = &self.layout.regions;
+        let leaving = self.with_fate(Fate::Evicted).filter(|&at| regions[at].kind == RegionKind::Standing);
+        let name = |at: usize| match regions[at].holder.filter(|_| regions[at].level == 0 && self.needs_engine()) {
+            Some(holder) if self.fates[holder] == Fate::Kept => format!("part of {}", self.quoted(holder)),
+            holder => self.quoted(holder.unwrap_or(at)),
+        };
+        let mut names: Vec<String> = leaving.map(name).collect();
+        names.dedup();
+        let more = names.split_off(names.len().min(2 * NAMED_REGIONS)).len();
+        names.extend((more > 0).then(|| counted(more, "other", "others")));
+        (!names.is_empty()).then(|| names.join(", "))
+    }
+
+    fn quoted(&self, at: usize) -> String {
+        format!("\"{}\"", clipped(&secrets::mask(self.layout.regions[at].label(self.layout.text)), LABEL_WIDTH))
     }
 }

@@ -3,15 +3,17 @@
 mod explain;
 mod fates;
 mod placement;
+mod subjects;
+mod tails;
 mod terms;
 
 use std::ops::Range;
 
 use super::condensed::{self, Contents, Frame, archive_links};
-use super::layout::{Form, Layout, RegionKind};
+use super::layout::{Form, Layout, RegionKind, Series};
 use super::room::{self, Basis, Ceiling, Sizes};
 use super::splice::{self, Splice};
-use crate::memory::summary::{self, Brief, Passage, Room};
+use crate::memory::summary::{self, Brief, Bullet, Passage, Room};
 use crate::text::decode;
 use crate::text::markdown::{RECENT_TITLE, lines_from};
 use crate::text::size::{Size, Unit};
@@ -23,6 +25,11 @@ pub use terms::Terms;
 const TERSE_UNDER: usize = 3500;
 /// A summary with fewer lines than this is not worth its heading.
 const FEWEST_LINES: usize = 2;
+/// A summary of one part in so many of what leaves, or of the budget, is worth passing the goal for.
+const WANTED_OF_LEAVING: usize = 4;
+const WANTED_OF_BUDGET: usize = 6;
+/// The titles of subjects that left may take one part in so many of the budget.
+const TITLES_OF_BUDGET: usize = 7;
 
 /// A range of the old file that goes to the archive.
 #[derive(Default)]
@@ -47,6 +54,10 @@ pub struct Plan<'a> {
     pub(super) limits: Vec<Size>,
     pub(super) line_end: &'static str,
     summary_lines: Option<usize>,
+    /// Of the subjects that leave or have left, the most needed first.
+    titles: Vec<String>,
+    /// How much a shortened index line keeps after its link.
+    tail_bytes: usize,
     place: Place,
     frame: Frame,
 }
@@ -54,7 +65,7 @@ pub struct Plan<'a> {
 impl<'a> Plan<'a> {
     pub fn new(layout: Layout<'a>, terms: &Terms) -> Self {
         let budget_bytes = in_bytes(terms.budget.size, layout.text);
-        let fates = fates::decide(&layout, terms, budget_bytes);
+        let fates = fates::decide(&layout, terms, budget_bytes < TERSE_UNDER);
         let mut plan = Self {
             place: placement::choose(&layout, &fates),
             line_end: decode::line_end(layout.text),
@@ -66,11 +77,16 @@ impl<'a> Plan<'a> {
             ceiling: Ceiling { basis: Basis::None, bytes: 0, can_fit: false },
             limits: Vec::new(),
             summary_lines: None,
+            titles: Vec::new(),
+            tail_bytes: 0,
             frame: Frame::default(),
         };
+        if plan.needs_engine() {
+            plan.titles = subjects::titles(&plan.layout, &plan.fates, &summary::parse(&plan.earlier_summary()));
+        }
         plan.frame = plan.framed(budget_bytes < TERSE_UNDER);
         plan.measure_room();
-        if plan.layout.form == Form::Index && plan.has_room() {
+        if !plan.needs_engine() && plan.has_room() {
             plan.fill_index();
         }
         plan
@@ -80,7 +96,7 @@ impl<'a> Plan<'a> {
     /// within its budget.
     pub fn evicts_anything(&self) -> bool {
         let has_summary = self.needs_engine() && self.fates.contains(&Fate::Rewritten);
-        self.fates.contains(&Fate::Evicted)
+        self.fates.iter().any(|fate| matches!(fate, Fate::Evicted | Fate::Shortened))
             || self.follows_a_merge()
             || has_summary && self.ceiling.can_fit && !self.terms.budget.holds(self.layout.text)
     }
@@ -95,13 +111,17 @@ impl<'a> Plan<'a> {
         self.ceiling.basis != Basis::None
     }
 
-    /// An index stays an index: its room goes to its own newest lines, and no engine is called.
+    /// An index stays an index: its room goes to its own lines, and no engine is called.
     pub fn needs_engine(&self) -> bool {
         self.layout.form != Form::Index
     }
 
     pub fn evicted_entries(&self) -> usize {
-        self.with_fate(Fate::Evicted).filter(|&index| self.layout.regions[index].is_entry()).count()
+        self.with_fate(Fate::Evicted).filter(|&index| self.layout.regions[index].kind != RegionKind::Heading).count()
+    }
+
+    pub fn shortened_lines(&self) -> usize {
+        self.with_fate(Fate::Shortened).count()
     }
 
     pub fn brief(&self) -> Brief<'_> {
@@ -111,7 +131,7 @@ impl<'a> Plan<'a> {
         let newest = self.layout.recency.oldest_first.iter().rev().filter(|&&at| self.fates[at] == Fate::Kept);
         Brief {
             passages: self.passages(),
-            earlier: summary::parse(&self.earlier_summary()),
+            earlier: self.earlier_facts(),
             kept: self.with_fate(Fate::Kept).map(|at| self.layout.text_of(at)).collect(),
             newest: newest.map(|&at| self.layout.text_of(at)).collect(),
             pinned,
@@ -130,9 +150,26 @@ impl<'a> Plan<'a> {
         self.layout.texts_of(RegionKind::Condensed).map(|text| condensed::read(text).0).collect()
     }
 
+    pub(super) fn earlier_facts(&self) -> Vec<Bullet> {
+        let mut earlier = summary::parse(&self.earlier_summary());
+        earlier.retain(|bullet| !subjects::is_their_list(bullet));
+        earlier
+    }
+
+    /// The text of the summary: these facts, and the titles of the subjects that none of them stands under.
+    pub(super) fn summary_of(&self, facts: &[Bullet]) -> String {
+        let room = self.ceiling.bytes.min(self.budget_bytes / TITLES_OF_BUDGET);
+        let listed = subjects::listed(&self.titles, facts, room);
+        summary::render(facts, self.line_end) + &summary::render(listed.as_slice(), self.line_end)
+    }
+
     fn passages(&self) -> Vec<Passage<'_>> {
-        let leaving = self.layout.recency.oldest_first.iter().filter(|&&at| self.fates[at] == Fate::Evicted);
-        let passage = |&at: &usize| {
+        // What stood has no age, and counts as the latest word on its subject.
+        let stood =
+            self.layout.of_kind(RegionKind::Standing).filter(|&at| self.layout.regions[at].series != Series::Main);
+        let in_order = self.layout.recency.oldest_first.iter().copied().chain(stood);
+        let leaving = in_order.filter(|&at| self.fates[at] == Fate::Evicted);
+        let passage = |at: usize| {
             let (region, text) = (&self.layout.regions[at], self.layout.text_of(at));
             let text = if self.layout.form == Form::Notes { text.trim_end().trim_end_matches('§') } else { text };
             let outline = self.layout.outline.within(&region.range);
@@ -149,8 +186,11 @@ impl<'a> Plan<'a> {
         if self.needs_engine() && !terse {
             let passages = self.passages();
             passages.iter().filter_map(|passage| passage.date).for_each(|date| contents.include(date));
-            contents.topics =
-                (self.terms.topics)(&passages, &contents.topics.iter().map(String::as_str).collect::<Vec<_>>());
+            // Titles say better than single words what has left.
+            if self.titles.len() * 2 < passages.len() {
+                let earlier: Vec<&str> = contents.topics.iter().map(String::as_str).collect();
+                contents.topics = (self.terms.topics)(&passages, &earlier);
+            }
         }
         let mut frame = condensed::frame(self.layout.form, &self.terms.link, &contents, terse, self.line_end);
         if self.place.needs_recent_heading {
@@ -162,7 +202,15 @@ impl<'a> Plan<'a> {
     /// The rewrite that puts `summary` in the file.
     pub(super) fn splices(&self, summary: &str) -> Vec<Splice> {
         let section = [&self.frame.before, summary, &self.frame.after].concat();
-        placement::splices(&self.layout, &self.fates, self.place, &section, self.line_end)
+        let mut splices = placement::splices(&self.layout, &self.fates, self.place, &section, self.line_end);
+        let shortened = |at: usize| {
+            let mark = decode::mark_length(self.layout.text_of(at).as_bytes());
+            let (range, text) = (&self.layout.regions[at].range, &self.layout.text_of(at)[mark..]);
+            Some(Splice { range: range.start + mark..range.end, text: tails::shortened(text, self.tail_bytes)? })
+        };
+        splices.extend(self.with_fate(Fate::Shortened).filter_map(shortened));
+        splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
+        splices
     }
 
     pub(super) fn spliced(&self, splices: &[Splice]) -> String {
@@ -180,7 +228,16 @@ impl<'a> Plan<'a> {
         let to_bytes = |units: usize| (units as u128 * budget_bytes as u128 / budget.size.amount as u128) as usize;
         let offset = |bytes: usize| (bytes + to_bytes(fixed_units)).saturating_sub(fixed.len());
         let guarded_summary = if triggered { self.earlier_summary().trim().len() } else { 0 };
-        let in_bytes = Sizes { old: self.layout.text.len(), fixed: fixed.len(), budget: budget_bytes, guarded_summary };
+        let old = self.layout.text.len();
+        let wanted = if self.needs_engine() {
+            (old.saturating_sub(fixed.len()) / WANTED_OF_LEAVING).min(budget_bytes / WANTED_OF_BUDGET)
+        } else {
+            self.with_fate(Fate::Evicted)
+                .filter_map(|at| tails::short(self.layout.text_of(at)))
+                .map(|line| line.len())
+                .sum()
+        };
+        let in_bytes = Sizes { old, fixed: fixed.len(), budget: budget_bytes, guarded_summary, wanted };
         self.ceiling = room::ceiling(in_bytes, &ratios);
         if budget.size.unit != Unit::Bytes {
             let scaled = Sizes { old: offset(in_bytes.old), fixed: to_bytes(fixed_units), ..in_bytes };
@@ -206,19 +263,26 @@ impl<'a> Plan<'a> {
         }
     }
 
+    /// As many links as fit without their tails, and then as much of each tail as fits.
     fn fill_index(&mut self) {
-        let evicted: Vec<usize> =
-            self.layout.recency.freshest_first.iter().copied().filter(|&at| self.fates[at] == Fate::Evicted).collect();
-        let restore = |plan: &mut Self, count: usize| {
-            for (rank, &at) in evicted.iter().enumerate() {
-                plan.fates[at] = if rank < count { Fate::Kept } else { Fate::Evicted };
+        let waiting: Vec<usize> = fates::by_worth(&self.layout).filter(|&at| self.fates[at] == Fate::Evicted).collect();
+        let fits = |plan: &mut Self, count: usize, tail_bytes: usize| {
+            for (rank, &at) in waiting.iter().enumerate() {
+                let is_cut = |line: &str| tails::shortened(line, tail_bytes).is_some_and(|short| short != line);
+                plan.fates[at] = match () {
+                    () if rank >= count => Fate::Evicted,
+                    () if is_cut(plan.layout.text_of(at)) => Fate::Shortened,
+                    () => Fate::Kept,
+                };
             }
+            plan.tail_bytes = tail_bytes;
+            fates::settle_headings(&plan.layout, &mut plan.fates);
+            plan.fits(&plan.spliced(&plan.splices("")), 0)
         };
-        let fitting = summary::most_that_fit(evicted.len(), |count| {
-            restore(self, count);
-            self.fits(&self.spliced(&self.splices("")), 0)
-        });
-        restore(self, fitting);
+        let count = summary::most_that_fit(waiting.len() + 1, |count| fits(self, count, 0));
+        let longest = waiting.iter().map(|&at| self.layout.text_of(at).len()).max().unwrap_or(0);
+        let tail_bytes = summary::most_that_fit(longest + 1, |tail_bytes| fits(self, count, tail_bytes));
+        fits(self, count, tail_bytes);
     }
 
     /// `extra_bytes` is an allowance on top of the ceiling.
@@ -231,7 +295,8 @@ impl<'a> Plan<'a> {
         let regions = &self.layout.regions;
         let heading_line = |holder: usize| {
             let (start, line) = lines_from(regions[holder].range.start, self.layout.text_of(holder)).next()?;
-            line.starts_with("##").then_some(start..start + line.len())
+            let heading = line.starts_with("##").then_some(start..start + line.len());
+            heading.or(regions[holder].heads_items.then(|| regions[holder].range.clone()))
         };
         let moved = |at: usize| {
             let holders = std::iter::successors(regions[at].holder, |&holder| regions[holder].holder);
@@ -239,7 +304,7 @@ impl<'a> Plan<'a> {
             under.reverse();
             Moved { under, text: regions[at].range.clone(), is_heading: regions[at].kind == RegionKind::Heading }
         };
-        self.with_fate(Fate::Evicted).map(moved).collect()
+        (0..regions.len()).filter(|&at| matches!(self.fates[at], Fate::Evicted | Fate::Shortened)).map(moved).collect()
     }
 }
 

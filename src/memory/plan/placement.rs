@@ -21,11 +21,11 @@ pub fn choose(layout: &Layout, fates: &[Fate]) -> Place {
     let first_leaving =
         layout.of_kind(RegionKind::Condensed).next().or_else(|| fates.iter().position(|&fate| fate != Fate::Kept));
     let Some(first_leaving) = first_leaving else { return at(regions.len()) };
-    let is_link = |region: &Region| matches!(region.kind, RegionKind::Entry | RegionKind::Condensed);
+    let is_link = |region: &Region| region.kind == RegionKind::Condensed || region.level == 0 && region.is_entry();
     match layout.form {
         Form::Notes => return at(first_leaving),
         // Above the first link: hosts cut an index from the end.
-        Form::Index => return at(regions.iter().position(is_link).unwrap_or(first_leaving)),
+        Form::Index => return at(regions.iter().position(is_link).unwrap_or(first_leaving).min(first_leaving)),
         Form::Markdown => {}
     }
     let is_kept = |index: &usize| fates[*index] == Fate::Kept;
@@ -55,7 +55,8 @@ pub fn choose(layout: &Layout, fates: &[Fate]) -> Place {
     // Going above a section moves nothing; but rules stay first, and a heading of ours would split the newest from it.
     let enclosing = (0..first_leaving).rev().filter(is_kept).find(ends_our_section);
     let enclosing = enclosing.filter(|&index| regions[index].kind != RegionKind::Pinned);
-    enclosing.map_or(Place { before: first_leaving, needs_recent_heading: true }, at)
+    let table = regions[first_leaving].holder.filter(|&holder| regions[holder].heads_items);
+    enclosing.map_or(Place { before: table.unwrap_or(first_leaving), needs_recent_heading: true }, at)
 }
 
 pub fn splices(layout: &Layout, fates: &[Fate], place: Place, section: &str, line_end: &str) -> Vec<Splice> {
@@ -66,7 +67,7 @@ pub fn splices(layout: &Layout, fates: &[Fate], place: Place, section: &str, lin
     let mut splices = Vec::new();
     let mut index = 0;
     while index <= fates.len() {
-        let end = index + fates[index..].iter().take_while(|&&fate| fate != Fate::Kept).count();
+        let end = index + fates[index..].iter().take_while(|fate| !fate.keeps_its_place()).count();
         let range = start_of(index)..start_of(end);
         let (above, removed) = (&text[after_bom..range.start], &text[range.clone()]);
         let mut replacement = String::new();

@@ -33,6 +33,8 @@ pub struct Block<'a> {
     pub depth: u8,
     /// It is inside nothing else, so the file may be cut before it.
     pub is_top: bool,
+    /// A row of a table that is inside nothing else.
+    pub is_in_top_table: bool,
     /// In a quotation or in HTML, or indented as code is.
     pub is_aside: bool,
 }
@@ -60,7 +62,12 @@ impl<'a> Block<'a> {
         if !matches!(self.shape, Shape::Heading(_)) {
             return line::first(self.text);
         }
-        self.lines().find(|line| !line::is_rule(line)).unwrap_or("").trim_start_matches('#').trim_start()
+        let words = self.lines().find(|line| !line::is_rule(line)).unwrap_or("");
+        words
+            .strip_prefix("=== ")
+            .map_or(words, |words| words.trim_end_matches(['=', ' ']))
+            .trim_start_matches('#')
+            .trim_start()
     }
 
     /// The date anywhere in a heading, or the one that a bullet or a paragraph opens with.

@@ -11,14 +11,33 @@ pub const RECENT_TITLE: &str = "Recent";
 pub const SUMMARY_SIGN: char = '🗜';
 
 const LONGEST_UNDERLINED_TITLE: usize = 120;
+/// Between two lines of `===`, a title may have its date or its status under it.
+const MOST_LINES_IN_BANNER: usize = 3;
+/// By how many characters an underline may miss the length of its title.
+const UNDERLINE_SLACK: usize = 3;
 
 /// Agents end entries with `---` straight under a line of text, which markdown reads as a heading.
 pub fn is_rule_under_text(heading: &str, uses_hashes: bool) -> bool {
     let Some((above, underline)) = heading.trim_end().rsplit_once('\n') else { return false };
     let overlined = above.split_once('\n').filter(|(first, _)| line::is_rule(first.trim()));
     let title = overlined.map_or(above, |(_, title)| title).trim();
-    let is_prose = title.contains('\n') || title.len() > LONGEST_UNDERLINED_TITLE || title.ends_with(['.', '。']);
+    let most_lines = if overlined.is_some() && underline.contains('=') { MOST_LINES_IN_BANNER } else { 1 };
+    let is_prose = title.lines().count() > most_lines
+        || title.len() > most_lines * LONGEST_UNDERLINED_TITLE
+        || title.ends_with(['.', '。']);
     is_prose || line::is_rule(title) || uses_hashes && underline.trim() == "---"
+}
+
+/// Titles of plain text that markdown takes for prose: `=== Title ===`, and one that is underlined to its own length
+/// straight after other text.
+pub fn is_plain_title(line: &str, below: &str) -> bool {
+    let is_fenced = line.starts_with("=== ") && line.ends_with(" ===");
+    let is_underlined = || {
+        let underline = line::first(below);
+        let fits = underline.len().abs_diff(line.chars().count()) <= UNDERLINE_SLACK;
+        fits && underline.bytes().all(|byte| byte == b'=') && !line.ends_with(['.', '。'])
+    };
+    (is_fenced || below.starts_with("====") && is_underlined()) && line.len() <= 2 * LONGEST_UNDERLINED_TITLE
 }
 
 /// The headings that a pass adds do not count, or the next pass would read the file differently.

@@ -176,12 +176,13 @@ impl Reader<'_> {
                 content if line::is_rule(content) => Shape::Rule,
                 content if content.starts_with('|') => Shape::Row,
                 content if line::list_item(content).is_some() => Shape::Item,
+                _ if self.is_plain_title(start, line) => Shape::Heading(1),
                 _ => Shape::Paragraph,
             };
             let is_flush = !previous.is_empty() && !line.starts_with([' ', '\t']);
             let stands_apart = is_flush
-                && (above == Shape::Rule
-                    || matches!(shape, Shape::Rule | Shape::Item)
+                && (matches!(above, Shape::Rule | Shape::Heading(_))
+                    || matches!(shape, Shape::Rule | Shape::Item | Shape::Heading(_))
                     || shape == Shape::Paragraph
                         && (is_outermost && (is_wall && is_full(previous) || lead::is_link_line(line))
                             || lead::opens_log_line(line, previous)));
@@ -194,6 +195,11 @@ impl Reader<'_> {
             }
             (previous, above) = (line, shape);
         }
+    }
+
+    fn is_plain_title(&self, start: usize, line: &str) -> bool {
+        let may_be = !self.is_in_aside() && line::margin(line).is_empty();
+        may_be && habits::is_plain_title(line.trim_end(), &self.text[start + line.len()..])
     }
 
     fn extend_last(&mut self, end: usize) {
@@ -216,6 +222,7 @@ impl Reader<'_> {
         self.indents.extend(is_item.then_some(indent));
         let (start, depth) = (top.unwrap_or(range.start).min(range.start), u8::try_from(depth).unwrap_or(u8::MAX));
         let (text, is_aside) = (&self.text[start..range.end], self.is_in_aside());
-        self.blocks.push(Block { shape, text, start, depth, is_top: is_top && depth == 0, is_aside });
+        let is_in_top_table = shape == Shape::Row && self.containers.is_empty() && depth == 0;
+        self.blocks.push(Block { shape, text, start, depth, is_top: is_top && depth == 0, is_in_top_table, is_aside });
     }
 }

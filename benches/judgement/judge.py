@@ -1,0 +1,32 @@
+"""Reports how the weights do on owners left out of their fit, and with --write fits them to every file."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import corpus
+import facts
+import layout
+import product
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="benches/judgement/run", description=__doc__)
+    parser.add_argument("--write", action="store_true", help="also fit to every file, and write config/weights")
+    parser.add_argument("--model", type=Path, metavar="FILE", help="a configuration whose engine is a model to score")
+    options = parser.parse_args()
+    files = corpus.load()
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = {fold: Path(scratch, str(fold)) for fold in range(corpus.FOLDS)}
+        # No file is in this fold, so nothing is left out of its fit.
+        fits = folders | ({corpus.FOLDS: product.PROJECT / "config/weights"} if options.write else {})
+        units = layout.examples(files + corpus.load("more-labels.tsv"))
+        product.each(lambda fold: layout.fit([one for one in units if one.file.fold != fold], fits[fold]), fits)
+        sentences = facts.examples(files, folders)
+        product.each(lambda fold: facts.fit([one for one in sentences if one.file.fold != fold], fits[fold]), fits)
+        layout.report(files, folders)
+        facts.report(files, folders, options.model)
+
+
+if __name__ == "__main__":
+    main()
