@@ -1,7 +1,6 @@
 """Fits the built-in engine's score to the needed facts, and measures how many of them a pass keeps."""
 
 import re
-import tempfile
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,7 +8,6 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import mean
 
-import corpus
 import fitting
 import product
 from corpus import Fact, Labelled

@@ -43,12 +43,13 @@ def labelled(file: Labelled, kind: str, line: int) -> list[tuple[int, float]]:
 
 def examples_of(file: Labelled, unweighted: Path) -> list[Example]:
     scored = product.run(file, "plan", len(file.text), unweighted, record=True).scored
-    placed = [(*one.place.split(), one.features) for one in scored if one.table == "layout"]
+    places = [(one.place.split(), one.features) for one in scored if one.table == "layout"]
+    placed = [(kind, int(start), features) for (kind, start), features in places]
     kinds, readings, found = Counter(kind for kind, _, _ in placed), [file, file.reread()][: 1 + bool(file.units_again)], []
     for kind, start, features in placed:
         weights: dict[int, float] = defaultdict(float)
         for reading in readings:
-            for label, weight in labelled(reading, kind, file.line_at(int(start))):
+            for label, weight in labelled(reading, kind, file.line_at(start)):
                 weights[label] += weight / len(readings)
         # A long file says no more about other owners than a short one does.
         share = min(1.0, (25 / kinds[kind]) ** 0.7)

@@ -16,6 +16,7 @@ use super::splice::{self, Splice};
 use crate::memory::summary::{self, Brief, Bullet, Passage, Room};
 use crate::text::decode;
 use crate::text::markdown::{RECENT_TITLE, lines_from};
+use crate::text::secrets;
 use crate::text::size::{Size, Unit};
 pub use fates::Fate;
 use placement::Place;
@@ -190,6 +191,9 @@ impl<'a> Plan<'a> {
             if self.titles.len() * 2 < passages.len() {
                 let earlier: Vec<&str> = contents.topics.iter().map(String::as_str).collect();
                 contents.topics = (self.terms.topics)(&passages, &earlier);
+                let kept = self.with_fate(Fate::Kept).map(|at| self.layout.text_of(at));
+                let named: Vec<&str> = kept.flat_map(secrets::all).collect();
+                contents.topics.retain(|topic| !named.iter().any(|secret| secret.contains(topic.as_str())));
             }
         }
         let mut frame = condensed::frame(self.layout.form, &self.terms.link, &contents, terse, self.line_end);
