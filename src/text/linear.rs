@@ -1,6 +1,8 @@
 //! Linear scores over named features. The weights are data in `config/weights`, which `benches/judgement/run` fits.
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// For each feature, what it adds to each of `N` scores.
 pub struct Weights<const N: usize> {
@@ -32,8 +34,9 @@ impl<const N: usize> Weights<N> {
             let hundredths = |_| cells.next().and_then(|cell| cell.parse::<i16>().ok()).unwrap_or(0);
             Some((key(family, feature), std::array::from_fn(hundredths).map(|weight| f32::from(weight) / 100.0)))
         };
+        let rows: Vec<_> = table.lines().filter(|line| !line.starts_with('#')).filter_map(row).collect();
         Self {
-            by_feature: table.lines().filter(|line| !line.starts_with('#')).filter_map(row).collect(),
+            by_feature: FxHashMap::from_iter(rows),
             #[cfg(feature = "fitting")]
             name,
         }
@@ -51,7 +54,7 @@ impl<const N: usize> Weights<N> {
 
 #[inline]
 fn key(family: &str, name: &str) -> u64 {
-    xxhash_rust::xxh3::xxh3_64_with_seed(name.as_bytes(), xxhash_rust::xxh3::xxh3_64(family.as_bytes()))
+    FxBuildHasher.hash_one((family, name))
 }
 
 /// The scores of one piece of text, as its features are added.

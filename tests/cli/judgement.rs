@@ -130,7 +130,7 @@ fn an_index_loses_tails_before_links_and_reads_a_topics_type() {
     home.write(INDEX, &written);
     home.expect("condensed", &["condense", INDEX]);
     let after = home.read(INDEX);
-    assert!((0..150).all(|n| after.contains(&format!("](load-{n}.md) — fired load {n}"))), "{after}");
+    assert!((0..150).all(|n| after.contains(&format!("](load-{n}.md)"))), "{after}");
     assert!(after.contains(&line(3)) && !after.contains(&line(4)) && after.ends_with(&line(149)), "{after}");
     home.assert_nothing_lost(&written, INDEX);
     home.run(&["undo", INDEX]);

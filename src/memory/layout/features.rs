@@ -70,7 +70,7 @@ pub fn of_section(source: &Source, sections: &[Section], survey: &Survey, headin
 
 fn add_heading(features: &mut InSetting, section: &Section, survey: &Survey) {
     features.add(LEVELS[usize::from(section.level).min(LEVELS.len() - 1)], true);
-    features.add("title-words", count(names::length(section.title)));
+    features.add("title-words", count(section.length));
     features.add("subtitle", names::main_clause(section.title).len() < section.title.len());
     features.add("title-digits", section.title.contains(|c: char| c.is_ascii_digit()));
     features.add("title-lower-case", section.title.starts_with(char::is_lowercase));
@@ -123,7 +123,7 @@ fn add_company(features: &mut InSetting, sections: &[Section], survey: &Survey, 
         features.add("parent", true);
         features.add("parent-dated", above.is_sequenced());
         features.add("parent-bare", above.body_blocks().is_empty());
-        features.add("parent-words", count(names::length(above.title)));
+        features.add("parent-words", count(above.length));
         features.add("parent-level-1", above.level == 1);
         features.add("parent-share", share(survey.places[parent].bytes, survey.bytes).sqrt());
         features.add("uncles", count(uncles.count));

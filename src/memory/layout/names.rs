@@ -53,7 +53,7 @@ pub static INDEX: LazyLock<ListIndex> = LazyLock::new(|| {
 
 /// A longer heading is a title of something that happened, whatever words it holds.
 const MOST_WORDS: usize = 5;
-const MOST_WORDS_IN_TOPIC: usize = 4;
+pub const MOST_WORDS_IN_TOPIC: usize = 4;
 const MOST_WORDS_IN_TERM: usize = 3;
 
 /// Lower-case words with single spaces: no numbers, marks or emoji.

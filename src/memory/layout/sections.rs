@@ -26,6 +26,8 @@ pub struct Section<'a> {
     pub title: &'a str,
     /// The word lists that its heading has a word of.
     pub lists: Lists,
+    /// How many words its heading has.
+    pub length: usize,
     /// The profile names its heading as one that stands.
     pub is_named: bool,
     pub stamp: Option<Stamp>,
@@ -60,6 +62,10 @@ pub enum Dating {
 impl Section<'_> {
     pub fn body_blocks(&self) -> Range<usize> {
         self.body..self.blocks.end
+    }
+
+    pub fn has_a_short_title(&self) -> bool {
+        self.length <= names::MOST_WORDS_IN_TOPIC
     }
 
     pub fn is_unique(&self) -> bool {
@@ -144,7 +150,17 @@ fn headed<'a>(source: &Source<'a>, block: usize, level: u8, hints: &Hints) -> Se
     };
     let (lists, stamp) = (names::lists(title), found.map(|found| found.stamp));
     let is_named = names::is_among(words, &hints.standing, stamp.is_none());
-    Section { body: block + 1, level, title, lists, is_named, stamp, dating, ..headless(block) }
+    Section {
+        body: block + 1,
+        level,
+        title,
+        lists,
+        length: names::length(title),
+        is_named,
+        stamp,
+        dating,
+        ..headless(block)
+    }
 }
 
 /// The block that closes our condensed section, which this heading opens if there is one.

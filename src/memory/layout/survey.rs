@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::names::{self, Lists};
+use super::names::Lists;
 use super::sections::Section;
 use super::source::Source;
 use crate::text::date::Date;
@@ -79,7 +79,7 @@ impl Survey {
                 ..Place::default()
             };
             peers[level..].fill(Some(at));
-            let (follows_rule, is_statement) = (self.places[at].follows_rule, !names::is_short(section.title));
+            let (follows_rule, is_statement) = (self.places[at].follows_rule, !section.has_a_short_title());
             let siblings = section.parent.map(|parent| &mut self.places[parent].children);
             for group in siblings.into_iter().chain([&mut self.levels[level]]) {
                 group.count += 1;

@@ -2,7 +2,7 @@
 
 use super::features;
 use super::markers;
-use super::names::{self, Lists};
+use super::names::Lists;
 use super::region::{Ground, RegionKind};
 use super::sections::{Dating, Section};
 use super::source::Source;
@@ -105,7 +105,7 @@ fn has_the_form_of_a_log(section: &Section, survey: &Survey, at: usize) -> bool 
 fn is_one_of_many_lessons(section: &Section, survey: &Survey) -> bool {
     let level = survey.levels[usize::from(section.level)];
     let are_lessons = level.statements >= FEWEST_IN_SERIES && level.statements * 2 > level.count;
-    are_lessons && level.sequenced * 2 < level.count && !names::is_short(section.title)
+    are_lessons && level.sequenced * 2 < level.count && !section.has_a_short_title()
 }
 
 fn is_in_a_series(section: &Section, survey: &Survey, at: usize, is_history: bool) -> bool {
@@ -158,7 +158,7 @@ fn certain(source: &Source, sections: &[Section], survey: &Survey, units: &[Unit
 /// Some teams put the pin on every update, so a smaller heading must also read as a subject.
 fn is_pinned(section: &Section) -> bool {
     section.title.trim_start_matches(['*', ' ']).starts_with('📌')
-        && (section.level <= 2 || section.is_unique() && !section.is_sequenced() && names::is_short(section.title))
+        && (section.level <= 2 || section.is_unique() && !section.is_sequenced() && section.has_a_short_title())
 }
 
 /// Further down a list, the marker is about the bullet that it is on.

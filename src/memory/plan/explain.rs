@@ -39,13 +39,13 @@ impl Plan<'_> {
                 "may be the newest"
             }
             _ if is_newest => "newest entry",
-            (_, Fate::Shortened) => "its link fits, not all its text",
+            (_, Fate::Shortened) => "only its link fits",
             (Purpose::Rules, Fate::Kept) => "reads as rules",
             (Purpose::Identity, Fate::Kept) => "reads as identity",
             (Purpose::State, Fate::Kept) => "reads as present state",
-            (Purpose::Rules, _) => "rules, but over the budget",
-            (Purpose::Identity, _) => "identity, but over the budget",
-            (Purpose::State, _) => "present state, but over the budget",
+            (Purpose::Rules, _) => "rules, over budget",
+            (Purpose::Identity, _) => "identity, over budget",
+            (Purpose::State, _) => "state, over budget",
             (_, Fate::Kept) if self.layout.recency.may_be_newest.contains_key(&at) => "may be the newest",
             (_, Fate::Kept) if region.kind == RegionKind::Doubtful && verdict.might_stand() => "may be needed",
             (_, Fate::Kept) if region.kind == RegionKind::Entry && self.needs_engine() => "recent entry",

@@ -37,8 +37,8 @@ const LEAST_SUMMARY: usize = 10;
 const AMPLE_SUMMARY: usize = 4;
 /// A summary is of use at about one part in so many of what it stands for.
 const CONDENSED_BY: usize = 4;
-/// In an index, short lines have up to one part in so many of the budget before any line stays whole.
-const LINKS_SHARE: usize = 2;
+/// In an index, bare links have up to one part in so many of the budget before any line stays whole.
+const LINKS_SHARE: usize = 3;
 /// Over this range of need, what might stand may use ever more of the budget, up to all but one part in so many.
 const LEEWAY_NEEDS: Range<f32> = 0.05..0.25;
 const LEAST_FREE: usize = 10;
@@ -53,9 +53,21 @@ struct Scale {
     frame: usize,
     file: usize,
     kept: usize,
+    /// What the index lines that are not kept whole need for their links alone.
+    links: usize,
 }
 
-/// The most that may be kept once a class has been admitted.
+impl Scale {
+    fn bare_link(&self, layout: &Layout, at: usize) -> usize {
+        let can_shorten = layout.form == Form::Index && self.unit != Unit::Lines;
+        can_shorten
+            .then(|| tails::shortened(layout.text_of(at), 0))
+            .flatten()
+            .map_or(0, |line| self.unit.measure(&line))
+    }
+}
+
+/// Each is admitted up to a limit of its own, in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Class {
     /// Up to the budget.
@@ -156,7 +168,10 @@ impl<'a> Ledger<'a> {
                 Unit::Tokens => frame_bytes / BYTES_IN_TOKEN,
                 _ => frame_bytes,
             };
-            Scale { unit: size.unit, budget: size.amount, frame, file: size.measure_up_to_double(layout.text), kept: 0 }
+            let file = size.measure_up_to_double(layout.text);
+            let mut scale = Scale { unit: size.unit, budget: size.amount, frame, file, kept: 0, links: 0 };
+            scale.links = (0..layout.regions.len()).map(|at| scale.bare_link(layout, at)).sum();
+            scale
         };
         let sizes = std::iter::once(terms.budget.size).chain(terms.budget.max_lines.map(Size::lines));
         let fate = |region: &Region| if region.kind == RegionKind::Condensed { Fate::Rewritten } else { Fate::Evicted };
@@ -173,13 +188,17 @@ impl<'a> Ledger<'a> {
     }
 
     fn kept_with(&self, at: usize, scale: &Scale) -> usize {
-        scale.kept + self.with_headings(at).map(|at| scale.unit.measure(self.layout.text_of(at))).sum::<usize>()
+        let links = scale.links.saturating_sub(scale.bare_link(self.layout, at)).min(scale.budget / LINKS_SHARE);
+        scale.kept + links + self.with_headings(at).map(|at| scale.unit.measure(self.layout.text_of(at))).sum::<usize>()
     }
 
     fn keep(&mut self, at: usize) {
         for at in self.with_headings(at).collect::<Vec<_>>() {
             self.fates[at] = Fate::Kept;
-            self.scales.iter_mut().for_each(|scale| scale.kept += scale.unit.measure(self.layout.text_of(at)));
+            for scale in &mut self.scales {
+                scale.kept += scale.unit.measure(self.layout.text_of(at));
+                scale.links = scale.links.saturating_sub(scale.bare_link(self.layout, at));
+            }
         }
     }
 
@@ -229,11 +248,9 @@ impl<'a> Ledger<'a> {
             // The host of plain notes refuses to add to a full file, so it never grows past its budget.
             Class::Stands if self.layout.form == Form::Notes && self.terms.triggered => (resting.min(accepted), 0),
             Class::Stands if scale.file <= scale.budget => return usize::MAX,
-            Class::Stands => (scale.budget.min(accepted), self.for_links(scale)),
+            Class::Stands => (scale.budget.min(accepted), 0),
             Class::MightStand if scale.file <= resting => return usize::MAX,
-            Class::MightStand => {
-                (resting.min(accepted), self.for_links(scale).max(summary.saturating_sub(scale.frame)))
-            }
+            Class::MightStand => (resting.min(accepted), summary.saturating_sub(scale.frame)),
             Class::Notes => {
                 let wanted = summary + scale.file.saturating_sub(goal) / CONDENSED_BY;
                 let free = goal.saturating_sub(scale.kept);
@@ -241,16 +258,6 @@ impl<'a> Ledger<'a> {
             }
         };
         most.saturating_sub(scale.frame + for_the_rest)
-    }
-
-    /// The room that an index's other lines need, shortened.
-    fn for_links(&self, scale: &Scale) -> usize {
-        let waiting =
-            (0..self.fates.len()).filter(|&at| class(self.layout, at).is_none() && self.fates[at] == Fate::Evicted);
-        let bare = waiting.filter_map(|at| tails::short(self.layout.text_of(at)));
-        let is_bound_by_size = self.layout.form == Form::Index && scale.unit != Unit::Lines;
-        let links: usize = if is_bound_by_size { bare.map(|line| scale.unit.measure(&line)).sum() } else { 0 };
-        links.min(scale.budget / LINKS_SHARE)
     }
 
     /// Up to `keep` entries, within their share of what the rest leaves of the goal.
