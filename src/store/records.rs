@@ -72,14 +72,27 @@ impl Records {
                 Journal::parse(&bytes).map(|journal| recovery::judge(journal.expected(), journal.after, &content));
             content.contains(&0) && matches!(left, Ok(Left::Torn { .. }))
         };
+        self.ending_in(&[SET_ASIDE]).find(|path| fs::read(path).is_ok_and(explains))
+    }
+
+    /// Every record of the file that exists: its journal, its snapshots and the journals that were set aside.
+    #[allow(dead_code)]
+    pub fn all(&self) -> Vec<PathBuf> {
+        let mut all: Vec<_> = self.ending_in(&["journal", "snapshot", SET_ASIDE]).collect();
+        all.sort();
+        all
+    }
+
+    fn ending_in(&self, extensions: &'static [&str]) -> impl Iterator<Item = PathBuf> {
         let is_ours = |path: &PathBuf| path.as_os_str().as_bytes().starts_with(self.stem.as_os_str().as_bytes());
-        beside(&self.stem, SET_ASIDE).filter(is_ours).find(|path| fs::read(path).is_ok_and(explains))
+        beside(&self.stem, extensions).filter(is_ours)
     }
 }
 
-fn beside(record: &Path, extension: &'static str) -> impl Iterator<Item = PathBuf> + use<> {
+fn beside(record: &Path, extensions: &'static [&str]) -> impl Iterator<Item = PathBuf> + use<> {
     let listed = record.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
-    listed.map(|entry| entry.path()).filter(move |path| path.extension().is_some_and(|found| found == extension))
+    let is_wanted = |path: &PathBuf| extensions.iter().any(|wanted| path.extension() == Some(wanted.as_ref()));
+    listed.map(|entry| entry.path()).filter(is_wanted)
 }
 
 /// Listing every snapshot costs more than a small pass does, so only about one in sixteen of those does it.
@@ -89,7 +102,7 @@ fn is_worth_pruning_after(snapshot_bytes: u64) -> bool {
 
 /// Removes the oldest snapshots beside `newest` until the rest take at most `limit` bytes.
 fn prune_snapshots(newest: &Path, limit: u64) {
-    let others = beside(newest, "snapshot").filter(|path| path != newest);
+    let others = beside(newest, &["snapshot"]).filter(|path| path != newest);
     let dated = |path: PathBuf| path.metadata().and_then(|found| Ok((found.modified()?, found.len(), path))).ok();
     let mut others: Vec<_> = others.filter_map(dated).collect();
     others.sort();
