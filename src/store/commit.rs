@@ -90,8 +90,8 @@ impl Locked {
         self.lease(&self.open(false)?).map(drop)
     }
 
-    /// Makes the file `after`, and keeps both versions for `undo`. At the last moment the file must still hold exactly
-    /// `before`, and `is_safe` must agree.
+    /// Makes the file `after`, and but for an edit keeps both versions for `undo`. At the last moment the file must still
+    /// hold exactly `before`, and `is_safe` must agree.
     pub fn replace(
         &self,
         operation: Operation,
@@ -112,11 +112,18 @@ impl Locked {
         if result.is_ok() {
             reached("released");
             // The file is written. A journal that stays is retired by the next pass.
-            self.records.retire().unwrap_or_else(|error| tracing::warn!("{error}"));
+            self.retire(entry.operation).unwrap_or_else(|error| tracing::warn!("{error}"));
         } else if entry.found.is_none() && self.is_untouched(entry, &result) {
             let _ = self.records.forget();
         }
         result
+    }
+
+    fn retire(&self, operation: Operation) -> Result<(), WriteError> {
+        match operation {
+            Operation::Edit => self.records.forget().doing("remove the journal", &self.records.journal()),
+            _ => self.records.retire(),
+        }
     }
 
     fn is_untouched(&self, entry: &Journal, result: &Result<Way, WriteError>) -> bool {
@@ -175,7 +182,7 @@ impl Locked {
             }
             Left::Untouched => current[entry.expected().len()..].to_vec(),
             Left::Torn { later } => later,
-            Left::Finished => return self.records.retire().map(|()| Recovered::NothingToDo),
+            Left::Finished => return self.retire(entry.operation).map(|()| Recovered::NothingToDo),
             Left::Unrecognisable => return set_aside(),
         };
         let (before, after) = ([entry.before, &later].concat(), [entry.after, &later].concat());

@@ -1,6 +1,7 @@
 //! The journal of a commit, which becomes the snapshot for `undo` once the commit is done.
 //!
 //! Format 1: one line of JSON (the header), then the bytes before, the bytes found, and the bytes after.
+//! Format 2 adds the operation `edit`. Only its journals are written as that, so an earlier release reads all the others.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -12,7 +13,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::disk::{heir_of, reached, sync, sync_folder_of};
 
-const FORMAT: u32 = 1;
+const LATEST_FORMAT: u32 = 2;
 
 /// What a rewrite did, which decides how it is taken back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,6 +23,8 @@ pub enum Operation {
     UndoCondense,
     Transcript,
     UndoTranscript,
+    /// The owner's `restore` or `forget`. It is no pass, so it leaves no snapshot.
+    Edit,
 }
 
 impl Operation {
@@ -35,6 +38,7 @@ impl Operation {
             Self::UndoCondense => Self::Condense,
             Self::Transcript => Self::UndoTranscript,
             Self::UndoTranscript => Self::Transcript,
+            Self::Edit => Self::Edit,
         }
     }
 }
@@ -87,7 +91,7 @@ impl<'a> Journal<'a> {
     /// Whole and synced, or not there at all.
     pub(super) fn write(&self, journal: &Path, file: &Path) -> io::Result<()> {
         let header = Header {
-            format: FORMAT,
+            format: if self.operation == Operation::Edit { 2 } else { 1 },
             path: file.to_string_lossy().into_owned(),
             operation: self.operation,
             before: self.before.len(),
@@ -121,7 +125,7 @@ impl<'a> Journal<'a> {
         }
         let (line, body) = bytes.split_at(memchr::memchr(b'\n', bytes).ok_or(Unusable::Damaged)? + 1);
         if let Ok(AnyFormat { format }) = serde_json::from_slice(line)
-            && format > FORMAT
+            && format > LATEST_FORMAT
         {
             return Err(Unusable::Later(format));
         }

@@ -152,7 +152,7 @@ fn a_journal_from_a_later_version_is_not_touched() {
     let home = with_diary(100);
     crash(&home, "written", &CONDENSE);
     let path = &records(&home, "journal")[0];
-    fs::write(path, fs::read_to_string(path).unwrap().replacen("\"format\":1", "\"format\":2", 1)).unwrap();
+    fs::write(path, fs::read_to_string(path).unwrap().replacen("\"format\":1", "\"format\":3", 1)).unwrap();
     assert!(detail(&home.expect("write-failed", &CONDENSE)).contains("later version"));
     assert!(path.exists());
 }

@@ -1,4 +1,4 @@
-//! What format 1 stored must open in every later release. The fixtures are never regenerated.
+//! What was stored must open in every later release. The fixtures are never regenerated.
 
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -63,6 +63,19 @@ fn a_journal_rolls_a_torn_write_forward() {
     home.write(record_of(&home, "journal"), fixture("journal"));
     home.expect("within-budget", &["condense", "MEMORY.md", "--if-needed"]);
     assert_eq!(home.read("MEMORY.md"), new + &entry(1));
+}
+
+#[test]
+fn the_journal_of_an_edit_is_finished_and_leaves_no_snapshot() {
+    let (old, new) = ("# Notes\n- The door code is 4711.\n- Lunch is at noon.\n", "# Notes\n- Lunch is at noon.\n");
+    for left in [new.to_owned(), [new, &old[new.len()..]].concat()] {
+        let home = Home::new();
+        home.write("MEMORY.md", left);
+        home.write(record_of(&home, "journal"), include_bytes!("../fixtures/format-2/journal"));
+        home.expect("nothing-to-undo", &["undo", "MEMORY.md"]);
+        assert_eq!(home.read("MEMORY.md"), new);
+        assert!(!record_of(&home, "journal").exists());
+    }
 }
 
 #[test]
