@@ -1,7 +1,7 @@
 //! Printing the events that lower layers raise through `tracing`.
 
 use std::fmt::Debug;
-use std::io::{self, Write};
+use std::io;
 
 use tracing::field::Field;
 use tracing::{Event, Level, Metadata, Subscriber};
@@ -10,7 +10,6 @@ use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 use tracing_subscriber::registry::Registry;
 
 use super::output;
-use crate::text::display::inert;
 
 pub fn show_warnings() {
     install(Level::WARN, Messages(|_, message| output::warn(message)));
@@ -37,8 +36,7 @@ fn is_under_journald() -> bool {
 }
 
 fn log_line(level: &Level, message: &str) {
-    let line = format!("{:.0} {level:5} {}\n", jiff::Timestamp::now(), inert(message));
-    let _ = io::stderr().write_all(line.as_bytes());
+    let _ = output::say_aside(&format!("{:.0} {level:5}", jiff::Timestamp::now()), message);
 }
 
 /// Hands on each event's level and message.

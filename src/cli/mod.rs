@@ -18,6 +18,7 @@ mod recall;
 mod status;
 mod transcript;
 mod undo;
+mod width;
 
 use std::io;
 use std::path::PathBuf;

@@ -1,12 +1,15 @@
 //! Printing: JSON lines for scripts, and short text for people, coloured only on a terminal.
+//!
+//! On a terminal, text is folded to its width. Elsewhere each line stays whole, for `grep`.
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::os::fd::AsFd;
 use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
-use unicode_width::UnicodeWidthStr;
 
+use super::width::{self, columns, folded, folded_command, folded_path};
 use crate::config::Config;
 use crate::store::state::{Outcome, Report};
 use crate::text::display::{grouped, inert};
@@ -19,11 +22,54 @@ pub const STRONG: Style = Style::new().bold();
 
 /// As wide as the longest outcome.
 const OUTCOME_WIDTH: usize = 16;
-const TEXT_WIDTH: usize = 100;
+/// Of a terminal that does not say.
+const USUAL_WIDTH: usize = 80;
+const LEAST_WIDTH: usize = 20;
 
-/// Users' text in `line` must have been through `inert`.
-pub fn say(line: impl Display) -> io::Result<()> {
-    writeln!(anstream::stdout().lock(), "{line}")
+/// The columns of standard output: `usize::MAX` unless it is a terminal. See `width` for ways to fit them.
+pub fn width() -> usize {
+    width_of(io::stdout())
+}
+
+fn width_of(stream: impl AsFd + IsTerminal) -> usize {
+    if !stream.is_terminal() {
+        return usize::MAX;
+    }
+    terminal_size::terminal_size_of(stream).map_or(USUAL_WIDTH, |(width, _)| usize::from(width.0).max(LEAST_WIDTH))
+}
+
+/// Each line keeps its indent, and a bullet hangs.
+fn fitted(text: &str, width: usize) -> String {
+    let line = |line: &str| {
+        let plain = anstream::adapter::strip_str(line).to_string();
+        let words = plain.trim_start();
+        let bullet = if words.starts_with(['-', '*', '+']) && words[1..].starts_with(' ') { 2 } else { 0 };
+        folded(line, plain.len() - words.len() + bullet, width)
+    };
+    if text.len() <= width { text.to_owned() } else { Vec::from_iter(text.split('\n').map(line)).join("\n") }
+}
+
+/// A command in backticks stays fit to copy. Users' text must have been through `inert`.
+pub fn say(text: impl Display) -> io::Result<()> {
+    say_whole(fitted(&text.to_string(), width()))
+}
+
+/// `text` is folded under its own start, clear of `label`. Users' text must have been through `inert`.
+pub fn say_after(label: &str, text: impl Display) -> io::Result<()> {
+    say_whole(folded(&format!("{label}{text}"), columns(label), width()))
+}
+
+pub fn say_indented(text: &str) -> io::Result<()> {
+    say_after("  ", inert(text))
+}
+
+/// On a line of its own, whole and fit to copy. It must have been through `inert`.
+pub fn say_path(indent: usize, path: &str) -> io::Result<()> {
+    say_whole(folded_path(path, indent, width()))
+}
+
+fn say_whole(text: impl Display) -> io::Result<()> {
+    writeln!(anstream::stdout().lock(), "{text}")
 }
 
 /// Where prose goes: aside, to standard error, when standard output is taken by data.
@@ -33,14 +79,34 @@ pub struct Voice {
 }
 
 impl Voice {
-    /// Users' text must have been through `inert`.
-    pub fn tell(self, line: impl Display) -> io::Result<()> {
-        if self.is_aside { writeln!(anstream::stderr(), "{line}") } else { say(line) }
+    /// As `say`.
+    pub fn tell(self, text: impl Display) -> io::Result<()> {
+        self.tell_whole(fitted(&text.to_string(), self.width()))
     }
 
+    /// Lines for a file, which a fold would spoil.
     pub fn quote(self, text: &str) -> io::Result<()> {
-        text.lines().try_for_each(|line| self.tell(format!("    {}", inert(line)).trim_end()))
+        text.lines().try_for_each(|line| self.tell_whole(format!("    {}", inert(line)).trim_end()))
     }
+
+    /// A command to be copied, set apart.
+    pub fn command(self, command: &str) -> io::Result<()> {
+        self.tell_whole(folded_command(&inert(command), "    ", self.width()))
+    }
+
+    /// Never folded.
+    pub fn tell_whole(self, text: impl Display) -> io::Result<()> {
+        if self.is_aside { writeln!(anstream::stderr(), "{text}") } else { say_whole(text) }
+    }
+
+    fn width(self) -> usize {
+        if self.is_aside { width_of(io::stderr()) } else { width() }
+    }
+}
+
+/// On standard error, with room left for a short answer on the same line.
+pub fn prompt(question: &str) -> io::Result<()> {
+    write!(anstream::stderr(), "{} ", fitted(question, width_of(io::stderr()) - " yes".len()))
 }
 
 /// A reader that has gone away is no failure of ours.
@@ -65,11 +131,17 @@ pub fn painted(style: Style, text: impl Display) -> String {
 }
 
 pub fn complain(message: &str) {
-    let _ = writeln!(anstream::stderr(), "{} {}", painted(BAD.bold(), "error:"), inert(message));
+    let _ = say_aside(&painted(BAD.bold(), "error:"), message);
 }
 
 pub fn warn(message: &str) {
-    let _ = writeln!(anstream::stderr(), "{} {}", painted(CAUTION.bold(), "warning:"), inert(message));
+    let _ = say_aside(&painted(CAUTION.bold(), "warning:"), message);
+}
+
+/// One message on standard error.
+pub fn say_aside(label: &str, message: &str) -> io::Result<()> {
+    let text = folded(&format!("{label} {}", inert(message)), 2, width_of(io::stderr())) + "\n";
+    anstream::stderr().write_all(text.as_bytes())
 }
 
 /// One line on a terminal that counts a model's chunks.
@@ -92,17 +164,10 @@ pub fn short_path(path: &Path, config: &Config) -> String {
     inert(&from_here.or_else(from_home).as_deref().unwrap_or(path).to_string_lossy())
 }
 
-/// Each column but the last is as wide as its widest cell, whatever its colours.
+/// Nothing is cut: the last column is folded, and a first one that is too wide gets lines of its own.
 pub fn say_table<const N: usize>(heads: [&str; N], rows: &[[String; N]]) -> io::Result<()> {
-    let shown = |cell: &str| anstream::adapter::strip_str(cell).map(UnicodeWidthStr::width).sum::<usize>();
-    let widths: Vec<_> =
-        (0..N).map(|at| rows.iter().map(|row| shown(&row[at])).fold(heads[at].len(), usize::max)).collect();
-    let line = |row: &[String; N]| {
-        let spaces = |at: usize| " ".repeat(if at + 1 < N { widths[at] - shown(&row[at]) } else { 0 });
-        Vec::from_iter((0..N).map(|at| row[at].clone() + &spaces(at))).join("  ")
-    };
-    say(painted(FAINT, line(&heads.map(str::to_owned))))?;
-    rows.iter().try_for_each(|row| say(line(row)))
+    let heads = heads.map(|head| if head.is_empty() { String::new() } else { painted(FAINT, head) });
+    width::table(&[&[heads], rows].concat(), width()).iter().try_for_each(say_whole)
 }
 
 pub fn outcome_style(outcome: Outcome) -> Style {
@@ -113,19 +178,6 @@ pub fn outcome_style(outcome: Outcome) -> Style {
     }
 }
 
-/// Indented, and folded at spaces on a terminal. Elsewhere it stays one line, for `grep`.
-pub fn say_indented(text: &str) -> io::Result<()> {
-    let width = if io::stdout().is_terminal() { TEXT_WIDTH } else { usize::MAX };
-    let mut line = String::from(" ");
-    for word in inert(text).split(' ') {
-        if line.len() > 1 && line.width() + word.width() >= width {
-            say(std::mem::replace(&mut line, String::from(" ")))?;
-        }
-        line = line + " " + word;
-    }
-    say(line)
-}
-
 /// The outcome, the file and its sizes on one line after `prefix`, and the detail under them.
 pub fn say_report(prefix: &str, report: &Report, config: &Config) -> io::Result<()> {
     let sizes = match (report.old_bytes, report.new_bytes) {
@@ -134,6 +186,13 @@ pub fn say_report(prefix: &str, report: &Report, config: &Config) -> io::Result<
         _ => String::new(),
     };
     let outcome = painted(outcome_style(report.outcome), format!("{:OUTCOME_WIDTH$}", report.outcome.name()));
-    say(format_args!("{prefix}{outcome}  {}{sizes}", painted(STRONG, short_path(&report.path, config))))?;
+    let name = painted(STRONG, short_path(&report.path, config));
+    let line = format!("{prefix}{outcome}  {name}{sizes}");
+    if columns(&line) <= width() {
+        say_whole(line)?;
+    } else {
+        say(format!("{prefix}{outcome}{sizes}"))?;
+        say_path(2, &name)?;
+    }
     say_indented(&report.detail)
 }

@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::exit::{Abort, Exit};
 use super::flags::RuleFlags;
 use super::output::{self, FAINT, GOOD, STRONG, painted, say, say_indented};
+use super::width::cut;
 use crate::config::Config;
 use crate::config::rules::Rules;
 use crate::memory::layout::{Form, Order, Region, RegionKind};
@@ -17,7 +18,7 @@ use crate::memory::plan::{Fate, Plan};
 use crate::memory::room::Basis;
 use crate::ops::{Context, Stop};
 use crate::store::state::{Report, lossy};
-use crate::text::display::{as_sentence, clipped, grouped, inert};
+use crate::text::display::{as_sentence, grouped, inert};
 use crate::text::secrets;
 
 const BAR_WIDTH: usize = 72;
@@ -221,7 +222,7 @@ fn say_rows(plan: &Plan, rows: &[Row], most: usize) -> io::Result<()> {
         let more = (row.count > 1).then(|| painted(FAINT, format_args!(" and {} more", grouped(row.count - 1))));
         let ((style, mark, verb), more) = (row.look.legend(), more.unwrap_or_default());
         let (label, reason) =
-            (inert(&clipped(&label, LABEL_WIDTH)), painted(FAINT, format_args!("{:REASON_WIDTH$}", row.reason)));
+            (cut(&inert(&label), LABEL_WIDTH), painted(FAINT, format_args!("{:REASON_WIDTH$}", row.reason)));
         say(format_args!("  {} {verb:9} {:>9}  {reason}  {label}{more}", painted(style, mark), grouped(row.bytes)))?;
     }
     if rows.len() > most {

@@ -201,7 +201,8 @@ fn report(arguments: &Arguments, name: &str, Shrinking { report, engine, setback
     } else {
         in_words(arguments, name, report, detail.as_deref())
     };
-    output::unless_closed(Voice { is_aside: !arguments.in_place && arguments.out_file().is_none() }.tell(text))?;
+    let voice = Voice { is_aside: !arguments.in_place && arguments.out_file().is_none() };
+    output::unless_closed(if arguments.json { voice.tell_whole(text) } else { voice.tell(text) })?;
     match setback {
         Some(Stop(outcome, _)) => Ok((*outcome).into()),
         _ if report.over_budget || report.refused => Ok(Exit::Skipped),

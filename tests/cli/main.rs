@@ -35,4 +35,5 @@ mod transcript_properties;
 mod transcript_pruning;
 mod transcript_summaries;
 mod undo;
+mod widths;
 mod word_lists;

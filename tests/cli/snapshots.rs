@@ -4,7 +4,6 @@ use std::fs;
 use std::path::Path;
 
 use insta::assert_snapshot;
-use regex::Regex;
 use serde_json::Value;
 
 use crate::support::Home;
@@ -28,13 +27,7 @@ fn home_with((sample, budget): (&'static str, &str)) -> (Home, &'static str) {
     (home, name)
 }
 
-/// The text without what differs from one run to the next.
-fn steady(home: &Home, text: &str) -> String {
-    let time = Regex::new(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[.\d]*Z?").unwrap();
-    time.replace_all(text, "[time]").replace(home.root.to_str().unwrap(), "[home]")
-}
-
-/// Each command, as it would look in a terminal. JSON gets a line for each field.
+/// Each command, with its output piped. JSON gets a line for each field.
 fn session(home: &Home, commands: &[&str]) -> String {
     let shown = |command: &&str| {
         let ran = home.run(&command.split(' ').collect::<Vec<_>>());
@@ -42,7 +35,7 @@ fn session(home: &Home, commands: &[&str]) -> String {
         let out = if command.ends_with("--json") { ran.out.lines().map(pretty).collect() } else { ran.out };
         format!("$ memcondense {command}\n{out}{}[exit {}]\n\n", ran.err, ran.exit)
     };
-    steady(home, &commands.iter().map(shown).collect::<String>())
+    home.steady(&commands.iter().map(shown).collect::<String>())
 }
 
 #[test]
@@ -68,7 +61,7 @@ fn each_shape_is_planned_and_condensed() {
 fn archive() {
     let (home, name) = home_with(SHAPES[2]);
     home.expect("condensed", &["condense", name]);
-    assert_snapshot!(steady(&home, &home.read("newest-first.archive.md")));
+    assert_snapshot!(home.steady(&home.read("newest-first.archive.md")));
 }
 
 #[test]

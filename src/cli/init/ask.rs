@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 /// `None` if the input has ended.
 pub fn line(question: &str) -> io::Result<Option<String>> {
-    write!(io::stderr(), "{question} ")?;
+    crate::cli::output::prompt(question)?;
     let mut answer = String::new();
     match io::stdin().read_line(&mut answer) {
         Ok(1..) => Ok(Some(answer.trim().to_owned())),

@@ -116,7 +116,7 @@ impl<'a> UserUnit<'a> {
 
     fn tell_by_hand(&self, voice: Voice) -> io::Result<()> {
         voice.tell("\nTo run the daemon without systemd, start this in a terminal or under any supervisor:\n")?;
-        voice.quote(&self.by_hand)?;
+        voice.command(&self.by_hand)?;
         if !self.variables.is_empty() {
             voice.tell(format_args!(
                 "\nFor the model, it needs these as your shell has them: {}",

@@ -5,6 +5,7 @@ pub mod daemon;
 pub mod diaries;
 pub mod git;
 pub mod model;
+pub mod terminal;
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
