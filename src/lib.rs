@@ -43,6 +43,7 @@ pub use config::ConfigError;
 pub use ops::fuzzing;
 pub use ops::library::{Options, condense, recall, undo};
 pub use ops::recall::{Hit, RecallError};
+pub use ops::setup::uninstall::{Removal, RemovalOutcome, uninstall};
 pub use store::state::{Outcome, Report};
 pub use summarise::model::{DroppedBullet, Tally};
 pub use text::size::{Size, SizeError, Unit};

@@ -18,6 +18,7 @@ mod recall;
 mod status;
 mod transcript;
 mod undo;
+mod uninstall;
 mod width;
 
 use std::io;
@@ -47,6 +48,8 @@ struct Cli {
 enum Command {
     /// Find your agents' memory files, write a configuration and start the service
     Init(init::Arguments),
+    /// Take away the service that `init` set up; memory files and archives stay
+    Uninstall(uninstall::Arguments),
     /// Watch the configured files and condense them, in the foreground
     Daemon,
     /// Bring files within their budgets, moving what leaves to an archive
@@ -124,6 +127,7 @@ fn dispatch(cli: Cli) -> Result<Exit, Abort> {
     let context = || config().map(|config| Context { progress: output::show_progress, ..Context::new(config) });
     match cli.command {
         Command::Init(arguments) => init::run(&arguments, cli.config.as_deref()),
+        Command::Uninstall(arguments) => uninstall::run(&arguments, cli.config.as_deref()),
         Command::Daemon => Ok(crate::daemon::run(config()?).map(|()| Exit::Done)?),
         Command::Condense(arguments) => condense::run(arguments, &context()?),
         Command::Plan(arguments) => plan::run(arguments, &context()?),

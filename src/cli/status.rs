@@ -61,6 +61,7 @@ pub fn watched_files(config: &Config) -> Vec<PathBuf> {
     for (path, why) in &survey.passed_over {
         output::warn(&format!("{} is not watched: {why}", short_path(path, config)));
     }
+    survey.unmatched.iter().for_each(|sentence| output::warn(sentence));
     survey.into_names()
 }
 

@@ -5,6 +5,7 @@ pub mod engines;
 mod fingerprint;
 pub mod folders;
 pub mod pattern;
+pub mod places;
 pub mod profiles;
 pub mod rules;
 pub mod watch;
@@ -107,7 +108,7 @@ impl Config {
             settings.check(&folder).map_err(|problem| format!("in [engines.{name}]: {problem}"))?;
         }
         for watch in &mut self.watch {
-            watch.resolve(self.folders.home.as_deref(), &folder)?;
+            watch.resolve(self.folders.home.as_deref(), &folder, &self.profiles)?;
         }
         self.model(&self.engine)?;
         for watch in &self.watch {

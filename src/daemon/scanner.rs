@@ -28,6 +28,7 @@ pub struct FolderScan {
     /// The folders and links that the files were reached through, or will be.
     pub landmarks: BTreeSet<PathBuf>,
     pub passed_over: BTreeMap<PathBuf, String>,
+    pub unmatched: Vec<String>,
     /// Why some folders or files must be polled.
     pub polling: Option<String>,
     /// Folders were still coming or going when it ended.
@@ -72,6 +73,7 @@ impl Scanner {
                     files,
                     landmarks: survey.folders,
                     passed_over: survey.passed_over,
+                    unmatched: survey.unmatched,
                     is_unsettled,
                 };
             }

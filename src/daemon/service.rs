@@ -54,6 +54,7 @@ pub struct Service {
     refused_reload: Option<String>,
     polling: Option<String>,
     passed_over: BTreeMap<PathBuf, String>,
+    unmatched: Vec<String>,
     last_scan: Timestamp,
 }
 
@@ -76,6 +77,7 @@ impl Service {
             refused_reload: None,
             polling: None,
             passed_over: BTreeMap::new(),
+            unmatched: Vec::new(),
             last_scan: Timestamp::UNIX_EPOCH,
         }
     }
@@ -162,6 +164,10 @@ impl Service {
             let path = inert(&path.to_string_lossy());
             tracing::warn!(path, "{path} is not watched: {}", inert(why));
         }
+        for sentence in scan.unmatched.iter().filter(|sentence| !self.is_ready || !self.unmatched.contains(sentence)) {
+            tracing::warn!("{}", inert(sentence));
+        }
+        self.unmatched = scan.unmatched;
         if let Some(why) = scan.polling.as_ref().filter(|_| self.polling.is_none()) {
             tracing::warn!("polling every {}, because {}", humantime::format_duration(poll), inert(why));
         }

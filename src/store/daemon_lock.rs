@@ -6,6 +6,8 @@ use std::path::Path;
 
 use super::disk::{lock_soon, make_private_folder, open_lock};
 use super::error::{Doing, WriteError};
+use super::holders;
+use crate::config::rules::real_path;
 
 const FILE_NAME: &str = "daemon.lock";
 
@@ -30,6 +32,11 @@ pub fn take(state_folder: &Path) -> Result<Option<DaemonLock>, WriteError> {
     // The number is a courtesy, and a full disk is no reason not to start.
     let _ = file.set_len(0).and_then(|()| writeln!(file, "{}", std::process::id()));
     Ok(Some(DaemonLock(file)))
+}
+
+/// The daemon's number, if it is sure to mean the daemon here too. One that was written in a container does not.
+pub fn certain_pid(state_folder: &Path) -> Option<u32> {
+    running(state_folder)?.pid.filter(|&pid| holders::has_open(pid, &real_path(&state_folder.join(FILE_NAME))))
 }
 
 pub fn running(state_folder: &Path) -> Option<Running> {

@@ -2,8 +2,8 @@
 //! git attributes.
 
 use std::fs::{self, File, Permissions};
-use std::io::Write;
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::Path;
 
 use tempfile::NamedTempFile;
@@ -21,6 +21,29 @@ pub fn create(path: &Path, text: &str) -> Result<(), WriteError> {
 /// A reader sees the old content or the new, never a part.
 pub fn replace(path: &Path, text: &str) -> Result<(), WriteError> {
     staged(path, text)?.persist(path).map(drop).map_err(|refused| refused.error).doing("write", path)
+}
+
+/// For a file that its owner edits too, and that must still hold `old`. A link to it, its owner and its mode stay.
+pub fn amend(path: &Path, old: &[u8], new: &[u8]) -> Result<(), WriteError> {
+    let amended = || {
+        let real = path.canonicalize()?;
+        let found = open_without_blocking(File::options().write(true), 0, &real)?.metadata()?;
+        let mut file = NamedTempFile::new_in(folder_of(&real))?;
+        file.write_all(new)?;
+        // Only root can give a file away, and nobody else needs to.
+        let _ = fchown(&file, Some(found.uid()), Some(found.gid()));
+        file.as_file().set_permissions(found.permissions())?;
+        file.as_file().sync_data()?;
+        if fs::read(&real)? != old {
+            return Err(io::Error::other("it was edited meanwhile"));
+        }
+        file.persist(real).map(drop).map_err(|refused| refused.error)
+    };
+    amended().doing("write", path)
+}
+
+pub fn remove(path: &Path) -> Result<(), WriteError> {
+    fs::remove_file(path).doing("remove", path)
 }
 
 /// For a file that has other lines in it, or may have. A link is not followed.

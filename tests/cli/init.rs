@@ -10,8 +10,8 @@ use crate::support::model::{MockModel, Wire};
 use crate::support::{BINARY, Home, Ran, wait_until};
 
 pub const CONFIG: &str = ".config/memcondense/config.toml";
-const UNIT: &str = ".config/systemd/user/memcondense.service";
-const OPENCLAW: &str = ".openclaw/workspace/MEMORY.md";
+pub const UNIT: &str = ".config/systemd/user/memcondense.service";
+pub const OPENCLAW: &str = ".openclaw/workspace/MEMORY.md";
 
 /// `systemctl` notes its arguments, and fails if its command is `refused`.
 pub fn home_with_systemd(refused: &str) -> Home {
@@ -22,7 +22,7 @@ pub fn home_with_systemd(refused: &str) -> Home {
     home
 }
 
-fn init(home: &Home, arguments: &[&str], answer: &str) -> Ran {
+pub fn init(home: &Home, arguments: &[&str], answer: &str) -> Ran {
     let mut command = home.command(&[&["init"], arguments].concat());
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().unwrap();
@@ -111,7 +111,7 @@ fn nothing_is_written_without_a_yes() {
 }
 
 #[test]
-fn a_users_configuration_and_unit_stay_and_no_model_is_called() {
+fn a_users_settings_and_unit_stay_and_no_model_is_called() {
     let (home, model) = (home_with_systemd(""), MockModel::start(Wire::OpenAi, |call| call.faithful()));
     let own = format!("engine = \"mock\"\n[[watch]]\npaths = [\"~/notes.md\"]\n{}", model.table());
     home.configure(&own);
@@ -120,7 +120,8 @@ fn a_users_configuration_and_unit_stay_and_no_model_is_called() {
     let ran = init(&home, &["--yes"], "");
     assert!(ran.exit == 0 && ran.out.contains("1 file that it leaves out"), "{ran:?}");
     assert!(ran.out.contains("\"~/.openclaw/workspace*/MEMORY.md\""));
-    assert_eq!([home.read(CONFIG), home.read(UNIT)], [own.as_str(), "[Service]\nExecStart=/opt/mine\n"]);
+    assert!(home.read(CONFIG).starts_with(&own) && home.rows(&["status"]).len() == 2);
+    assert_eq!(home.read(UNIT), "[Service]\nExecStart=/opt/mine\n");
     assert!(model.calls().is_empty());
 }
 

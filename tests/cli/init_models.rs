@@ -161,14 +161,19 @@ fn a_key_is_copied_only_for_a_service_after_a_yes_and_only_its_owner_can_read_it
     assert!(![ran.out, ran.err, machine.home.read(CONFIG)].concat().contains("doors"));
     assert!(machine.home.read(ENVIRONMENT).starts_with("MINE=1\n"));
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+
+    assert!(machine.home.run(&["uninstall"]).out.contains("copy of OPENAI_API_KEY."));
+    assert_eq!(machine.home.read(ENVIRONMENT), "MINE=1\n");
+    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }
 
 #[test]
-fn a_configuration_that_exists_is_left_for_its_owner_to_add_to() {
+fn a_configuration_that_exists_gets_the_model_unless_it_has_one() {
     let machine = Machine::new();
-    machine.home.configure("# Mine\n");
+    machine.home.configure("# Mine\nengine = 'builtin' # For now\n");
     let ran = machine.init(&[], "3\ny\n");
-    assert!(ran.out.contains("    [engines.ollama]\n") && machine.home.read(CONFIG) == "# Mine\n", "{ran:?}");
+    assert!(ran.out.contains("    [engines.ollama]\n") && machine.test_as_a_service(), "{ran:?}");
+    assert!(machine.home.read(CONFIG).starts_with("# Mine\nengine = \"ollama\" # For now\n"));
     machine.home.configure(&machine.gateway.table());
     let ran = machine.init(&[], "y\n");
     assert!(ran.exit == 0 && !ran.err.contains("Type a number"), "{ran:?}");

@@ -4,6 +4,7 @@ mod ask;
 mod model;
 mod preview;
 mod service;
+mod settings;
 
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
@@ -14,17 +15,15 @@ use super::exit::{Abort, Exit};
 use super::output::{self, Voice, short_path};
 use crate::config::Config;
 use crate::config::folders::Folders;
-use crate::ops::discover;
 use crate::ops::setup::git::GitSetup;
 use crate::ops::setup::offers::Offer;
-use crate::ops::setup::{self, search};
-use crate::store::own_files;
-use crate::text::display::counted;
+use crate::ops::setup::search;
 use service::UserUnit;
+use settings::Settings;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// Search these folders too, at any depth. The hosts' own places in the home folder are always searched
+    /// Search these folders at any depth, and watch projects made there later. The hosts' own places in the home folder are always searched
     #[arg(value_name = "FOLDER")]
     folders: Vec<PathBuf>,
     /// Do not ask, and so choose no model
@@ -50,67 +49,41 @@ pub fn run(arguments: &Arguments, named: Option<&Path>) -> Result<Exit, Abort> {
     let voice = Voice { is_aside: arguments.json };
     let file = named.and_then(|named| std::path::absolute(named).ok()).or_else(|| current.folders.config_file());
     let file = file.ok_or_else(|| Abort::Usage("there is no place for a configuration; set HOME".to_owned()))?;
-    let exists = file.symlink_metadata().is_ok();
 
-    let searched = arguments.folders.iter().map(|folder| existing_folder(folder)).collect::<Result<Vec<_>, _>>()?;
-    let patterns = search::patterns(&current, &searched)?;
-    let patterns: Vec<&str> = patterns.iter().map(String::as_str).collect();
-    if patterns.is_empty() && current.watch.is_empty() {
-        voice.tell("Found no memory files. Name the folders that hold your projects: memcondense init ~/code")?;
+    let mut searched = arguments.folders.iter().map(|folder| existing_folder(folder)).collect::<Result<Vec<_>, _>>()?;
+    for folder in searched.iter().filter(|folder| current.watch.iter().any(|watch| watch.excludes(folder))) {
+        output::warn(&format!("{} is left out by an `exclude` in the configuration", short_path(folder, &current)));
+    }
+    searched.extend(search::project_folders(&current));
+    let missing = search::missing(&current, &searched)?;
+    if missing.is_empty() && current.watch.is_empty() {
+        voice.tell("Found no memory files. Name the folders that hold your projects: `memcondense init ~/code`")?;
         return Ok(if arguments.dry_run { Exit::Done } else { Exit::Skipped });
     }
-    let text_with = |model: Option<&Offer>| {
-        let model = model.map(|model| (model.engine, model.table()));
-        (!exists).then(|| setup::configuration(patterns.iter().copied(), model))
-    };
-    let config = match &text_with(None) {
-        Some(text) => Config::parse(text, Some(file.clone()), current.folders.clone())?,
-        None => current,
-    };
-    preview::say(&config, arguments.json)?;
+    preview::say(&Settings::plan(&file, &current, &missing, None)?.config, arguments.json)?;
     if searched.is_empty() {
-        voice.tell("\nProjects were not searched. To add theirs, name their folder: memcondense init ~/code")?;
+        voice.tell("\nProjects were not searched. To add theirs, name their folder: `memcondense init ~/code`")?;
     }
 
-    let model = offer_model(arguments, &config, voice)?;
-    let new_text = text_with(model.as_ref());
-    let shown = short_path(&file, &config);
-    match &new_text {
-        Some(text) => {
-            voice.tell(format_args!("\nTo write to {shown}:\n"))?;
-            voice.quote(text)?;
-        }
-        None => {
-            voice.tell(format_args!("\n{shown} exists, and stays as it is."))?;
-            tell_unwatched(&patterns, &config, voice)?;
-            if let Some(model) = &model {
-                voice.tell(format_args!(
-                    "To use the model, set `engine = \"{}\"` at its top, and add:\n",
-                    model.engine
-                ))?;
-                voice.quote(&model.table())?;
-            }
-        }
-    }
-    let variables = model.map(|model| model.variables).unwrap_or_default();
-    let service = UserUnit::plan(&file, &config, variables, !arguments.no_service)?;
+    let model = offer_model(arguments, &current, voice)?;
+    let settings = Settings::plan(&file, &current, &missing, model.as_ref())?;
+    settings.tell_plan(&current, voice)?;
+    let (config, variables) = (&settings.config, model.map(|model| model.variables).unwrap_or_default());
+    let service = UserUnit::plan(&file, config, variables, !arguments.no_service)?;
     service.tell_plan(voice)?;
     if arguments.dry_run {
-        offer_git_setup(&config, voice, false)?;
+        offer_git_setup(config, voice, false)?;
         voice.tell("\nThis was a dry run: nothing was written.")?;
         return Ok(Exit::Done);
     }
-    if !arguments.yes && (new_text.is_some() || service.will_install()) && !is_agreed()? {
+    if !arguments.yes && (settings.will_write() || service.will_install()) && !is_agreed()? {
         voice.tell("Nothing was written.")?;
         return Ok(Exit::Skipped);
     }
     service.save_variables(voice)?;
-    if let Some(text) = &new_text {
-        own_files::create(&file, text)?;
-        voice.tell(format_args!("\nWrote {shown}."))?;
-    }
-    let exit = service.install(voice)?;
-    Ok(exit.max(offer_git_setup(&config, voice, !arguments.yes)?))
+    settings.write(voice)?;
+    let exit = service.install(settings.will_write(), voice)?;
+    Ok(exit.max(offer_git_setup(config, voice, !arguments.yes)?))
 }
 
 /// Models are not even looked for unless a person is there to answer: a script's `y` was written for another question.
@@ -120,9 +93,9 @@ fn offer_model(arguments: &Arguments, config: &Config, voice: Voice) -> io::Resu
     }
     if arguments.yes || arguments.dry_run || !io::stdin().is_terminal() {
         voice.tell(
-            "\nThe built-in engine will write the summaries, and nothing leaves this machine. A model keeps more",
+            "\nThe built-in engine will write the summaries, and nothing leaves this machine. A model keeps more \
+            facts: to be offered one, run `memcondense init` in a terminal, without --yes or --dry-run.",
         )?;
-        voice.tell("facts: to be offered one, run `memcondense init` in a terminal, without --yes or --dry-run.")?;
         return Ok(None);
     }
     model::choose()
@@ -151,24 +124,6 @@ fn offer_git_setup(config: &Config, voice: Voice, may_ask: bool) -> Result<Exit,
 fn existing_folder(folder: &Path) -> Result<PathBuf, Abort> {
     let real = folder.canonicalize().ok().filter(|real| real.is_dir());
     real.ok_or_else(|| Abort::Usage(format!("{} is not a folder; name one that holds projects", folder.display())))
-}
-
-fn tell_unwatched(patterns: &[&str], config: &Config, voice: Voice) -> Result<(), Abort> {
-    let watched = discover::survey(config).files;
-    let (mut missing, mut count) = (Vec::new(), 0);
-    for &pattern in patterns {
-        let alone = Config::parse(&setup::watch_table([pattern]), None, config.folders.clone())?;
-        let is_left_out =
-            |file: &&PathBuf| !watched.contains_key(*file) && !config.watch.iter().any(|watch| watch.excludes(file));
-        let left_out = discover::survey(&alone).files.keys().filter(is_left_out).count();
-        missing.extend((left_out > 0).then_some(pattern));
-        count += left_out;
-    }
-    if count > 0 {
-        voice.tell(format_args!("To watch {} that it leaves out, add:\n", counted(count, "file", "files")))?;
-        voice.quote(&setup::watch_table(missing))?;
-    }
-    Ok(())
 }
 
 fn is_agreed() -> Result<bool, Abort> {

@@ -2,18 +2,19 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use crate::cli::exit::{Abort, Exit};
 use crate::cli::output::{Voice, short_path};
 use crate::config::Config;
+use crate::ops::setup::reload::{self, Reload};
+use crate::ops::setup::systemd::{self, systemctl};
 use crate::ops::setup::unit;
-use crate::store::{daemon_lock, own_files};
-use crate::text::decode;
-use crate::text::display::inert;
+use crate::store::daemon_lock::{self, Running};
+use crate::store::own_files;
 
 pub struct UserUnit<'a> {
     config: &'a Config,
+    config_file: &'a Path,
     /// `None` without systemd.
     unit_file: Option<PathBuf>,
     /// `None` if the user wrote the unit that is there.
@@ -26,20 +27,13 @@ pub struct UserUnit<'a> {
 
 impl<'a> UserUnit<'a> {
     pub fn plan(
-        config_file: &Path,
+        config_file: &'a Path,
         config: &'a Config,
         variables: Vec<(String, String)>,
         is_wanted: bool,
     ) -> Result<Self, Abort> {
-        let path = std::env::var_os("PATH").unwrap_or_default();
-        let has_systemd = std::env::split_paths(&path).any(|folder| folder.join("systemctl").is_file());
-        let config_home = config.folders.config_home.as_ref().filter(|_| is_wanted && has_systemd);
-        let unit_file = config_home.map(|folder| folder.join("systemd/user").join(unit::NAME));
-        // A link is a masked unit, or one that the user keeps elsewhere.
-        let is_ours = |file: &&PathBuf| {
-            !file.is_symlink()
-                && (!file.exists() || std::fs::read_to_string(file).is_ok_and(|text| text.starts_with(unit::MARK)))
-        };
+        let unit_file = unit::file(&config.folders).filter(|_| is_wanted && systemd::is_installed());
+        let is_ours = |file: &&PathBuf| !unit::is_the_users(file);
         let binary = std::env::current_exe()
             .map_err(|error| Abort::Usage(format!("cannot tell where this program is ({error}); check /proc")))?;
         let text = unit_file.as_ref().filter(is_ours).map(|_| unit::text(&binary, config_file, &config.folders));
@@ -47,7 +41,7 @@ impl<'a> UserUnit<'a> {
             Some(usual) if usual == config_file => "memcondense daemon".to_owned(),
             _ => format!("memcondense daemon --config '{}'", config_file.to_string_lossy().replace('\'', r"'\''")),
         };
-        Ok(Self { config, unit_file, text, by_hand, variables })
+        Ok(Self { config, config_file, unit_file, text, by_hand, variables })
     }
 
     pub fn will_install(&self) -> bool {
@@ -80,16 +74,27 @@ impl<'a> UserUnit<'a> {
             voice.tell("\nA service does not get your shell's variables.")?;
             voice.tell(format_args!("To copy to {file}, which only you can read: {names}"))?;
         }
+        let running = self.running();
+        if let Some(Running { pid }) = running {
+            let pid = pid.map(|pid| format!(" (pid {pid})")).unwrap_or_default();
+            voice.tell(format_args!("\nThe daemon is already running{pid}."))?;
+        }
+        let start = if running.is_some() { "restart" } else { "start" };
         match (self.unit_file.as_ref().map(|file| short_path(file, self.config)), &self.text) {
-            (Some(file), Some(_)) => voice.tell(format_args!("\nTo write, enable and start: {file}")),
-            (Some(file), None) => voice.tell(format_args!("\nTo enable and start as it is: {file}")),
+            (Some(file), Some(_)) => voice.tell(format_args!("\nTo write, enable and {start}: {file}")),
+            (Some(file), None) => voice.tell(format_args!("\nTo enable and {start} as it is: {file}")),
             (None, _) => Ok(()),
         }
     }
 
-    pub fn install(&self, voice: Voice) -> Result<Exit, Abort> {
+    fn running(&self) -> Option<Running> {
+        daemon_lock::running(&self.config.state_folder)
+    }
+
+    /// `is_changed` says whether the configuration has just been written.
+    pub fn install(&self, is_changed: bool, voice: Voice) -> Result<Exit, Abort> {
         let Some(file) = &self.unit_file else {
-            self.tell_by_hand(voice)?;
+            self.go_without(is_changed, voice)?;
             return Ok(Exit::Done);
         };
         if let Some(text) = &self.text {
@@ -98,25 +103,41 @@ impl<'a> UserUnit<'a> {
         }
         if let Err(why) = systemctl(&["daemon-reload"]) {
             voice.tell(format_args!("\nThe service was not started, because systemd did not answer: {why}"))?;
-            voice.tell("From a login that has it, run: systemctl --user enable --now memcondense")?;
-            self.tell_by_hand(voice)?;
+            voice.tell("From a login that has it, run `systemctl --user enable --now memcondense`.")?;
+            self.go_without(is_changed, voice)?;
             return Ok(Exit::Done);
         }
-        let was_running = daemon_lock::running(&self.config.state_folder).is_some();
-        let restarted = if was_running { systemctl(&["try-restart", unit::NAME]) } else { Ok(()) };
-        if let Err(why) = restarted.and_then(|()| systemctl(&["enable", "--now", unit::NAME])) {
+        let before = self.running();
+        let restarted = if before.is_some() { systemctl(&["try-restart", unit::NAME]) } else { Ok(()) };
+        // One that outlives a restart is not the unit's, and a second would only fail on its lock.
+        let is_by_hand = before.is_some() && self.running() == before;
+        let enable: &[&str] = if is_by_hand { &["enable", unit::NAME] } else { &["enable", "--now", unit::NAME] };
+        if let Err(why) = restarted.and_then(|()| systemctl(enable)) {
             voice.tell(format_args!("\nThe service did not start: {why}"))?;
             voice.tell("`journalctl --user -u memcondense` says why.")?;
             return Ok(Exit::Failed);
         }
+        if is_by_hand {
+            self.go_without(is_changed, voice)?;
+            voice.tell(
+                "\nThe service is enabled, but that daemon was started some other way. To hand over, stop it and run \
+                `systemctl --user start memcondense`.",
+            )?;
+            return Ok(Exit::Done);
+        }
         voice.tell("\nThe service is running. `memcondense status` shows each file.")?;
-        voice.tell("To keep it running while you are logged out, run: loginctl enable-linger")?;
+        voice.tell("To keep it running while you are logged out, run `loginctl enable-linger`.")?;
         Ok(Exit::Done)
     }
 
-    fn tell_by_hand(&self, voice: Voice) -> io::Result<()> {
-        voice.tell("\nTo run the daemon without systemd, start this in a terminal or under any supervisor:\n")?;
-        voice.command(&self.by_hand)?;
+    /// Has a daemon that is running take the new settings, or says how to start one.
+    fn go_without(&self, is_changed: bool, voice: Voice) -> io::Result<()> {
+        if self.running().is_none() {
+            voice.tell("\nTo run the daemon without systemd, start this in a terminal or under any supervisor:\n")?;
+            voice.command(&self.by_hand)?;
+        } else if is_changed {
+            self.reload(voice)?;
+        }
         if !self.variables.is_empty() {
             voice.tell(format_args!(
                 "\nFor the model, it needs these as your shell has them: {}",
@@ -125,15 +146,21 @@ impl<'a> UserUnit<'a> {
         }
         Ok(())
     }
-}
 
-/// On failure, what it said.
-fn systemctl(arguments: &[&str]) -> Result<(), String> {
-    let run = Command::new("systemctl").arg("--user").args(arguments).stdin(Stdio::null()).output();
-    let output = run.map_err(|error| error.to_string())?;
-    match decode::lossy(&output.stderr).lines().next() {
-        _ if output.status.success() => Ok(()),
-        Some(line) => Err(inert(line)),
-        None => Err(output.status.to_string()),
+    fn reload(&self, voice: Voice) -> io::Result<()> {
+        match reload::ask(self.config, self.config_file) {
+            Reload::Asked => voice.tell("Told the daemon to reload it. `memcondense status` shows each file."),
+            Reload::ReadsAnother(file) => {
+                let file = short_path(&file, self.config);
+                voice.tell(format_args!(
+                    "\nThe daemon reads {file} instead. To change over, stop it and start this:\n"
+                ))?;
+                voice.command(&self.by_hand)
+            }
+            Reload::OutOfReach => voice.tell(
+                "\nThe daemon could not be told from here. To have it reload, send it SIGHUP or run \
+                `systemctl --user reload memcondense`.",
+            ),
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Which files on the disk the configuration's patterns name, and which folders must be watched to see that change.
 
 mod steps;
+mod unmatched;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
@@ -32,6 +33,8 @@ pub struct Survey {
     pub turning_points: BTreeSet<PathBuf>,
     /// What a pattern names but was not taken, with the cause and the remedy.
     pub passed_over: BTreeMap<PathBuf, String>,
+    /// A sentence for each path in the configuration that leads to no file.
+    pub unmatched: Vec<String>,
 }
 
 /// Each watched file once, as its pattern names it, in order. Archives are left out.
@@ -40,18 +43,25 @@ pub fn watched_files(config: &Config) -> Vec<PathBuf> {
 }
 
 pub fn survey(config: &Config) -> Survey {
-    let patterns = || config.watch.iter().flat_map(|watch| &watch.patterns);
-    let roots: Vec<PathBuf> = patterns().filter_map(|pattern| pattern.root.canonicalize().ok()).collect();
+    let patterns = config.watch.iter().flat_map(Watch::patterns);
+    let roots: Vec<PathBuf> = patterns.filter_map(|pattern| pattern.root.canonicalize().ok()).collect();
     let templates = config.watch.iter().map(|watch| &watch.archive);
     let has_renamed_archives = (templates.chain(config.profiles.all.iter().map(|profile| &profile.archive)).flatten())
         .any(|template| template.ends_with(".md") && !is_archive(Path::new(template)));
-    let mut survey = Survey::default();
+    let (mut survey, mut empty) = (Survey::default(), Vec::new());
     for (index, watch) in config.watch.iter().enumerate() {
-        for pattern in &watch.patterns {
-            let steps = Steps::of(pattern);
-            Walk { survey: &mut survey, roots: &roots, has_renamed_archives, watch, index, steps }.run(&pattern.root);
+        for place in &watch.places {
+            let mut has_met_any = false;
+            for pattern in &place.patterns {
+                let (survey, steps) = (&mut survey, Steps::of(pattern));
+                let mut walk = Walk { survey, roots: &roots, has_renamed_archives, watch, index, steps, has_met_any };
+                walk.run(&pattern.root);
+                has_met_any = walk.has_met_any;
+            }
+            empty.extend((!has_met_any).then_some(place));
         }
     }
+    survey.unmatched = unmatched::explain(&empty, config);
     // One watch may follow a link that another does not.
     let Survey { files, passed_over, .. } = &mut survey;
     passed_over.retain(|named, _| !files.contains_key(&real_path(named)));
@@ -83,7 +93,7 @@ pub struct Sieve(Vec<Steps>);
 
 impl Sieve {
     pub fn of(config: &Config) -> Self {
-        Self(config.watch.iter().flat_map(|watch| &watch.patterns).map(Steps::of).collect())
+        Self(config.watch.iter().flat_map(Watch::patterns).map(Steps::of).collect())
     }
 
     pub fn could_matter(&self, path: &Path, is_folder: bool) -> bool {
@@ -100,6 +110,8 @@ struct Walk<'a> {
     watch: &'a Watch,
     index: usize,
     steps: Steps,
+    /// A file was taken, or something was passed over and is reported as that.
+    has_met_any: bool,
 }
 
 struct Folder {
@@ -172,7 +184,7 @@ impl Walk<'_> {
             self.survey.await_missing(&wanted);
             if should_be_a_file {
                 let why = format!("it is a link to {}, which cannot be reached; mend the link", wanted.display());
-                self.survey.passed_over.insert(named.to_owned(), why);
+                self.pass_over(named, why);
             }
         }
         target
@@ -191,7 +203,7 @@ impl Walk<'_> {
             let target = target.display();
             let why =
                 format!("it is a link to {target}, {objection}; set follow_links = true in its [[watch]] to follow it");
-            self.survey.passed_over.insert(named.to_owned(), why);
+            self.pass_over(named, why);
         }
         objection.is_none() && !self.watch.excludes(target)
     }
@@ -200,6 +212,7 @@ impl Walk<'_> {
         if is_archive(&real) || self.has_renamed_archives && archive::introduction(&real).is_some() {
             return;
         }
+        self.has_met_any = true;
         if named != real {
             self.survey.folders.extend(real.parent().map(Path::to_owned));
         }
@@ -212,7 +225,12 @@ impl Walk<'_> {
 
     fn cannot_read(&mut self, folder: &Path, error: &io::Error) {
         let why = format!("the folder cannot be read: {error}; check its permissions, or exclude it");
-        self.survey.passed_over.insert(folder.to_owned(), why);
+        self.pass_over(folder, why);
+    }
+
+    fn pass_over(&mut self, named: &Path, why: String) {
+        self.has_met_any = true;
+        self.survey.passed_over.insert(named.to_owned(), why);
     }
 }
 

@@ -9,8 +9,9 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::search::{UNCLAIMED, glob};
+use super::search::glob;
 use crate::config::Config;
+use crate::config::places::UNCLAIMED;
 use crate::config::rules::{ARCHIVE_SUFFIX, Overrides, Rules, is_archive, is_named_as_text};
 use crate::memory::archive_links;
 use crate::ops::{discover, git};
@@ -131,6 +132,11 @@ impl GitSetup {
         }
         Ok(())
     }
+}
+
+/// Whether this clone has been told to merge with our driver.
+pub fn is_set_up(repository: &Repository) -> bool {
+    content_of(&repository.common_folder().join("info/attributes")).contains(&format!(" merge={DRIVER}"))
 }
 
 fn watched_by(config: &Config) -> BTreeSet<PathBuf> {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use reqwest::Url;
 
-use super::quoted;
+use super::table::quoted;
 use crate::backend::{is_this_machine, ollama};
 use crate::config::engines::Preset;
 
@@ -135,13 +135,21 @@ fn origin(url: &Url) -> String {
     url.origin().ascii_serialization()
 }
 
+/// Whether any model that is offered takes this variable.
+pub fn is_ever_copied(name: &str) -> bool {
+    let keys = VENDORS.map(|[kind, ..]| format!("{}_API_KEY", kind.to_uppercase()));
+    let lists = AGENTS.iter().map(|agent| agent.variables).chain(keys.iter().map(String::as_str));
+    lists.chain([NETWORK_VARIABLES]).any(|names| is_among(name, names))
+}
+
+fn is_among(name: &str, names: &str) -> bool {
+    let matches = |wanted: &str| if wanted.ends_with('_') { name.starts_with(wanted) } else { name == wanted };
+    names.split(' ').any(matches) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
 fn variables(names: &str) -> Vec<(String, String)> {
-    let is_wanted = |name: &str| {
-        let matches = |wanted: &str| if wanted.ends_with('_') { name.starts_with(wanted) } else { name == wanted };
-        names.split(' ').any(matches) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-    };
     let all = env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    let mut wanted: Vec<_> = all.filter(|(name, _)| is_wanted(name)).collect();
+    let mut wanted: Vec<_> = all.filter(|(name, _)| is_among(name, names)).collect();
     wanted.sort();
     wanted
 }

@@ -1,56 +1,102 @@
-//! Finding the memory files of every known host.
+//! Finding the memory files of every known host, and the folders that hold projects.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use glob::Pattern;
 
+use super::table::WatchTable;
 use crate::config::pattern::Glob;
+use crate::config::places::{self, HOME_FOLDERS};
+use crate::config::watch::Place;
 use crate::config::{Config, ConfigError};
 use crate::ops::discover;
 
-/// Memory files that no host's profile claims.
-pub(super) const UNCLAIMED: [&str; 4] = [".jules/*.md", "LEARNINGS.md", "DECISIONS.md", "MEMORY.md"];
-/// Hosts that keep files in the home folder, and not only in projects.
-const HOME_FOLDERS: [&str; 6] = [".claude", ".codex", ".gemini", ".hermes", ".openclaw", ".qwen"];
 /// They hold other people's projects.
 const DEPENDENCIES: [&str; 6] = [".venv", "site-packages", "vendor", ".cache", ".cargo/registry", ".cargo/git"];
+const REPOSITORY_MARK: &str = ".git/HEAD";
 
-/// Patterns for the files in the hosts' usual places and anywhere under `folders`, and for those that an installed host
-/// has yet to make. None has `**`, so the daemon crawls no tree.
-pub fn patterns(config: &Config, folders: &[PathBuf]) -> Result<BTreeSet<String>, ConfigError> {
-    let of_profiles = config.profiles.all.iter().flat_map(|profile| &profile.paths);
-    let tails: Vec<&str> = of_profiles.filter_map(|glob| glob.as_str().strip_prefix("**/")).chain(UNCLAIMED).collect();
+/// What `config` lacks to watch the files in the hosts' usual places and anywhere under `folders`, and those that an
+/// installed host or a later project has yet to make. No pattern has `**`, so the daemon crawls no tree.
+pub fn missing(config: &Config, folders: &[PathBuf]) -> Result<WatchTable, ConfigError> {
     let home = config.folders.home.as_deref();
-    let mut patterns = BTreeSet::new();
-    let mut places = Vec::new();
+    let (marks, files): (Vec<_>, _) =
+        candidates(config, folders)?.into_iter().partition(|file| file.ends_with(REPOSITORY_MARK));
+    let is_excluded = |path: &Path| config.watch.iter().any(|watch| watch.excludes(path));
+    // A new table must not bring back what the owner has shut out.
+    let exclude = config.watch.iter().flat_map(|watch| watch.exclude.clone()).collect();
+    let mut table = WatchTable { exclude, ..WatchTable::default() };
 
-    for tail in tails.iter().filter(|_| home.is_some()) {
-        places.push(format!("~/{tail}"));
-        match tail.split_once('/') {
-            None => places.extend(HOME_FOLDERS.map(|folder| format!("~/{folder}/{tail}"))),
-            Some((first, _)) if HOME_FOLDERS.contains(&first) && home.is_some_and(|home| home.join(first).is_dir()) => {
-                patterns.insert(format!("~/{}", tail.replace("**/", "")));
-            }
-            Some(_) => {}
+    for folder in folders.iter().map(PathBuf::as_path).chain(groups(&marks, folders)) {
+        let later = folder.join("later/MEMORY.md");
+        if !is_excluded(folder) && !all_places(config).any(|place| place.holds_projects && place.matches(&later)) {
+            table.projects.insert(Some(written(folder, home)).filter(|text| !text.is_empty()).unwrap_or("/".into()));
+        }
+    }
+    let projects = (!table.projects.is_empty()).then(|| parsed(&table.text(), config)).transpose()?;
+    let is_settled = |path: &Path| {
+        is_excluded(path) || projects.iter().chain([config]).flat_map(all_places).any(|place| place.matches(path))
+    };
+
+    for (host, pattern) in places::in_home(&config.profiles) {
+        // A wildcard matches itself, so the pattern can stand for the files that it names.
+        let is_lacking = |home: &Path| home.join(host).is_dir() && !is_settled(&home.join(&pattern["~/".len()..]));
+        if home.is_some_and(is_lacking) && !all_places(config).any(|place| place.written == pattern) {
+            table.paths.insert(pattern);
+        }
+    }
+    let globs = |ending: &str| Some((glob(&format!("**/{ending}"))?, glob(ending.rsplit("**/").next()?)?));
+    let kinds: Vec<(Glob, Glob)> = places::endings(&config.profiles).filter_map(globs).collect();
+    for file in &files {
+        if let Some((_, end)) = kinds.iter().find(|(whole, _)| whole.matches_any_case(file) && !is_settled(file)) {
+            table.paths.insert(pattern_for(file, end, home));
+        }
+    }
+    Ok(table)
+}
+
+/// Those that `config` lists under `projects`, by name and not by a wildcard, and that exist.
+pub fn project_folders(config: &Config) -> impl Iterator<Item = PathBuf> {
+    let is_named = |place: &&Place| place.holds_projects && !place.written.contains(['*', '?', '[']);
+    all_places(config).filter(is_named).filter_map(|place| place.patterns.first()?.root.canonicalize().ok())
+}
+
+fn all_places(config: &Config) -> impl Iterator<Item = &Place> {
+    config.watch.iter().flat_map(|watch| &watch.places)
+}
+
+fn parsed(table: &str, config: &Config) -> Result<Config, ConfigError> {
+    Config::parse(table, None, config.folders.clone())
+}
+
+/// Every file that could be a memory file or mark a repository.
+fn candidates(config: &Config, folders: &[PathBuf]) -> Result<Vec<PathBuf>, ConfigError> {
+    let mut table = WatchTable { exclude: DEPENDENCIES.map(str::to_owned).into(), ..WatchTable::default() };
+    for ending in places::endings(&config.profiles).filter(|_| config.folders.home.is_some()) {
+        table.paths.insert(format!("~/{ending}"));
+        if !ending.contains('/') {
+            table.paths.extend(HOME_FOLDERS.map(|folder| format!("~/{folder}/{ending}")));
         }
     }
     for folder in folders {
-        places.extend(["*.[mM][dD]", "*.txt"].map(|name| format!("{}/**/{name}", written(folder, None))));
+        let anywhere = |name| format!("{}/**/{name}", written(folder, None));
+        table.paths.extend(["*.[mM][dD]", "*.txt", REPOSITORY_MARK].map(anywhere));
     }
-    if places.is_empty() {
-        return Ok(patterns);
+    if table.is_empty() {
+        return Ok(Vec::new());
     }
-    let table = super::watch_table(places.iter().map(String::as_str));
-    let text = format!("{table}follow_links = true\nexclude = {}\n", toml::Value::from(DEPENDENCIES.to_vec()));
-    let globs = |tail: &&str| Some((glob(&format!("**/{tail}"))?, glob(tail.rsplit("**/").next()?)?));
-    let kinds: Vec<(Glob, Glob)> = tails.iter().filter_map(globs).collect();
-    for file in discover::watched_files(&Config::parse(&text, None, config.folders.clone())?) {
-        if let Some((_, end)) = kinds.iter().find(|(whole, _)| whole.matches_any_case(&file)) {
-            patterns.insert(pattern_for(&file, end, home));
-        }
-    }
-    Ok(patterns)
+    Ok(discover::watched_files(&parsed(&(table.text() + "follow_links = true\n"), config)?))
+}
+
+/// Folders further down that hold repositories, as `~/code/work` does. A clone inside another is a dependency.
+fn groups<'a>(marks: &'a [PathBuf], folders: &[PathBuf]) -> BTreeSet<&'a Path> {
+    let roots: BTreeSet<&Path> = marks.iter().filter_map(|mark| mark.parent()?.parent()).collect();
+    let is_in_sight = |below: &Path| !below.iter().any(|name| name.as_encoded_bytes().starts_with(b"."));
+    let is_group = |group: &&Path| {
+        folders.iter().any(|folder| group.strip_prefix(folder).is_ok_and(is_in_sight))
+            && !group.ancestors().any(|above| roots.contains(above))
+    };
+    roots.iter().filter_map(|root| root.parent()).filter(is_group).collect()
 }
 
 pub(super) fn glob(text: &str) -> Option<Glob> {

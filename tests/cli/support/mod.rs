@@ -86,12 +86,12 @@ impl Home {
         command
     }
 
-    /// `init` finds only the programs in `~/bin`, and an Ollama with no models, so never this machine's own.
+    /// `init` and `uninstall` find only the programs in `~/bin`, and an Ollama with no models, so never this machine's own.
     pub fn command(&self, arguments: &[&str]) -> Command {
         static OLLAMA: LazyLock<MockModel> = LazyLock::new(|| MockModel::start(Wire::Ollama, |_| Answer::HangUp));
         let mut command = self.program(BINARY);
         command.args(arguments);
-        if arguments.contains(&"init") {
+        if arguments.contains(&"init") || arguments.contains(&"uninstall") {
             command.env("PATH", self.root.join("bin")).env("OLLAMA_HOST", &OLLAMA.url);
         }
         command
