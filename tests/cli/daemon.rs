@@ -65,17 +65,23 @@ fn folders_may_come_go_and_come_back() {
     home.configure(&settings("", "").replace("~/agents", "~/not/yet/agents"));
     let _daemon = Daemon::start(&home);
     let name = "not/yet/agents/a/memory.md";
+    // A file fits before its pass has ended, and that pass writes the archive again if it goes before the file does.
+    let remove = |folder| {
+        wait_until("the folder is gone", || match fs::remove_dir_all(home.root.join(folder)) {
+            Err(error) if error.kind() == io::ErrorKind::DirectoryNotEmpty => false,
+            removed => removed.map(|()| true).unwrap(),
+        })
+    };
     for round in 0..12 {
         let file = home.write(name, diary(100));
         shrinks(&file);
         home.append(name, &entries(100..200));
         shrinks(&file);
         match round % 3 {
-            0 => fs::remove_dir_all(home.root.join("not/yet/agents/a")),
-            1 => fs::rename(home.root.join("not/yet/agents"), home.root.join(format!("aside-{round}"))),
-            _ => fs::remove_dir_all(home.root.join("not")),
+            0 => remove("not/yet/agents/a"),
+            1 => fs::rename(home.root.join("not/yet/agents"), home.root.join(format!("aside-{round}"))).unwrap(),
+            _ => remove("not"),
         }
-        .unwrap();
     }
 }
 
