@@ -41,9 +41,11 @@ pub use config::ConfigError;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub use ops::fuzzing;
+pub use ops::library::status;
 pub use ops::library::{Options, condense, recall, undo};
 pub use ops::recall::{Hit, RecallError};
 pub use ops::setup::uninstall::{Removal, RemovalOutcome, uninstall};
+pub use ops::status::{FileStatus, Fill, HostCut, Import, Loaded, OversizedTopic, Total, Unseen, Wait};
 pub use store::state::{Outcome, Report};
 pub use summarise::model::{DroppedBullet, Tally};
 pub use text::size::{Size, SizeError, Unit};

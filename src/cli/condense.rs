@@ -24,7 +24,7 @@ pub struct Arguments {
     /// Memory files
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// Act as the daemon would: only past the trigger, and not during a backoff
+    /// Act as the daemon would: only on a nearly full file, and not while passes wait
     #[arg(long)]
     if_needed: bool,
     /// Print the diff and write nothing
@@ -71,7 +71,7 @@ fn say_text(finished: &Finished, config: &Config) -> io::Result<()> {
         let name = short_path(&report.path, config);
         say(format_args!("--- {name}\n+++ {name}"))?;
         for (style, line) in diff(old, new) {
-            say(painted(style, inert(&line)))?;
+            output::say_hanging(&painted(style, inert(&line)))?;
         }
         say("")?;
     }

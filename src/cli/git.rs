@@ -58,7 +58,7 @@ pub fn set_up(arguments: &Setup, config: &Config) -> Result<Exit, Abort> {
     }
     for (file, lines) in &additions {
         say(format_args!("{} to {}:", if arguments.dry_run { "To add" } else { "Added" }, short_path(file, config)))?;
-        lines.iter().try_for_each(|line| say(format_args!("    {}", inert(line))))?;
+        lines.iter().try_for_each(|line| output::Voice { is_aside: false }.quote(&inert(line)))?;
     }
     say(match (additions.is_empty(), arguments.dry_run) {
         (true, _) => "This clone is set up already.",

@@ -19,6 +19,7 @@ mod status;
 mod transcript;
 mod undo;
 mod uninstall;
+mod usage;
 mod width;
 
 use std::io;
@@ -91,7 +92,10 @@ enum Command {
 
 /// Runs the `memcondense` command with this process's arguments.
 pub fn run() -> ExitCode {
-    let cli = Cli::try_parse().unwrap_or_else(|error| with_inert_arguments(error).exit());
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return usage::say(&with_inert_arguments(error)),
+    };
     #[cfg(feature = "fitting")]
     let dispatch = |cli| fitting::around(|| dispatch(cli))?;
     let code = match dispatch(cli) {

@@ -9,10 +9,11 @@ use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 
-use super::width::{self, columns, folded, folded_command, folded_path};
+use super::width::{self, columns, folded, folded_command, folded_path, padded};
 use crate::config::Config;
 use crate::store::state::{Outcome, Report};
 use crate::text::display::{grouped, inert};
+use crate::text::size::{Measured, Unit};
 
 pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const CAUTION: Style = AnsiColor::Yellow.on_default();
@@ -59,6 +60,11 @@ pub fn say_after(label: &str, text: impl Display) -> io::Result<()> {
     say_whole(folded(&format!("{label}{text}"), columns(label), width()))
 }
 
+/// For a line whose first column means something, as in a diff.
+pub fn say_hanging(line: &str) -> io::Result<()> {
+    say_whole(folded(line, 4, width()))
+}
+
 pub fn say_indented(text: &str) -> io::Result<()> {
     say_after("  ", inert(text))
 }
@@ -66,6 +72,12 @@ pub fn say_indented(text: &str) -> io::Result<()> {
 /// On a line of its own, whole and fit to copy. It must have been through `inert`.
 pub fn say_path(indent: usize, path: &str) -> io::Result<()> {
     say_whole(folded_path(path, indent, width()))
+}
+
+/// A path and a few words about it: beside it, or else under it. Both must have been through `inert`.
+pub fn say_about(path: &str, about: &str) -> io::Result<()> {
+    let line = format!("{path}  {about}");
+    if columns(&line) <= width() { say_whole(line) } else { say_path(0, path).and_then(|()| say_after("  ", about)) }
 }
 
 fn say_whole(text: impl Display) -> io::Result<()> {
@@ -84,9 +96,15 @@ impl Voice {
         self.tell_whole(fitted(&text.to_string(), self.width()))
     }
 
-    /// Lines for a file, which a fold would spoil.
+    /// Lines for a file, set apart. A comment that is folded stays a comment.
     pub fn quote(self, text: &str) -> io::Result<()> {
-        text.lines().try_for_each(|line| self.tell_whole(format!("    {}", inert(line)).trim_end()))
+        text.lines().try_for_each(|line| match inert(line) {
+            line if line.starts_with("# ") => {
+                let lines = folded(&line[2..], 0, self.width() - "    # ".len());
+                lines.lines().try_for_each(|line| self.tell_whole(format_args!("    # {line}")))
+            }
+            line => self.tell_whole(folded(format!("    {line}").trim_end(), 8, self.width())),
+        })
     }
 
     /// A command to be copied, set apart.
@@ -180,18 +198,20 @@ pub fn outcome_style(outcome: Outcome) -> Style {
 
 /// The outcome, the file and its sizes on one line after `prefix`, and the detail under them.
 pub fn say_report(prefix: &str, report: &Report, config: &Config) -> io::Result<()> {
-    let sizes = match (report.old_bytes, report.new_bytes) {
-        (Some(old), Some(new)) => format!("  {} → {} bytes", grouped(old), grouped(new)),
-        (Some(old), None) => format!("  {} bytes", grouped(old)),
-        _ => String::new(),
+    let in_bytes = report.old_bytes.map(|old| Measured { old, new: report.new_bytes, unit: Unit::Bytes });
+    // A small file is passed over unread, so its size in any other unit is not known.
+    let sizes = match report.size.or(in_bytes.filter(|_| report.outcome != Outcome::WithinBudget)) {
+        Some(Measured { old, new: Some(new), unit }) => format!("  {} → {}", grouped(old), unit.counted(new)),
+        Some(Measured { old, new: None, unit }) => format!("  {}", unit.counted(old)),
+        None => String::new(),
     };
-    let outcome = painted(outcome_style(report.outcome), format!("{:OUTCOME_WIDTH$}", report.outcome.name()));
+    let outcome = painted(outcome_style(report.outcome), report.outcome.name());
     let name = painted(STRONG, short_path(&report.path, config));
-    let line = format!("{prefix}{outcome}  {name}{sizes}");
+    let line = format!("{prefix}{}  {name}{sizes}", padded(&outcome, OUTCOME_WIDTH));
     if columns(&line) <= width() {
         say_whole(line)?;
     } else {
-        say(format!("{prefix}{outcome}{sizes}"))?;
+        say(format!("{prefix}{}{sizes}", padded(&outcome, OUTCOME_WIDTH)).trim_end())?;
         say_path(2, &name)?;
     }
     say_indented(&report.detail)

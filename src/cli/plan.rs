@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::exit::{Abort, Exit};
 use super::flags::RuleFlags;
 use super::output::{self, FAINT, GOOD, STRONG, painted, say, say_indented};
-use super::width::cut;
+use super::width::{columns, cut, padded};
 use crate::config::Config;
 use crate::config::rules::Rules;
 use crate::memory::layout::{Form, Order, Region, RegionKind};
@@ -20,12 +20,13 @@ use crate::ops::{Context, Stop};
 use crate::store::state::{Report, lossy};
 use crate::text::display::{as_sentence, grouped, inert};
 use crate::text::secrets;
+use crate::text::size::{Size, Unit};
 
-const BAR_WIDTH: usize = 72;
+const WIDEST_BAR: usize = 72;
 const MOST_ROWS: usize = 60;
 const MOST_LARGEST: usize = 12;
-const LABEL_WIDTH: usize = 44;
-const REASON_WIDTH: usize = 23;
+const WIDEST_LABEL: usize = 60;
+const NARROWEST_LABEL: usize = 12;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -33,7 +34,7 @@ pub struct Arguments {
     file: PathBuf,
     #[command(flatten)]
     rules: RuleFlags,
-    /// Print one JSON object, with every region
+    /// Print one JSON object, with every part of the file
     #[arg(long)]
     json: bool,
 }
@@ -109,7 +110,7 @@ fn as_json(plan: &Plan, rules: &Rules, protected: bool) -> impl Serialize {
 /// How a stretch of the file is drawn. The marks differ as well as the colours.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Look {
-    Stands,
+    Lasting,
     Recent,
     Shortened,
     Summary,
@@ -123,14 +124,14 @@ impl Look {
             Fate::Shortened => Self::Shortened,
             Fate::Rewritten => Self::Summary,
             Fate::Kept if region.is_entry() && region.kind != RegionKind::Standing => Self::Recent,
-            Fate::Kept => Self::Stands,
+            Fate::Kept => Self::Lasting,
         }
     }
 
     /// Its colour, its mark and its verb.
     fn legend(self) -> (Style, &'static str, &'static str) {
         match self {
-            Self::Stands => (AnsiColor::Blue.on_default(), "█", "stands"),
+            Self::Lasting => (AnsiColor::Blue.on_default(), "█", "stays"),
             Self::Recent => (GOOD, "▓", "stays"),
             Self::Shortened => (AnsiColor::Yellow.on_default(), "▚", "shortened"),
             Self::Summary => (AnsiColor::Magenta.on_default(), "▒", "rewritten"),
@@ -145,14 +146,16 @@ struct Row {
     first: usize,
     reason: &'static str,
     count: usize,
-    bytes: usize,
+    /// In the unit that the file is shown in.
+    size: usize,
 }
 
 /// Each subject has a row. A heading shares the row of what follows it, and entries and items share one with their like.
-fn rows(plan: &Plan) -> Vec<Row> {
+fn rows(plan: &Plan, unit: Unit) -> Vec<Row> {
     let (mut rows, regions): (Vec<Row>, _) = (Vec::new(), &plan.layout.regions);
     for (at, region) in regions.iter().enumerate() {
-        let (look, reason, bytes) = (Look::of(region, plan.fates[at]), plan.reason(at), region.range.len());
+        let (look, reason) = (Look::of(region, plan.fates[at]), plan.reason(at));
+        let size = unit.measure_to_show(plan.layout.text_of(at));
         let is_minor = region.level == 0 && region.verdict().is_some() || region.kind == RegionKind::Entry;
         let is_under = |row: &Row| row.count == 1 && region.level == 0 && region.holder == Some(row.first);
         match rows.last_mut() {
@@ -161,12 +164,12 @@ fn rows(plan: &Plan) -> Vec<Row> {
                     && regions[last.first].kind == RegionKind::Heading
                     && plan.fates[last.first] == plan.fates[at] =>
             {
-                (last.look, last.reason, last.bytes) = (look, reason, last.bytes + bytes);
+                (last.look, last.reason, last.size) = (look, reason, last.size + size);
             }
             Some(last) if is_minor && (last.look, last.reason) == (look, reason) => {
-                (last.count, last.bytes) = (last.count + 1, last.bytes + bytes);
+                (last.count, last.size) = (last.count + 1, last.size + size);
             }
-            _ => rows.push(Row { look, first: at, reason, count: 1, bytes }),
+            _ => rows.push(Row { look, first: at, reason, count: 1, size }),
         }
     }
     rows
@@ -174,37 +177,45 @@ fn rows(plan: &Plan) -> Vec<Row> {
 
 /// What stays, by section.
 fn largest_rows(plan: &Plan) -> Vec<Row> {
-    let row = |(first, bytes)| Row { look: Look::Stands, first, reason: plan.section_reason(first), count: 1, bytes };
+    let row = |(first, size)| Row { look: Look::Lasting, first, reason: plan.section_reason(first), count: 1, size };
     plan.largest_kept().into_iter().map(row).collect()
 }
 
-fn bar(parts: impl Iterator<Item = (Look, usize)>, scale: usize) -> String {
+/// `cells` is how many of them a size reaches to.
+fn bar(parts: impl Iterator<Item = (Look, usize)>, cells: impl Fn(usize) -> usize) -> String {
     let (mut total, mut drawn) = (0, 0);
-    let part = |(look, bytes): (Look, usize)| {
-        total += bytes;
-        let end = (total * BAR_WIDTH + scale / 2) / scale;
-        let (style, mark, _) = look.legend();
+    let part = |(look, size): (Look, usize)| {
+        total += size;
+        let (end, (style, mark, _)) = (cells(total), look.legend());
         painted(style, mark.repeat(end - std::mem::replace(&mut drawn, end)))
     };
     parts.map(part).collect()
 }
 
-fn say_plan(plan: &Plan, rules: &Rules, config: &Config, is_protected: bool) -> io::Result<()> {
-    let (text, rows) = (plan.layout.text, rows(plan));
-    let name = painted(STRONG, output::short_path(&rules.path, config));
-    let (bytes, profile) = (grouped(text.len()), inert(&rules.profile.name));
-    say(format_args!("{name}  {bytes} bytes, budget {} ({profile})\n", rules.budget))?;
-
-    let scale = text.len().max(plan.budget_bytes).max(1);
-    say(format_args!("  now    {}", bar(rows.iter().map(|row| (row.look, row.bytes)), scale)))?;
+fn say_bars(plan: &Plan, rows: &[Row], limit: Size) -> io::Result<()> {
+    let width = WIDEST_BAR.min(output::width() - "  budget ".len());
+    let total = |look| rows.iter().filter(|row| row.look == look).map(|row| row.size).sum::<usize>();
+    let scale = rows.iter().map(|row| row.size).sum::<usize>().max(limit.amount);
+    let cells = |size: usize| ((size * width + scale / 2) / scale).min(width);
+    say(format_args!("  now    {}", bar(rows.iter().map(|row| (row.look, row.size)), cells)))?;
     if plan.has_room() && plan.evicts_anything() {
-        let total = |look| rows.iter().filter(|row| row.look == look).map(|row| row.bytes).sum::<usize>();
-        let (stands, recent) = (total(Look::Stands), total(Look::Recent));
-        let summary = (plan.fixed_bytes + plan.ceiling.bytes).saturating_sub(stands + recent);
-        let after = [(Look::Stands, stands), (Look::Summary, summary), (Look::Recent, recent)];
-        say(format_args!("  after  {}", bar(after.into_iter(), scale)))?;
+        let (lasting, recent) = (total(Look::Lasting), total(Look::Recent));
+        let summary = plan.fixed_and_room().iter().sum::<usize>().saturating_sub(lasting + recent);
+        let after = [(Look::Lasting, lasting), (Look::Summary, summary), (Look::Recent, recent)];
+        say(format_args!("  after  {}", bar(after.into_iter(), cells)))?;
     }
-    say(format_args!("  budget {}┘\n", "─".repeat((plan.budget_bytes * BAR_WIDTH / scale).saturating_sub(1))))?;
+    say(format_args!("  budget {}┘\n", "─".repeat(cells(limit.amount).saturating_sub(1))))
+}
+
+fn say_plan(plan: &Plan, rules: &Rules, config: &Config, is_protected: bool) -> io::Result<()> {
+    let limit = rules.budget.tightest(plan.layout.text);
+    let rows = rows(plan, limit.unit);
+    let name = painted(STRONG, output::short_path(&rules.path, config));
+    let (size, profile) =
+        (limit.unit.counted(limit.unit.measure_to_show(plan.layout.text)), inert(&rules.profile.name));
+    output::say_about(&name, &format!("{size}, budget {} ({profile})", limit.in_words()))?;
+    say("")?;
+    say_bars(plan, &rows, limit)?;
 
     if is_protected || !plan.ceiling.can_fit {
         say("  The largest sections that stay:")?;
@@ -217,13 +228,17 @@ fn say_plan(plan: &Plan, rules: &Rules, config: &Config, is_protected: bool) -> 
 }
 
 fn say_rows(plan: &Plan, rows: &[Row], most: usize) -> io::Result<()> {
-    for row in rows.iter().take(most) {
-        let label = secrets::mask(plan.layout.regions[row.first].label(plan.layout.text));
+    let shown = &rows[..rows.len().min(most)];
+    let size_width = shown.iter().map(|row| grouped(row.size).len()).max().unwrap_or(0);
+    let reason_width = shown.iter().map(|row| columns(row.reason)).max().unwrap_or(0);
+    for row in shown {
+        let ((style, mark, verb), reason) = (row.look.legend(), painted(FAINT, padded(row.reason, reason_width)));
+        let start = format!("  {} {verb:9}  {:>size_width$}  {reason}  ", painted(style, mark), grouped(row.size));
         let more = (row.count > 1).then(|| painted(FAINT, format_args!(" and {} more", grouped(row.count - 1))));
-        let ((style, mark, verb), more) = (row.look.legend(), more.unwrap_or_default());
-        let (label, reason) =
-            (cut(&inert(&label), LABEL_WIDTH), painted(FAINT, format_args!("{:REASON_WIDTH$}", row.reason)));
-        say(format_args!("  {} {verb:9} {:>9}  {reason}  {label}{more}", painted(style, mark), grouped(row.bytes)))?;
+        let more = more.unwrap_or_default();
+        let room = output::width().saturating_sub(columns(&start) + columns(&more));
+        let label = inert(&secrets::mask(plan.layout.regions[row.first].label(plan.layout.text)));
+        output::say_after(&start, cut(&label, room.clamp(NARROWEST_LABEL, WIDEST_LABEL)) + &more)?;
     }
     if rows.len() > most {
         say(painted(FAINT, format_args!("  … and {} more rows, which --json lists", grouped(rows.len() - most))))?;
@@ -252,18 +267,19 @@ fn say_how_to_overrule(plan: &Plan) -> io::Result<()> {
 }
 
 fn verdict(plan: &Plan) -> String {
-    let (fixed, ceiling) = (grouped(plan.fixed_bytes), grouped(plan.ceiling.bytes));
+    let unit = plan.unit();
+    let [fixed, room] = plan.fixed_and_room().map(|amount| unit.estimated(amount));
     let goes_to = if plan.needs_engine() { "the summary" } else { "the other links" };
     match plan.ceiling.basis {
         _ if !plan.evicts_anything() => {
-            "nothing would move: it holds only standing regions and its newest entries".to_owned()
+            "nothing would move: it holds only text that must stay and its newest entries".to_owned()
         }
-        Basis::None => format!("no room: {fixed} bytes must stay; {}", plan.what_takes_the_room()),
+        Basis::None => format!("no room: {fixed} must stay; {}", plan.what_takes_the_room()),
         _ if !plan.ceiling.can_fit => {
-            format!("it cannot fit its budget: {}; {goes_to} would get {ceiling} bytes", plan.what_takes_the_room())
+            format!("it cannot fit its budget: {}; {goes_to} would get {room}", plan.what_takes_the_room())
         }
         _ => format!(
-            "{fixed} bytes are fixed, which leaves {ceiling} for {goes_to}; `memcondense condense` makes the pass"
+            "what stays takes {fixed}, which leaves {room} for {goes_to}; `memcondense condense` makes the pass"
         ),
     }
 }

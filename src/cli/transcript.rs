@@ -45,13 +45,13 @@ pub struct Arguments {
     /// Cut the middle out of oversized tool results
     #[arg(long, help_heading = "Stage 1, trim")]
     trim: bool,
-    /// Cut a result longer than this many code points
+    /// Cut a result longer than this many characters
     #[arg(long, value_name = "N", default_value_t = Trim::default().over, help_heading = "Stage 1, trim")]
     trim_over: usize,
-    /// Keep this many code points of its start
+    /// Keep this many characters of its start
     #[arg(long, value_name = "N", default_value_t = Trim::default().head, help_heading = "Stage 1, trim")]
     trim_head: usize,
-    /// Keep this many code points of its end
+    /// Keep this many characters of its end
     #[arg(long, value_name = "N", default_value_t = Trim::default().tail, help_heading = "Stage 1, trim")]
     trim_tail: usize,
 

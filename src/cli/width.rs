@@ -6,6 +6,9 @@ use unicode_width::UnicodeWidthStr;
 /// Code in backticks that starts with one of these is there to be copied into a shell.
 const PROGRAMS: [&str; 7] = ["memcondense ", "git ", "systemctl ", "journalctl ", "loginctl ", "chmod ", "ollama "];
 
+/// Between the columns of a table.
+const GAP: usize = 2;
+
 /// Each character as it is seen, or colour code, with its columns.
 fn cells(text: &str) -> impl Iterator<Item = (&str, usize)> {
     let mut rest = text;
@@ -159,19 +162,29 @@ pub fn folded_command(command: &str, indent: &str, width: usize) -> String {
     out
 }
 
-/// Lines of aligned cells. The last column is folded. If that is not enough, the first gets lines of its own.
+fn column_widths<const N: usize>(rows: &[[String; N]]) -> [usize; N] {
+    std::array::from_fn(|at| rows.iter().map(|row| columns(&row[at])).max().unwrap_or(0))
+}
+
+/// What a table takes if nothing is folded.
+pub fn table_columns<const N: usize>(rows: &[[String; N]]) -> usize {
+    column_widths(rows).iter().sum::<usize>() + GAP * N.saturating_sub(1)
+}
+
+/// Lines of aligned cells. The last column is folded, and a first cell that leaves too little room gets a line of its own.
 pub fn table<const N: usize>(rows: &[[String; N]], width: usize) -> Vec<String> {
-    const GAP: usize = 2;
     const NARROWEST_FOLD: usize = 24;
-    let widths: [usize; N] = std::array::from_fn(|at| rows.iter().map(|row| columns(&row[at])).max().unwrap_or(0));
-    let Some((last, others)) = widths.split_last() else { return Vec::new() };
-    let start_of_last = |first: usize| others.iter().skip(first).map(|column| column + GAP).sum::<usize>();
-    let is_stacked = N > 1 && start_of_last(0) + NARROWEST_FOLD.min(*last) > width;
-    let (first, indent) = if is_stacked { (1, GAP) } else { (0, 0) };
+    let mut widths = column_widths(rows);
+    let start_of_last = |widths: &[usize]| widths[..N - 1].iter().map(|column| column + GAP).sum::<usize>();
+    let room =
+        width.saturating_sub(start_of_last(&widths).saturating_sub(widths[0]) + NARROWEST_FOLD.min(widths[N - 1]));
+    widths[0] = rows.iter().map(|row| columns(&row[0])).filter(|&first| first <= room).max().unwrap_or(0);
     let lines = |row: &[String; N]| {
-        let cells: String = (first..N).map(|at| padded(&row[at], widths[at] + GAP)).collect();
-        let rest = folded((" ".repeat(indent) + &cells).trim_end(), indent + start_of_last(first), width);
-        is_stacked.then(|| folded_path(&row[0], 0, width)).into_iter().chain([rest]).filter(|line| !line.is_empty())
+        let is_apart = columns(&row[0]) > room;
+        let cells: String =
+            (0..N).map(|at| padded(if at == 0 && is_apart { "" } else { &row[at] }, widths[at] + GAP)).collect();
+        let rest = folded(cells.trim_end(), start_of_last(&widths), width);
+        is_apart.then(|| folded_path(&row[0], 0, width)).into_iter().chain([rest]).filter(|line| !line.is_empty())
     };
     rows.iter().flat_map(lines).collect()
 }

@@ -84,8 +84,9 @@ pub struct ModelSettings {
 }
 
 pub(super) fn duration<'de, D: Deserializer<'de>>(input: D) -> Result<Duration, D::Error> {
-    humantime::parse_duration(&String::deserialize(input)?)
-        .map_err(|error| serde::de::Error::custom(format!("{error}; write a duration such as \"90s\" or \"3m\"")))
+    let written = String::deserialize(input).ok().and_then(|text| humantime::parse_duration(&text).ok());
+    written
+        .ok_or_else(|| serde::de::Error::custom("write a duration in quotes with its unit, such as \"90s\" or \"3m\""))
 }
 
 fn arguments<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {

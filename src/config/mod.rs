@@ -4,10 +4,12 @@ pub mod daemon;
 pub mod engines;
 mod fingerprint;
 pub mod folders;
+mod messages;
 pub mod pattern;
 pub mod places;
 pub mod profiles;
 pub mod rules;
+pub mod start_up;
 pub mod watch;
 
 use std::collections::BTreeMap;
@@ -50,6 +52,8 @@ pub struct Config {
     pub engines: BTreeMap<String, ModelSettings>,
     #[serde(rename = "profiles")]
     profile_overrides: toml::Table,
+    #[serde(rename = "start_up")]
+    start_up_overrides: toml::Table,
     #[serde(skip)]
     pub profiles: Profiles,
     #[serde(skip)]
@@ -78,14 +82,14 @@ impl Config {
     pub fn parse(text: &str, source: Option<PathBuf>, folders: Folders) -> Result<Self, ConfigError> {
         let place = source.as_ref().map_or_else(|| "the configuration".to_owned(), |path| path.display().to_string());
         let mut config: Self = toml::from_str(text).map_err(|error| {
-            // The line itself is not shown: it may hold a key.
-            let line = error.span().map(|span| {
-                format!(", line {}", text.as_bytes()[..span.start.min(text.len())].split(|&b| b == b'\n').count())
-            });
-            ConfigError(format!("{place}{}: {}", line.unwrap_or_default(), error.message().trim()))
+            let (line, problem) = messages::in_file(&error, text);
+            ConfigError(format!("{place}{}: {problem}", line.map(|line| format!(", line {line}")).unwrap_or_default()))
         })?;
         config.state_folder = folders.state().ok_or_else(|| {
-            ConfigError("there is no folder for journals and the log; set HOME or XDG_STATE_HOME".to_owned())
+            ConfigError(
+                "there is no folder for the log and the copies that `undo` needs; set HOME or XDG_STATE_HOME"
+                    .to_owned(),
+            )
         })?;
         (config.folders, config.source) = (folders, source);
         config.check().map_err(|problem| ConfigError(format!("{place}: {problem}")))?;
@@ -97,7 +101,7 @@ impl Config {
         self.room.check()?;
         let home = self.folders.home.as_deref();
         self.daemon.check(home, &folder).map_err(|problem| format!("in [daemon]: {problem}"))?;
-        self.profiles = Profiles::with_overrides(&self.profile_overrides)?;
+        self.profiles = Profiles::with_overrides(&self.profile_overrides, &self.start_up_overrides)?;
         if self.max_file_size.unit != Unit::Bytes {
             return Err("max_file_size must be in bytes, like \"64MiB\"".to_owned());
         }

@@ -2,10 +2,13 @@
 
 use std::path::Path;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 
+use super::messages;
 use super::pattern::Glob;
+use super::start_up::StartUp;
 use crate::text::size::{Budget, Size};
 
 const BUNDLED: &str = include_str!("../../config/profiles.toml");
@@ -51,6 +54,8 @@ pub struct Profile {
     pub notes: bool,
     /// The file is an index of the topic files in its folder.
     pub index: bool,
+    /// The size past which `status` flags one of its topic files, if not that of `budget`.
+    pub topic_budget: Option<Size>,
     /// The host loads the first of these names that each folder has, from the repository's root down, under one budget.
     pub chained: Vec<String>,
     pub often_newest_first: bool,
@@ -77,33 +82,33 @@ pub struct Profiles {
     /// In the order in which they are tried: the user's new ones first.
     pub all: Vec<Profile>,
     pub loaded_folders: Vec<String>,
+    start_ups: Vec<StartUp>,
 }
 
 impl Profiles {
-    pub fn with_overrides(overrides: &toml::Table) -> Result<Self, String> {
+    pub fn with_overrides(profiles: &toml::Table, start_ups: &toml::Table) -> Result<Self, String> {
         #[derive(Deserialize)]
         struct Bundled {
             loaded_folders: Vec<String>,
             profile: Vec<toml::Table>,
+            start_up: Vec<toml::Table>,
         }
-        let Bundled { loaded_folders, profile: mut tables } =
+        let Bundled { loaded_folders, profile, start_up } =
             toml::from_str(BUNDLED).map_err(|error| error.to_string())?;
-        for (name, keys) in overrides {
-            let keys =
-                keys.as_table().ok_or_else(|| format!("profiles.{name} must be a table, like [profiles.{name}]"))?;
-            let known = tables.iter().position(|table| table.get("name").and_then(toml::Value::as_str) == Some(name));
-            if known.is_none() {
-                tables.insert(0, toml::Table::new());
-            }
-            let table = &mut tables[known.unwrap_or(0)];
-            table.extend(keys.clone());
-            table.insert("name".to_owned(), name.as_str().into());
-        }
-        let parse = |table: toml::Table| {
-            let name = table.get("name").and_then(toml::Value::as_str).unwrap_or_default().to_owned();
-            table.try_into().map_err(|error: toml::de::Error| format!("in [profiles.{name}]: {}", error.message()))
-        };
-        Ok(Self { all: tables.into_iter().map(parse).collect::<Result<_, _>>()?, loaded_folders })
+        let (all, start_ups) =
+            (overridden(profile, profiles, "profiles")?, overridden(start_up, start_ups, "start_up")?);
+        Ok(Self { all, loaded_folders, start_ups })
+    }
+
+    /// The host that loads this file when a conversation starts.
+    pub fn start_up_of(&self, file: &Path) -> Option<&StartUp> {
+        self.start_ups.iter().find(|host| host.paths.iter().any(|glob| glob.matches_any_case(file)))
+    }
+
+    /// The folder around this file that some tool loads whole.
+    pub fn loaded_folder_of<'a>(&self, file: &'a Path) -> Option<&'a Path> {
+        let above = file.ancestors().skip(1).take(4);
+        above.filter(|above| self.loaded_folders.iter().any(|name| above.ends_with(name))).last()
     }
 
     pub fn named(&self, name: &str) -> Result<&Profile, String> {
@@ -117,4 +122,28 @@ impl Profiles {
     pub fn matching(&self, names: &[&Path]) -> Option<&Profile> {
         self.all.iter().find(|profile| names.iter().any(|name| profile.matches(name)))
     }
+}
+
+/// The bundled tables with the user's keys laid over them, after the user's new tables.
+fn overridden<T: DeserializeOwned>(
+    mut tables: Vec<toml::Table>,
+    overrides: &toml::Table,
+    section: &str,
+) -> Result<Vec<T>, String> {
+    for (name, keys) in overrides {
+        let keys =
+            keys.as_table().ok_or_else(|| format!("{section}.{name} must be a table, like [{section}.{name}]"))?;
+        let known = tables.iter().position(|table| table.get("name").and_then(toml::Value::as_str) == Some(name));
+        if known.is_none() {
+            tables.insert(0, toml::Table::new());
+        }
+        let table = &mut tables[known.unwrap_or(0)];
+        table.extend(keys.clone());
+        table.insert("name".to_owned(), name.as_str().into());
+    }
+    let parse = |table: toml::Table| {
+        let name = table.get("name").and_then(toml::Value::as_str).unwrap_or_default().to_owned();
+        table.try_into().map_err(|error| format!("in [{section}.{name}]: {}", messages::in_table(&error)))
+    };
+    tables.into_iter().map(parse).collect()
 }

@@ -107,8 +107,11 @@ impl Config {
         };
         let keep = overrides.keep.or(watch.and_then(|watch| watch.keep)).unwrap_or(KEEP);
         let configured_archive = watch.and_then(|watch| watch.archive.as_deref());
-        let archive =
-            archive_path(&path, configured_archive.or(profile.archive.as_deref()), &self.profiles.loaded_folders);
+        let archive = archive_path(
+            &path,
+            configured_archive.or(profile.archive.as_deref()),
+            self.profiles.loaded_folder_of(&path),
+        );
         let settings = (
             Vec::from_iter(budget.limits().chain([self.max_file_size]).map(|size| size.to_string())),
             (keep, engine, model.map(ModelSettings::fingerprint), self.room, archive.to_string_lossy()),
@@ -159,7 +162,7 @@ pub fn folder_of(path: &Path) -> &Path {
 }
 
 /// `template` is a file if it ends in `.md`, and otherwise a folder. It starts from the file's own folder.
-fn archive_path(file: &Path, template: Option<&str>, loaded_folders: &[String]) -> PathBuf {
+fn archive_path(file: &Path, template: Option<&str>, loaded_folder: Option<&Path>) -> PathBuf {
     // Any other extension stays, so that `notes.txt` and `notes.md` never share an archive.
     let is_markdown = file.extension().is_some_and(|extension| extension == "md");
     let (folder, stem) =
@@ -178,11 +181,7 @@ fn archive_path(file: &Path, template: Option<&str>, loaded_folders: &[String]) 
             }
             without_dots(&folder.join(filled))
         }
-        None => {
-            let loaded =
-                folder.ancestors().take(4).filter(|above| loaded_folders.iter().any(|name| above.ends_with(name)));
-            loaded.last().map_or_else(|| folder.to_owned(), |outermost| outermost.with_file_name(ARCHIVE_FOLDER))
-        }
+        None => loaded_folder.map_or_else(|| folder.to_owned(), |loaded| loaded.with_file_name(ARCHIVE_FOLDER)),
     };
     name.push(ARCHIVE_SUFFIX);
     place.join(name)

@@ -24,7 +24,8 @@ use crate::store::records::Records;
 use crate::store::state::{Backoff, Outcome, Report, Seen};
 use crate::store::{host_lock, read};
 use crate::text::decode;
-use crate::text::display::{counted, grouped};
+use crate::text::display::counted;
+use crate::text::size::Measured;
 
 /// One pass under way, with what it has learnt so far.
 struct Pass<'a> {
@@ -80,6 +81,7 @@ impl Pass<'_> {
         let (bytes, text) = (&content.bytes, content.text());
         self.file = seen(&text, self.file.version, rules);
         (self.report.old_bytes, self.report.over_budget) = (Some(bytes.len()), Some(self.file.over_budget));
+        self.report.size = Measured::of(&text, rules.budget);
 
         let (mut quiet_no_room, mut stepped_in) = (None, None);
         match if mode.if_needed { context.gate(rules, self.file) } else { Gate::Open } {
@@ -112,7 +114,7 @@ impl Pass<'_> {
         let rewrite = rebuild::rewrite(&plan, draft, &hints).map_err(|unsound| match unsound {
             Unsound::NotSmaller { bytes } => Stop(
                 Outcome::NotSmaller,
-                format!("the result would still be {} bytes, which saves too little", grouped(bytes)),
+                format!("the result would still be {}, which saves too little", self.report.scale().in_words(bytes)),
             ),
             Unsound::Misread(why) => Stop(
                 Outcome::Rejected,
@@ -123,7 +125,9 @@ impl Pass<'_> {
             Some(locked) => self.save(locked, &archive, &plan, bytes, &rewrite)?,
             None => (bytes.len(), splice::apply(bytes, &rewrite.splices), Way::Leased),
         };
-        self.file = seen(&decode::with_stand_ins(&new), read::version(&rules.path), rules);
+        let new_text = decode::with_stand_ins(&new);
+        self.file = seen(&new_text, read::version(&rules.path), rules);
+        self.report.size = self.report.size.map(|size| size.rewritten_as(&new_text));
         (self.report.old_bytes, self.report.new_bytes) = (Some(old_bytes), Some(new.len()));
         (self.report.over_budget, self.report.archive) = (Some(self.file.over_budget), Some(archive.path.clone()));
         let mut detail = self.describe(&plan, rewrite.bullets, stepped_in, way);
@@ -187,24 +191,26 @@ impl Pass<'_> {
         if !plan.evicts_anything() {
             let detail = match self.file.past_trigger {
                 true => format!(
-                    "it holds only standing regions and its newest entries: {}; shorten those or raise the budget of {}",
+                    "it holds only text that must stay and its newest entries: {}; shorten those or raise the budget of {}",
                     takers(),
                     self.rules.budget
                 ),
-                false => "it holds only standing regions and its newest entries, and is within its budget".to_owned(),
+                false => {
+                    "it holds only text that must stay and its newest entries, and is within its budget".to_owned()
+                }
             };
             return Err(Stop(Outcome::NothingToEvict, detail));
         }
         self.report.ceiling_bytes = Some(plan.ceiling.bytes);
         if !plan.has_room() {
-            let (fixed, old) = (grouped(plan.fixed_bytes), grouped(self.file.bytes));
+            let fixed = plan.unit().estimated(plan.fixed_and_room()[0]);
             let remedy = if self.file.past_trigger {
                 "shorten those or raise the budget"
             } else {
                 "it is within its budget, so nothing need be done"
             };
             let detail = format!(
-                "with an empty summary its {old} bytes would still be {fixed}, which leaves no room: {}; {remedy}",
+                "with an empty summary it would still be {fixed}, which leaves no room: {}; {remedy}",
                 takers()
             );
             return Err(Stop(Outcome::NoRoom, detail));
@@ -244,8 +250,10 @@ impl Pass<'_> {
             detail += &format!("; the built-in engine stepped in because {why}");
         } else if let Some(tally) = self.report.model {
             if tally.ungrounded > 0 {
-                detail +=
-                    &format!("; dropped {} of the model's {} bullets as ungrounded", tally.ungrounded, tally.bullets);
+                detail += &format!(
+                    "; dropped {} of the model's {} bullets, which the entries do not support",
+                    tally.ungrounded, tally.bullets
+                );
             }
             if tally.discarded > 0 {
                 detail +=

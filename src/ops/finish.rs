@@ -40,7 +40,7 @@ impl Context {
         }
         let names_no_wait = mode.dry_run || matches!(report.outcome, Outcome::NothingToUndo | Outcome::WaitingForGit);
         if let Some(wait) = backoff.filter(|_| !names_no_wait) {
-            report.detail += &format!("; automatic passes wait until {}", wait.end_in_words());
+            report.detail += &format!("; automatic passes wait until {}", wait.end_at_scale(report.scale()));
         }
         report.detail = as_sentence(&report.detail);
 

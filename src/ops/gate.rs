@@ -8,7 +8,7 @@ use crate::config::engines::Fallback;
 use crate::config::rules::Rules;
 use crate::store::state::Outcome;
 use crate::store::state::{Backoff, Seen};
-use crate::text::display::grouped;
+use crate::text::size::Unit;
 
 pub enum Gate {
     Open,
@@ -22,7 +22,9 @@ pub enum Gate {
 
 pub fn within_budget(bytes: usize, rules: &Rules) -> Stop {
     let (trigger, budget) = (rules.ratios.trigger, rules.budget);
-    Stop(Outcome::WithinBudget, format!("at {} bytes it is under {trigger} of its budget of {budget}", grouped(bytes)))
+    let is_in_bytes = budget.limits().all(|limit| limit.unit == Unit::Bytes);
+    let size = if is_in_bytes { format!("at {} ", Unit::Bytes.counted(bytes)) } else { String::new() };
+    Stop(Outcome::WithinBudget, format!("{size}it is under {trigger} of its budget of {budget}"))
 }
 
 fn last_time(wait: &Backoff) -> String {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::context::Context;
 use super::finish::{Finished, Mode};
 use super::recall::{Hit, RecallError};
+use super::status::FileStatus;
 use crate::config::folders::Folders;
 use crate::config::rules::{Overrides, Rules};
 use crate::config::{Config, ConfigError};
@@ -67,6 +68,17 @@ pub fn recall(file: impl AsRef<Path>, query: &str, limit: usize, options: &Optio
     found.unread.into_iter().next().map_or(Ok(found.hits), Err)
 }
 
+/// Measures a file against its budget and its host's limits, with its links, its imports and what is loaded along with it.
+/// It only reads.
+///
+/// # Errors
+///
+/// As for [`condense`]. A file that cannot be read is not an error: [`FileStatus::unreadable`] says why.
+pub fn status(file: impl AsRef<Path>, options: &Options) -> Result<FileStatus, ConfigError> {
+    let (context, rules) = settings(file.as_ref(), options)?;
+    Ok(context.status_under(rules))
+}
+
 fn load(options: &Options) -> Result<Context, ConfigError> {
     let usual = Folders::from_environment();
     let state_home = options.state_home.clone().or(usual.state_home);
@@ -74,11 +86,16 @@ fn load(options: &Options) -> Result<Context, ConfigError> {
 }
 
 fn run(file: &Path, options: &Options, work: impl Fn(&Context, &Rules) -> Finished) -> Result<Report, ConfigError> {
+    let (context, rules) = settings(file, options)?;
+    Ok(work(&context, &rules).report)
+}
+
+fn settings(file: &Path, options: &Options) -> Result<(Context, Rules), ConfigError> {
     let Options { budget, max_lines, keep, profile, engine, .. } = options.clone();
     // Its fields are public, so it is held to what could have been parsed.
     let checked = budget.map(|size| size.to_string().parse::<Size>()).transpose();
     let budget = checked.map_err(|error| ConfigError(format!("the budget {error}")))?;
     let context = load(options)?;
     let rules = context.config.rules_for(file, &Overrides { budget, max_lines, keep, profile, engine })?;
-    Ok(work(&context, &rules).report)
+    Ok((context, rules))
 }

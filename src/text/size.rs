@@ -3,10 +3,14 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{display::grouped, tokens};
+use serde::{Deserialize, Serialize};
+
+use super::display::{counted, grouped};
+use super::tokens;
 
 /// What a size counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Unit {
     /// Bytes on disk.
@@ -32,6 +36,31 @@ impl Unit {
         }
     }
 
+    /// Tokens past the first megabyte are estimated, since this is only for showing.
+    pub(crate) fn measure_to_show(self, text: &str) -> usize {
+        let sample = if self == Self::Tokens { &text[..text.floor_char_boundary(1 << 20)] } else { text };
+        in_proportion(text.len(), self.measure(sample), sample.len())
+    }
+
+    /// For people, like `1 line` or `20,000 characters`.
+    pub(crate) fn counted(self, amount: usize) -> String {
+        let many = self.in_words();
+        counted(amount, many.trim_end_matches('s'), many)
+    }
+
+    /// For an amount that was worked out in bytes.
+    pub(crate) fn estimated(self, amount: usize) -> String {
+        format!("{}{}", if self == Self::Bytes { "" } else { "about " }, self.counted(amount))
+    }
+
+    pub(crate) fn in_words(self) -> &'static str {
+        match self {
+            Self::Chars | Self::Utf16 => "characters",
+            other => other.name(),
+        }
+    }
+
+    /// As the configuration and JSON spell it.
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Bytes => "bytes",
@@ -40,6 +69,48 @@ impl Unit {
             Self::Tokens => "tokens",
             Self::Lines => "lines",
         }
+    }
+}
+
+fn in_proportion(bytes: usize, amount: usize, of_bytes: usize) -> usize {
+    (bytes as u128 * amount as u128).checked_div(of_bytes as u128).map_or(0, |amount| amount as usize)
+}
+
+/// Puts a number of bytes into a file's own unit, as for more text like the file's.
+#[derive(Clone, Copy, Debug)]
+pub struct Scale {
+    pub size: Size,
+    pub bytes: usize,
+}
+
+impl Scale {
+    pub const BYTES: Self = Self { size: Size::bytes(1), bytes: 1 };
+
+    pub fn size_of(self, bytes: usize) -> Size {
+        Size { amount: in_proportion(bytes, self.size.amount, self.bytes), ..self.size }
+    }
+
+    pub fn in_words(self, bytes: usize) -> String {
+        self.size.unit.estimated(self.size_of(bytes).amount)
+    }
+}
+
+/// A file's size before and after a pass, where its own unit is not bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub struct Measured {
+    pub old: usize,
+    pub new: Option<usize>,
+    pub unit: Unit,
+}
+
+impl Measured {
+    pub fn of(text: &str, budget: Budget) -> Option<Self> {
+        let unit = budget.tightest(text).unit;
+        (unit != Unit::Bytes).then(|| Self { old: unit.measure_to_show(text), new: None, unit })
+    }
+
+    pub fn rewritten_as(self, text: &str) -> Self {
+        Self { new: Some(self.unit.measure_to_show(text)), ..self }
     }
 }
 
@@ -59,6 +130,10 @@ impl Size {
 
     pub(crate) const fn lines(amount: usize) -> Self {
         Self { amount, unit: Unit::Lines }
+    }
+
+    pub(crate) fn in_words(self) -> String {
+        self.unit.counted(self.amount)
     }
 
     pub(crate) fn holds(self, text: &str) -> bool {
@@ -137,9 +212,9 @@ fn scale_and_unit(suffix: &str) -> Option<(f64, Unit)> {
     })
 }
 
-impl<'de> serde::Deserialize<'de> for Size {
+impl<'de> Deserialize<'de> for Size {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        #[derive(serde::Deserialize)]
+        #[derive(Deserialize)]
         #[serde(untagged, expecting = "expected a size like 25000, \"32KiB\" or \"8000 tokens\"")]
         enum Written {
             Number(i64),
@@ -168,12 +243,17 @@ impl Budget {
     pub fn holds(self, text: &str) -> bool {
         self.limits().all(|limit| limit.holds(text))
     }
+
+    /// The limit that the text fills most. People are told every size of the file in its unit.
+    pub fn tightest(self, text: &str) -> Size {
+        let share = |limit: Size| limit.unit.measure_to_show(text) as f64 / limit.amount as f64;
+        self.max_lines.map(Size::lines).filter(|&lines| share(lines) >= share(self.size)).unwrap_or(self.size)
+    }
 }
 
 impl fmt::Display for Budget {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.size)?;
-        self.max_lines.map_or(Ok(()), |lines| write!(f, " and {}", Size::lines(lines)))
+        f.write_str(&Vec::from_iter(self.limits().map(Size::in_words)).join(" and "))
     }
 }
 

@@ -96,7 +96,7 @@ impl Stages<'_, '_> {
         if let Some(budget) = exceeded(&self.document, self.options) {
             let cause = self.summarise(budget, summariser)?;
             let over = exceeded(&self.document, self.options);
-            self.report.detail = over.map(|budget| format!("Still over the budget of {budget}: {cause}."));
+            self.report.detail = over.map(|budget| format!("Still over the budget of {}: {cause}.", budget.in_words()));
         }
         let Self { document, report, .. } = self;
         let changed = report.trimmed + report.emptied > 0 || report.first_kept_entry.is_some();
@@ -121,7 +121,7 @@ impl Stages<'_, '_> {
         let old = Unprotected::find(document, options.protect_tokens);
         match options.trim {
             Some(trim) if trim.left() > trim.over => report.warnings.push(format!(
-                "nothing was trimmed: the head, marker and tail come to {} code points, more than the threshold of {}",
+                "nothing was trimmed: the head, marker and tail come to {} characters, more than the threshold of {}",
                 grouped(trim.left()),
                 grouped(trim.over)
             )),
@@ -156,7 +156,7 @@ impl Stages<'_, '_> {
         self.report.first_kept_entry = Some(self.document.records[cut].index as usize);
         summarise::insert(&mut self.document, cut, summary)?;
         self.strip_stale_thinking()?;
-        Ok("what must stay verbatim fills it; lower --keep-tokens or raise --budget")
+        Ok("what must stay word for word fills it; lower --keep-tokens or raise --budget")
     }
 
     fn check_no_open_turn(&self, from: usize) -> Result<(), Hazard> {

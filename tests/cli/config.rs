@@ -50,7 +50,26 @@ fn it_reads_the_same_as_windows_saves_it() {
 #[test]
 fn a_bad_setting_is_named_with_what_would_do() {
     for (text, expected) in [
-        ("[[watch]]\npaths = [\"a.md\"]\nbugdet = 1", "line 3: unknown field `bugdet`"),
+        ("[[watch]]\npaths = [\"a.md\"]\nbugdet = 1", "line 3: there is no setting `bugdet` here"),
+        ("[[watch]]\npaths = [\"a.md\"]\nkeep = \"ten\"", "line 3: `keep` must be a whole number"),
+        ("watch = [{ paths = [\"a.md\"], max_lines = 0 }]", "`max_lines` must be a whole number above zero"),
+        ("[[watch]]\npaths = \"a.md\"", "`paths` must be a list in square brackets"),
+        ("[[watch]]\npaths = [\n  3,\n]", "line 3: `paths` must be text in quotes"),
+        ("[[watch]]\npaths = [\"a.md\"]\nbudget = true", "`budget` must be a size like"),
+        ("[engines.a]\nmodel = \"m\"", "`kind` is missing"),
+        ("[watch]\npaths = [\"a.md\"]", "write [[watch]]"),
+        ("[[daemon]]\nevents = true", "write [daemon]"),
+        ("daemon = 3", "`daemon` must be a table"),
+        ("[daemon]\nquiet = 30", "\"90s\""),
+        ("leases = \"no\"", "`leases` must be true or false"),
+        ("leases = true\nleases = false", "line 2: this is set twice"),
+        ("engine = local", "`engine` needs quotes"),
+        ("engine = \"local", "a quote is not closed"),
+        ("[engines.a]\nkind = \"gpt\"", "`kind` cannot be `gpt`; choose one of \"openai\""),
+        ("[engines.a]\nkind = 3", "`kind` must be a name in quotes"),
+        ("[room]\npin_bytes = 70000", "`pin_bytes` must be a whole number from 0 to 65535"),
+        ("[profiles.squad]\nmax_lines = -1", "[profiles.squad]: `max_lines` must be a whole number above zero"),
+        ("[start_up.gemini]\nimports = { depth = 900 }", "[start_up.gemini]: `imports.depth` must be a whole"),
         ("[[watch]]\npaths = [\"a.md\"]\nbudget = \"lots\"", "32KiB"),
         ("[[watch]]\npaths = []", "no paths"),
         ("[[watch]]\npaths = [\"$HOME/a.md\"]", "start it with ~/"),
@@ -68,6 +87,7 @@ fn a_bad_setting_is_named_with_what_would_do() {
         home.configure(text);
         let ran = home.run(&["log"]);
         assert!(ran.exit == 78 && ran.err.contains(expected) && ran.err.contains("config.toml"), "{ran:?}");
+        assert!(!ran.err.contains("expected"), "{ran:?}");
     }
 }
 

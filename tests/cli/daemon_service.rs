@@ -93,7 +93,7 @@ fn bad_settings_end_it_with_the_status_that_stops_restarts() {
         ("poll = \"soon\"", "write a duration"),
         ("parallel = 0", "parallel must be"),
         ("metrics_file = \"~/memory.md\"", "must end in .prom"),
-        ("qiuet = \"1s\"", "unknown field"),
+        ("qiuet = \"1s\"", "there is no setting"),
     ] {
         home.configure(&settings(keys, ""));
         let ran = home.run(&["daemon"]);

@@ -29,6 +29,7 @@ mod shapes_odd;
 mod snapshots;
 mod state;
 mod status;
+mod status_folders;
 mod support;
 mod transcript;
 mod transcript_fixtures;

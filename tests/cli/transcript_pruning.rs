@@ -101,7 +101,7 @@ fn trim_settings_that_could_lengthen_a_result_turn_the_stage_off() {
     options.trim.as_mut().unwrap().over = 5158;
     let (_, report) = shrink(&exchange(&json!(tokens(3000)).to_string()), &options);
     assert_eq!(report.trimmed, 0);
-    assert!(report.warnings[0].contains("5,159 code points"));
+    assert!(report.warnings[0].contains("5,159 characters"));
 }
 
 #[test]

@@ -10,7 +10,7 @@ use crate::config::{BUILTIN, Config};
 use crate::ops::status::Fill;
 use crate::ops::{Context, Mode};
 use crate::store::state::{Outcome, Report};
-use crate::text::display::{grouped, inert};
+use crate::text::display::inert;
 
 #[derive(Serialize)]
 struct Preview {
@@ -50,7 +50,7 @@ fn first_pass(row: &Preview) -> String {
     match (row.first_pass.outcome, row.first_pass.new_bytes) {
         _ if row.is_protected => painted(FAINT, "never rewritten"),
         (Outcome::WithinBudget, _) => painted(FAINT, "not needed yet"),
-        (_, Some(bytes)) => format!("condenses it to {} bytes", grouped(bytes)),
+        (_, Some(bytes)) => format!("condenses it to {}", row.first_pass.scale().size_of(bytes).in_words()),
         (outcome, None) => painted(output::outcome_style(outcome), outcome.name()),
     }
 }

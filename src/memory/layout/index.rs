@@ -35,7 +35,12 @@ pub fn link_targets(text: &str) -> impl Iterator<Item = PathBuf> {
 
 /// The `type` in a topic file's front matter, such as `feedback`.
 pub fn declared_type(topic: &str) -> Option<&str> {
-    let mut lines = without_mark(topic).lines().map(str::trim);
+    declared(topic, "type")
+}
+
+/// What follows a key in a file's front matter.
+pub fn declared<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+    let mut lines = without_mark(text).lines().map(str::trim);
     lines.next().filter(|opener| *opener == "---")?;
-    lines.take_while(|line| *line != "---").find_map(|line| line.strip_prefix("type:"))
+    lines.take_while(|line| *line != "---").find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))
 }

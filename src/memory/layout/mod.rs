@@ -22,7 +22,7 @@ mod wording;
 
 pub use super::form::Form;
 pub use hints::Hints;
-pub use index::{declared_type, link_targets};
+pub use index::{declared, declared_type, link_targets};
 pub use markers::{has_marked_entries, says_generated};
 pub use names::heads_a_list;
 pub use order::Recency;
@@ -63,6 +63,13 @@ impl<'a> Layout<'a> {
     pub fn of_kind(&self, kind: RegionKind) -> impl Iterator<Item = usize> {
         (0..self.regions.len()).filter(move |&index| self.regions[index].kind == kind)
     }
+}
+
+/// The top-level blocks of a file that is an index. Nothing is scored, which is most of the cost of a layout.
+pub fn index_blocks<'a>(text: &'a str, hints: &Hints) -> Option<Vec<markdown::Block<'a>>> {
+    let may_be_one = !hints.only_marked && !hints.is_notes && !markdown::is_notes(text);
+    let source = may_be_one.then(|| Source::undated(text, &Outline::new(text, false)))?;
+    index::is_index(&source).then_some(source.blocks)
 }
 
 fn by_section<'a>(text: &'a str, outline: &Outline<'a>, hints: &Hints) -> (Form, Vec<Region<'a>>) {

@@ -17,6 +17,15 @@ pub struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub fn new(text: &'a str, outline: &Outline<'a>) -> Self {
+        let source = Self::undated(text, outline);
+        let is_prose = |block: &Block| matches!(block.shape, Shape::Item | Shape::Paragraph);
+        let stamps =
+            source.blocks.iter().map(|block| is_prose(block).then(|| block.stamp(source.day_order))?).collect();
+        Self { stamps, ..source }
+    }
+
+    /// With no `stamps`.
+    pub fn undated(text: &'a str, outline: &Outline<'a>) -> Self {
         let (spans, day_order) = (markers::managed_spans(&outline.blocks), outline.day_order);
         let may_cut_before = |block: &Block| block.is_top || block.is_in_top_table;
         let (mut blocks, mut managed_to) = (Vec::new(), None);
@@ -33,13 +42,11 @@ impl<'a> Source<'a> {
         if blocks.is_empty() && !text.is_empty() {
             blocks.push(Block { shape: Shape::Code, ..Block::default() });
         }
-        let is_prose = |block: &Block| matches!(block.shape, Shape::Item | Shape::Paragraph);
-        let stamps = blocks.iter().map(|block| is_prose(block).then(|| block.stamp(day_order))?).collect();
         let mut end = text.len();
         for block in blocks.iter_mut().rev() {
             block.text = &text[block.start..std::mem::replace(&mut end, block.start)];
         }
-        Self { text, blocks, stamps, day_order }
+        Self { text, blocks, stamps: Vec::new(), day_order }
     }
 
     pub fn span(&self, blocks: Range<usize>) -> Range<usize> {

@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 
 use super::{Fate, Plan};
 use crate::memory::layout::{Ground, Order, Purpose, RegionKind};
-use crate::text::display::{clipped, counted, grouped};
+use crate::text::display::{clipped, counted};
 use crate::text::secrets;
+use crate::text::size::{Scale, Unit};
 
 const NAMED_REGIONS: usize = 3;
 /// A region this many times smaller than the largest is not named.
@@ -74,17 +75,35 @@ impl Plan<'_> {
         }
     }
 
-    /// The sections that stay, each as its first region and all its bytes that stay, the largest first.
+    /// The one unit in which its owner is told this file's sizes.
+    pub fn unit(&self) -> Unit {
+        self.terms.budget.tightest(self.layout.text).unit
+    }
+
+    /// What must stay and the room that it leaves, in that unit.
+    pub fn fixed_and_room(&self) -> [usize; 2] {
+        let most_lines = self.limits.iter().rfind(|limit| limit.unit == Unit::Lines);
+        match (self.unit(), most_lines.zip(self.summary_lines)) {
+            (Unit::Lines, Some((most, room))) => [most.amount.saturating_sub(room), room],
+            _ => {
+                let scale = Scale { size: self.terms.budget.size, bytes: self.budget_bytes };
+                [self.fixed_bytes, self.ceiling.bytes].map(|bytes| scale.size_of(bytes).amount)
+            }
+        }
+    }
+
+    /// The sections that stay, each as its first region and the size of all of it that stays, the largest first.
     pub fn largest_kept(&self) -> Vec<(usize, usize)> {
         let regions = &self.layout.regions;
         let kept: Vec<usize> = self.with_fate(Fate::Kept).collect();
         let is_more_of = |&above: &usize, &at: &usize| {
             regions[at].level == 0 && regions[at].title == regions[above].title && !regions[at].title.is_empty()
         };
-        let bytes = |section: &[usize]| section.iter().map(|&at| regions[at].range.len()).sum();
+        let unit = self.unit();
+        let size = |section: &[usize]| section.iter().map(|&at| unit.measure_to_show(self.layout.text_of(at))).sum();
         let mut sections: Vec<(usize, usize)> =
-            kept.chunk_by(is_more_of).map(|section| (section[0], bytes(section))).collect();
-        sections.sort_by_key(|&(_, bytes)| Reverse(bytes));
+            kept.chunk_by(is_more_of).map(|section| (section[0], size(section))).collect();
+        sections.sort_by_key(|&(_, size)| Reverse(size));
         sections
     }
 
@@ -102,12 +121,12 @@ impl Plan<'_> {
 
     /// As in `"📌 Facts" (pinned) takes 9,000 bytes, …`.
     pub fn what_takes_the_room(&self) -> String {
-        let sections = self.largest_kept();
-        let largest = sections.first().map_or(0, |&(_, bytes)| bytes);
-        let describe = |&(at, bytes): &(usize, usize)| {
-            format!("{} ({}) takes {} bytes", self.quoted(at), self.section_reason(at), grouped(bytes))
+        let (sections, unit) = (self.largest_kept(), self.unit());
+        let largest = sections.first().map_or(0, |&(_, size)| size);
+        let describe = |&(at, size): &(usize, usize)| {
+            format!("{} ({}) takes {}", self.quoted(at), self.section_reason(at), unit.counted(size))
         };
-        let notable = sections.iter().take(NAMED_REGIONS).filter(|&&(_, bytes)| bytes * NEGLIGIBLE >= largest);
+        let notable = sections.iter().take(NAMED_REGIONS).filter(|&&(_, size)| size * NEGLIGIBLE >= largest);
         notable.map(describe).collect::<Vec<_>>().join(", ")
     }
 

@@ -1,20 +1,24 @@
 //! Which part of a file its host leaves out.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::config::profiles::{Cut, Profile};
-use crate::config::rules::Rules;
+use super::around;
+use crate::config::profiles::Cut;
+use crate::config::rules::{Rules, folder_of};
 use crate::memory::layout::Layout;
 use crate::memory::summary::most_that_fit;
 use crate::text::display::{clipped, grouped};
+use crate::text::markdown::Block;
 use crate::text::size::{Budget, Size};
 
 const LONGEST_TITLE: usize = 100;
 
+/// What a host does with a file that is over its own cap.
 #[derive(Debug, Serialize)]
+#[non_exhaustive]
 pub struct HostCut {
     /// What the host does, in a sentence.
     pub detail: String,
@@ -22,28 +26,37 @@ pub struct HostCut {
     pub unseen: Vec<Unseen>,
 }
 
+/// An entry or a section that a host cuts off.
 #[derive(Debug, Serialize)]
+#[non_exhaustive]
 pub struct Unseen {
+    /// Where it starts, from 1.
     pub line: usize,
+    /// Its heading, or its first words.
     pub title: String,
 }
 
-/// The bytes of the cap that instruction files above this one use up first.
-pub fn taken_by_outer_files(rules: &Rules) -> usize {
+/// The files that share one cap with this one, from it up to the repository's root.
+pub fn chain(rules: &Rules) -> Vec<PathBuf> {
     let chained = &rules.profile.chained;
     if !chained.iter().any(|name| rules.named.ends_with(name)) {
-        return 0;
+        return Vec::new();
     }
-    let folders: Vec<&Path> = rules.named.ancestors().skip(1).collect();
-    let root = folders.iter().position(|folder| folder.join(".git").exists()).unwrap_or(0);
-    let size = |folder: &&Path| chained.iter().find_map(|name| folder.join(name).metadata().ok());
-    folders.iter().take(root + 1).skip(1).filter_map(size).map(|found| found.len() as usize).sum()
+    let first_in = |folder: &Path| chained.iter().map(|name| folder.join(name)).find(|file| file.exists());
+    let outer = around::up_to_the_root(folder_of(&rules.named)).into_iter().skip(1).filter_map(first_in);
+    [rules.named.clone()].into_iter().chain(outer).collect()
 }
 
-pub fn of(layout: &Layout, profile: &Profile, taken: usize) -> Option<HostCut> {
+/// The bytes of the cap that instruction files above this one use up first.
+fn taken_by_outer_files(rules: &Rules) -> usize {
+    chain(rules).iter().skip(1).filter_map(|file| file.metadata().ok()).map(|found| found.len() as usize).sum()
+}
+
+/// `index` has the file's blocks, if it is an index.
+pub fn of(text: &str, index: Option<&[Block]>, rules: &Rules) -> Option<HostCut> {
+    let (profile, taken) = (&rules.profile, taken_by_outer_files(rules));
     let whole = profile.limit();
     let cap = Budget { size: Size { amount: whole.size.amount.saturating_sub(taken), ..whole.size }, ..whole };
-    let text = layout.text;
     let hidden = match profile.cut {
         Cut::None => return None,
         _ if cap.holds(text) => return None,
@@ -64,8 +77,16 @@ pub fn of(layout: &Layout, profile: &Profile, taken: usize) -> Option<HostCut> {
         0 => String::new(),
         _ => format!(", of which the instruction files above it take {}", grouped(taken)),
     };
-    let detail = format!("The agent does not see {lines}: its host loads {whole}{shared}.");
-    Some(HostCut { detail, unseen: entries_in(layout, &hidden) })
+    let loads = whole.tightest(text).in_words();
+    let detail = format!("The agent does not see {lines}: its host loads {loads}{shared}.");
+    let unseen = match index {
+        Some(blocks) => parts_in(text, blocks.iter().map(|block| (block.range(), block.title())), &hidden),
+        None => {
+            let regions = Layout::of(text, &rules.hints()).regions;
+            parts_in(text, regions.iter().map(|region| (region.range.clone(), region.label(text))), &hidden)
+        }
+    };
+    Some(HostCut { detail, unseen })
 }
 
 fn quarters(cap: Budget, count: usize) -> Budget {
@@ -74,7 +95,7 @@ fn quarters(cap: Budget, count: usize) -> Budget {
 }
 
 /// Where it ends.
-fn longest_head(text: &str, cap: Budget) -> usize {
+pub fn longest_head(text: &str, cap: Budget) -> usize {
     let end = |length| text.floor_char_boundary(length);
     end(most_that_fit(text.len() + 1, |length| cap.holds(&text[..end(length)])))
 }
@@ -85,14 +106,20 @@ fn longest_tail(text: &str, cap: Budget) -> usize {
     start(most_that_fit(text.len() + 1, |length| cap.holds(&text[start(length)..])))
 }
 
-fn entries_in(layout: &Layout, hidden: &Range<usize>) -> Vec<Unseen> {
-    let (mut line, mut unseen) = (1, Vec::new());
-    for region in &layout.regions {
-        let lost = region.range.start.max(hidden.start)..region.range.end.min(hidden.end);
-        if layout.text.get(lost).is_some_and(|lost| !lost.trim().is_empty()) {
-            unseen.push(Unseen { line, title: clipped(region.label(layout.text).trim(), LONGEST_TITLE) });
+/// Each part is a range of the text, with its title.
+fn parts_in<'a>(
+    text: &str,
+    parts: impl Iterator<Item = (Range<usize>, &'a str)>,
+    hidden: &Range<usize>,
+) -> Vec<Unseen> {
+    let (mut line, mut counted_to, mut unseen) = (1, 0, Vec::new());
+    for (range, title) in parts {
+        line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted_to..range.start]).count();
+        counted_to = range.start;
+        let lost = range.start.max(hidden.start)..range.end.min(hidden.end);
+        if text.get(lost).is_some_and(|lost| !lost.trim().is_empty()) {
+            unseen.push(Unseen { line, title: clipped(title.trim(), LONGEST_TITLE) });
         }
-        line += memchr::memchr_iter(b'\n', layout.text[region.range.clone()].as_bytes()).count();
     }
     unseen
 }

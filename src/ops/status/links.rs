@@ -1,76 +1,91 @@
 //! An index's links against the files around it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
-use pulldown_cmark::{Event, Parser, Tag};
-use regex::Regex;
+use serde::Serialize;
 
-use crate::config::rules::{Rules, is_archive};
-use crate::memory::layout::{Form, Layout};
+use super::around;
+use super::targets::{self, LARGEST_TOPIC_BYTES, Resolver};
+use crate::config::Config;
+use crate::config::rules::{Rules, folder_of, is_archive};
 use crate::store::archive::Archive;
-use crate::store::read;
+use crate::text::size::Unit;
 
-const LARGEST_TOPIC_BYTES: usize = 1 << 20;
 const LARGEST_ARCHIVE_BYTES: usize = 256 << 20;
 
-/// A name with spaces in it is no link to a markdown parser, but an agent follows it all the same.
-static SPACED_LINK: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\]\(([^()<>\n]* [^()<>\n]*\.md)\)").expect("the pattern is constant"));
+/// A topic file that costs the agent more to open than its index may.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct OversizedTopic {
+    /// From the index's folder.
+    pub path: String,
+    /// What it measures.
+    pub size: usize,
+    /// What it should be under.
+    pub limit: usize,
+    /// Of both.
+    pub unit: Unit,
+}
 
-/// The links that point nowhere, and the topic files that nothing leads to. Both are empty for any file but an index.
-pub fn check(layout: &Layout, rules: &Rules, archive: &Archive) -> (Vec<String>, Vec<String>) {
-    // This host's file is an index however few links it has yet, and its folder holds nothing but topics.
-    let owns_its_folder = rules.profile.index;
-    let folder = rules.named.parent().filter(|_| layout.form == Form::Index || owns_its_folder);
-    let Some(folder) = folder else { return Default::default() };
+#[derive(Default)]
+pub struct Findings {
+    /// Links that point nowhere.
+    pub dead: Vec<String>,
+    /// Topic files that nothing leads to.
+    pub unlinked: Vec<String>,
+    pub oversized: Vec<OversizedTopic>,
+}
 
-    let own = targets(layout.text);
-    let dead = own.iter().filter(|target| resolve(folder, target).is_none()).cloned().collect();
-    let archived: Vec<String> = archive.all().flat_map(|path| targets_in(path, LARGEST_ARCHIVE_BYTES)).collect();
-    let mut linked: BTreeSet<PathBuf> = own.iter().chain(&archived).filter_map(|to| resolve(folder, to)).collect();
-
-    let topic_folders = linked.iter().filter(|path| is_topic(path, rules)).filter_map(|path| path.parent());
-    let topic_folders: BTreeSet<&Path> =
-        topic_folders.chain(owns_its_folder.then_some(folder)).filter(|found| found.starts_with(folder)).collect();
-    let listed = topic_folders.into_iter().filter_map(|found| found.read_dir().ok()).flatten().flatten();
-    let topics: BTreeSet<PathBuf> = listed.map(|entry| entry.path()).filter(|path| is_topic(path, rules)).collect();
-
-    let mut pending: Vec<PathBuf> = topics.intersection(&linked).cloned().collect();
-    while let Some(topic) = pending.pop().filter(|_| !topics.is_subset(&linked)) {
-        let from = topic.parent().unwrap_or(folder);
-        let onward = targets_in(&topic, LARGEST_TOPIC_BYTES).into_iter().filter_map(|to| resolve(from, &to));
-        pending.extend(onward.filter(|path| topics.contains(path) && linked.insert(path.clone())));
+pub fn check(index: &str, rules: &Rules, archive: &Archive, config: &Config) -> Findings {
+    let folder = folder_of(&rules.named);
+    let (mut resolver, mut linked, mut dead) = (Resolver::below(folder), HashSet::new(), Vec::new());
+    for target in targets::in_text(index) {
+        match resolver.find(folder, &target) {
+            found @ Some(_) => linked.extend(found),
+            None => dead.push(target.to_string()),
+        }
     }
-    let is_linked = |topic: &PathBuf| topic.canonicalize().is_ok_and(|real| linked.contains(&real));
-    let shown = |topic: &PathBuf| topic.strip_prefix(folder).unwrap_or(topic).to_string_lossy().into_owned();
-    (dead, topics.iter().filter(|topic| !is_linked(topic)).map(shown).collect())
-}
+    let archived = archive.all().flat_map(|path| targets::in_file(path, LARGEST_ARCHIVE_BYTES));
+    linked.extend(archived.filter_map(|target| resolver.find(folder, &target)));
 
-fn is_topic(path: &Path, rules: &Rules) -> bool {
-    let is_ours = is_archive(path) || [&rules.named, &rules.path, &rules.archive].iter().any(|own| *own == path);
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md")) && !is_ours
-}
+    let is_topic = topic_test(rules);
+    let own_folder = rules.profile.index.then_some(folder);
+    let folders: HashSet<&Path> =
+        linked.iter().filter(|to| is_topic(to)).map(|to| folder_of(to)).chain(own_folder).collect();
+    let listed =
+        folders.into_iter().filter(|found| found.starts_with(folder)).filter_map(|found| found.read_dir().ok());
+    let named = listed.flatten().flatten().map(|entry| entry.path()).filter(|path| is_topic(path));
+    let topics: HashMap<PathBuf, PathBuf> =
+        named.map(|path| (resolver.real(&path).unwrap_or(path.clone()), path)).collect();
 
-fn targets_in(file: &Path, limit: usize) -> BTreeSet<String> {
-    read::read(file, limit).map(|bytes| targets(&String::from_utf8_lossy(&bytes))).unwrap_or_default()
-}
+    let (mut pending, unlinked): (Vec<&PathBuf>, Vec<_>) = topics.keys().partition(|real| linked.contains(*real));
+    let mut unlinked: HashSet<&PathBuf> = unlinked.into_iter().collect();
+    while let Some(topic) = pending.pop().filter(|_| !unlinked.is_empty()) {
+        let onward = targets::in_file(topic, LARGEST_TOPIC_BYTES).into_iter();
+        pending.extend(onward.filter_map(|target| unlinked.take(&resolver.find(folder_of(topic), &target)?)));
+    }
 
-/// Local files only, without their fragments.
-fn targets(text: &str) -> BTreeSet<String> {
-    let parsed = Parser::new(text).filter_map(|event| match event {
-        Event::Start(Tag::Link { dest_url, .. }) => Some(dest_url.into_string()),
-        _ => None,
-    });
-    let local = |target: String| {
-        let path = target.split('#').next()?;
-        (!path.is_empty() && !path.contains([':', '@']) && !path.starts_with('~')).then(|| path.to_owned())
+    let shown = |topic: &Path| topic.strip_prefix(folder).unwrap_or(topic).to_string_lossy().into_owned();
+    let limit = rules.profile.topic_budget.unwrap_or(rules.profile.budget);
+    let if_oversized = |topic: &PathBuf| {
+        // No unit counts more than one a byte, so most files need not be read.
+        topic.metadata().ok().filter(|found| found.len() > limit.amount as u64)?;
+        let size = limit.unit.measure(&around::text_of(topic, config).ok()?);
+        (size > limit.amount).then(|| OversizedTopic {
+            path: shown(topic),
+            size,
+            limit: limit.amount,
+            unit: limit.unit,
+        })
     };
-    parsed.chain(SPACED_LINK.captures_iter(text).map(|found| found[1].to_owned())).filter_map(local).collect()
+    let mut oversized: Vec<OversizedTopic> = topics.values().filter_map(if_oversized).collect();
+    oversized.sort_by(|a, b| (b.size, &a.path).cmp(&(a.size, &b.path)));
+    let unlinked: BTreeSet<String> = unlinked.into_iter().map(|real| shown(&topics[real])).collect();
+    Findings { dead, unlinked: unlinked.into_iter().collect(), oversized }
 }
 
-fn resolve(folder: &Path, target: &str) -> Option<PathBuf> {
-    let as_url = || reqwest::Url::from_directory_path(folder).ok()?.join(target).ok()?.to_file_path().ok();
-    folder.join(target).canonicalize().ok().or_else(|| as_url()?.canonicalize().ok())
+fn topic_test(rules: &Rules) -> impl Fn(&Path) -> bool {
+    let own = [&rules.named, &rules.path, &rules.archive].map(|own| own.as_os_str());
+    move |path| around::is_markdown(path) && !is_archive(path) && !own.contains(&path.as_os_str())
 }

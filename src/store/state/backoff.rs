@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::report::Outcome;
 use crate::memory::room::Ratio;
-use crate::text::display::grouped;
+use crate::text::size::Scale;
 
 const MODEL_WAITS: (Duration, Duration) = (Duration::from_secs(60), Duration::from_secs(6 * 3600));
 const WRITER_WAITS: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(300));
@@ -175,11 +175,16 @@ impl Backoff {
 
     /// What ends the wait, to follow "until".
     pub fn end_in_words(&self) -> String {
+        self.end_at_scale(Scale::BYTES)
+    }
+
+    /// The same, with a size in the file's own unit.
+    pub fn end_at_scale(&self, scale: Scale) -> String {
         match self.until {
             Until::Size { bytes, or_over_budget, .. } => {
                 format!(
-                    "it reaches {} bytes{}",
-                    grouped(bytes),
+                    "it reaches {}{}",
+                    scale.in_words(bytes),
                     if or_over_budget { " or crosses its budget" } else { "" }
                 )
             }

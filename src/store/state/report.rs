@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::summarise::model::{DroppedBullet, Tally};
+use crate::text::size::{Measured, Scale, Size};
 
 /// How a pass ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -94,6 +95,8 @@ pub struct Report {
     pub old_bytes: Option<usize>,
     /// The size after a rewrite.
     pub new_bytes: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) size: Option<Measured>,
     /// The room that the summary had.
     pub ceiling_bytes: Option<usize>,
     /// Whether the file is over its budget now.
@@ -114,6 +117,15 @@ pub struct Report {
 }
 
 impl Report {
+    /// From bytes to the file's own unit, as the pass left it.
+    pub(crate) fn scale(&self) -> Scale {
+        let of = |(size, bytes): (Measured, usize)| Scale {
+            size: Size { amount: size.new.unwrap_or(size.old), unit: size.unit },
+            bytes,
+        };
+        self.size.zip(self.new_bytes.or(self.old_bytes)).map_or(Scale::BYTES, of)
+    }
+
     pub(crate) fn new(path: &Path, outcome: Outcome, detail: impl Into<String>) -> Self {
         Self {
             path: path.to_owned(),
@@ -121,6 +133,7 @@ impl Report {
             detail: detail.into(),
             old_bytes: None,
             new_bytes: None,
+            size: None,
             ceiling_bytes: None,
             over_budget: None,
             engine: None,

@@ -1,5 +1,8 @@
 //! `memcondense status`.
 
+mod notes;
+
+use std::collections::HashSet;
 use std::io;
 use std::path::PathBuf;
 
@@ -7,13 +10,15 @@ use clap::Args;
 use jiff::tz::TimeZone;
 
 use super::exit::{Abort, Exit};
-use super::output::{self, BAD, CAUTION, FAINT, GOOD, painted, say, say_indented, short_path};
+use super::output::{self, BAD, CAUTION, FAINT, GOOD, painted, say, short_path};
+use super::width::table_columns;
 use crate::config::Config;
 use crate::ops::Context;
 use crate::ops::discover;
 use crate::ops::status::{FileStatus, Fill, Wait};
 use crate::store::daemon_lock::{self, Running};
-use crate::text::display::{grouped, inert};
+use crate::text::display::grouped;
+use notes::Notes;
 
 const BAR_CELLS: usize = 10;
 /// Of each list, unless files are named.
@@ -45,14 +50,29 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Abort> {
     match (files.is_empty(), config.watch.is_empty()) {
         (true, true) => say("No files are watched. `memcondense init` finds them.")?,
         (true, false) => say("No file matches the [[watch]] paths yet.")?,
-        (false, _) => {
-            say("")?;
-            let rows: Vec<_> = files.iter().map(|file| row(file, config)).collect();
-            output::say_table(["FILE", "FILL", "SIZE", "LAST PASS", "WAITS UNTIL"], &rows)?;
-            files.iter().try_for_each(|file| say_notes(file, config, most_listed))?;
-        }
+        (false, _) => say_files(&files, &Notes { config, most_listed })?,
     }
     Ok(Exit::Done)
+}
+
+fn say_files(files: &[FileStatus], notes: &Notes) -> io::Result<()> {
+    const HEADS: [&str; 5] = ["FILE", "FILL", "SIZE", "LAST PASS", "WAITS UNTIL"];
+    say("")?;
+    let rows: Vec<_> = files.iter().map(|file| row(file, notes.config)).collect();
+    let has_room_for_waits = table_columns(&[&[HEADS.map(str::to_owned)], &rows[..]].concat()) <= output::width();
+    if has_room_for_waits {
+        output::say_table(HEADS, &rows)?;
+    } else {
+        let [heads @ .., _] = HEADS;
+        output::say_table(heads, &Vec::from_iter(rows.into_iter().map(|[cells @ .., _]| cells)))?;
+    }
+    for file in files {
+        notes.say_of_file(file, file.backoff.as_ref().filter(|_| !has_room_for_waits).map(until))?;
+    }
+    let (totals, mut said) = (files.iter().filter_map(|file| file.total.as_ref()), HashSet::new());
+    totals
+        .filter(|total| said.insert((total.title.clone(), total.folder.clone())))
+        .try_for_each(|total| notes.say_total(total))
 }
 
 /// Warns of what was passed over.
@@ -92,50 +112,19 @@ pub fn bar(fill: Option<Fill>, config: &Config) -> String {
 }
 
 pub fn size(fill: Option<Fill>) -> String {
-    fill.map_or_else(String::new, |fill| format!("{} / {} {}", grouped(fill.used), grouped(fill.limit), fill.unit))
+    fill.map_or_else(String::new, |fill| {
+        format!("{} / {} {}", grouped(fill.used), grouped(fill.limit), fill.unit.in_words())
+    })
 }
 
 fn row(file: &FileStatus, config: &Config) -> [String; 5] {
     let last = file.last_outcome.map(|outcome| painted(output::outcome_style(outcome), outcome.name()));
     let [last, until] = [last, file.backoff.as_ref().map(until)].map(|cell| cell.unwrap_or(painted(FAINT, "-")));
-    [short_path(&file.path, config), bar(file.fill, config), size(file.fill), last, until]
+    let fill = file.fill.map(|fill| Fill { used: file.with_imports.unwrap_or(fill.used), ..fill });
+    [short_path(&file.path, config), bar(fill, config), size(fill), last, until]
 }
 
 fn until(wait: &Wait) -> String {
     let local = |time: jiff::Timestamp| time.to_zoned_datetime(TimeZone::system()).strftime("%H:%M:%S").to_string();
-    wait.ends_at.map_or_else(|| wait.until.clone(), local)
-}
-
-fn say_notes(file: &FileStatus, config: &Config, most_listed: usize) -> io::Result<()> {
-    let protected = file.protected.as_ref().filter(|_| file.over_budget == Some(true) || file.host_cut.is_some());
-    let cause = file.unreadable.as_ref().or(protected).or(file.last_detail.as_ref());
-    let sentences: Vec<&String> = cause.into_iter().chain(&file.archive_warnings).collect();
-    if sentences.is_empty() && file.host_cut.is_none() && file.dead_links.is_empty() && file.unlinked.is_empty() {
-        return Ok(());
-    }
-    say(format_args!("\n{}", painted(output::STRONG, short_path(&file.path, config))))?;
-    sentences.iter().try_for_each(|sentence| say_indented(sentence))?;
-    if let Some(cut) = &file.host_cut {
-        say_indented(&cut.detail)?;
-        let lines: Vec<_> = cut.unseen.iter().map(|entry| format!("line {}: {}", entry.line, entry.title)).collect();
-        say_list(&lines, most_listed)?;
-    }
-    for (heading, list) in
-        [("Links that point nowhere:", &file.dead_links), ("Topic files that nothing links to:", &file.unlinked)]
-    {
-        if !list.is_empty() {
-            say_indented(heading)?;
-            say_list(list, most_listed)?;
-        }
-    }
-    Ok(())
-}
-
-fn say_list(items: &[String], most_listed: usize) -> io::Result<()> {
-    items.iter().take(most_listed).try_for_each(|item| say(format_args!("    {}", inert(item))))?;
-    let more = items.len().saturating_sub(most_listed);
-    if more > 0 {
-        say(painted(FAINT, format_args!("    and {} more; `memcondense status FILE` lists all", grouped(more))))?;
-    }
-    Ok(())
+    wait.ends_at.map_or_else(|| wait.until_for_people.clone(), local)
 }
