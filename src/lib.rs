@@ -42,7 +42,7 @@ pub use config::ConfigError;
 #[doc(hidden)]
 pub use ops::fuzzing;
 pub use ops::library::status;
-pub use ops::library::{Options, condense, recall, undo};
+pub use ops::library::{Options, condense, recall, undo, undo_back};
 pub use ops::recall::{Hit, RecallError};
 pub use ops::setup::uninstall::{Removal, RemovalOutcome, uninstall};
 pub use ops::status::{FileStatus, Fill, HostCut, Import, Loaded, OversizedTopic, Total, Unseen, Wait};

@@ -32,3 +32,7 @@ impl From<RuleFlags> for Overrides {
         Self { budget, max_lines, keep, profile, engine }
     }
 }
+
+pub fn passes_back(text: &str) -> Result<NonZeroU32, &'static str> {
+    text.parse().map_err(|_| "give a number of passes, where 1 is the last")
+}

@@ -54,7 +54,16 @@ pub fn condense(file: impl AsRef<Path>, options: &Options) -> Result<Report, Con
 ///
 /// As for [`condense`].
 pub fn undo(file: impl AsRef<Path>, options: &Options) -> Result<Report, ConfigError> {
-    run(file.as_ref(), options, |context, rules| context.undo(rules))
+    run(file.as_ref(), options, |context, rules| context.undo(rules, None))
+}
+
+/// Takes back a file's last `passes` passes, or none of them. Unlike [`undo`], it never reverses an undo.
+///
+/// # Errors
+///
+/// As for [`condense`].
+pub fn undo_back(file: impl AsRef<Path>, passes: NonZeroU32, options: &Options) -> Result<Report, ConfigError> {
+    run(file.as_ref(), options, |context, rules| context.undo(rules, Some(passes)))
 }
 
 /// Searches a memory file and its archive for at most `limit` bullets or paragraphs, best first. It only reads.

@@ -13,9 +13,10 @@ use crate::store::records::Records;
 use crate::store::state::Outcome;
 
 /// Whether the archive holds every line that the file loses between two versions, but for those of its summary.
-pub(super) fn is_archived(rules: &Rules, before: &[u8], after: &[u8]) -> bool {
+/// Later passes may have added up to `since` bytes to it.
+pub(super) fn is_archived(rules: &Rules, before: &[u8], after: &[u8], since: usize) -> bool {
     let leaving = undo::leaving(before, after, &rules.hints()).into_iter().filter(|(_, is_ours)| !is_ours);
-    let archived = Archive::of(rules, after).recent(before.len());
+    let archived = Archive::of(rules, after).recent(before.len() + since);
     distinct_lines(leaving.map(|(text, _)| text)).is_subset(&distinct_lines([after, &archived]))
 }
 
@@ -25,7 +26,7 @@ impl Context {
         let locked = Locked::take(Records::of(&self.config.state_folder, &rules.path), self.config.leases)?;
         set_aside.map_or(Ok(()), |journal| locked.reopen(journal))?;
         let path = rules.path.display();
-        match locked.recover(&|before, after| is_archived(rules, before, after))? {
+        match locked.recover(&|before, after| is_archived(rules, before, after, 0))? {
             Recovered::NothingToDo => {}
             Recovered::RolledForward => tracing::warn!("finished a write to {path} that a crash had cut short"),
             Recovered::RolledBack => {

@@ -9,6 +9,7 @@ mod finish;
 pub mod fuzzing;
 mod gate;
 mod git;
+mod history;
 pub mod library;
 mod lock;
 mod plan;

@@ -8,7 +8,7 @@ use crate::memory::archive::Batch;
 use crate::store::archive::{Archive, Receipt};
 use crate::store::commit::{Locked, Way};
 use crate::store::git::Repository;
-use crate::store::journal::Operation;
+use crate::store::journal::{Journal, Operation, Step};
 use crate::store::{WriteError, host_lock, read};
 
 /// How often a commit starts again because someone wrote between its read and its lease.
@@ -25,7 +25,16 @@ pub(super) struct Saving<'a> {
 
 impl Saving<'_> {
     /// Reads the file and replaces it with what `change` makes of it. Returns the old size and the new content.
-    pub fn run(&self, mut change: impl FnMut(&[u8]) -> Result<Vec<u8>, Stop>) -> Result<(usize, Vec<u8>, Way), Stop> {
+    pub fn run(&self, change: impl FnMut(&[u8]) -> Result<Vec<u8>, Stop>) -> Result<(usize, Vec<u8>, Way), Stop> {
+        self.run_as(None, change)
+    }
+
+    /// An undo gives its step. Without one, what shrinks the file is its next pass.
+    pub fn run_as(
+        &self,
+        step: Option<Step>,
+        mut change: impl FnMut(&[u8]) -> Result<Vec<u8>, Stop>,
+    ) -> Result<(usize, Vec<u8>, Way), Stop> {
         let _host_lock = host_lock::take(&self.rules.named, &self.rules.profile)?;
         let repository = Repository::around(&self.rules.path);
         let operation = || repository.as_ref().and_then(Repository::operation);
@@ -36,7 +45,11 @@ impl Saving<'_> {
             let new = change(&current)?;
             let written = self.archive(&mut receipt).and_then(|()| {
                 let is_safe = || receipt.as_ref().is_none_or(Receipt::holds) && operation() == under_way;
-                self.locked.replace(self.operation, &current, &new, &is_safe)
+                let journal = Journal { operation: self.operation, step, before: &current, found: None, after: &new };
+                match step {
+                    Some(_) => self.locked.commit(&journal, &is_safe),
+                    None => self.locked.replace(self.operation, &current, &new, &is_safe),
+                }
             });
             if !matches!(written, Err(WriteError::Changed)) {
                 let way = written?;

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::disk::{make_private_folder, open_lock, reached, sync};
 use super::error::{Doing, WriteError};
-use super::journal::{Journal, Operation, Unusable};
+use super::journal::{Journal, Operation, Step, Unusable};
 use super::read::{self, open_without_blocking};
 use super::records::Records;
 use super::recovery::{self, Left};
@@ -99,10 +99,12 @@ impl Locked {
         after: &[u8],
         is_safe: &dyn Fn() -> bool,
     ) -> Result<Way, WriteError> {
-        self.commit(&Journal { operation, before, found: None, after }, is_safe)
+        let step = operation.shrinks().then(|| self.records.next_pass());
+        self.commit(&Journal { operation, step, before, found: None, after }, is_safe)
     }
 
-    fn commit(&self, entry: &Journal, is_safe: &dyn Fn() -> bool) -> Result<Way, WriteError> {
+    /// As `replace`, for a rewrite that knows its step.
+    pub fn commit(&self, entry: &Journal, is_safe: &dyn Fn() -> bool) -> Result<Way, WriteError> {
         let (path, journal) = (&self.records.file, self.records.journal());
         // Agents do not sync, and a journal can explain only a file that the disk once held.
         sync(&self.open(false)?, path).doing("sync", path)?;
@@ -186,12 +188,15 @@ impl Locked {
             Left::Unrecognisable => return set_aside(),
         };
         let (before, after) = ([entry.before, &later].concat(), [entry.after, &later].concat());
-        let forward = Journal { operation: entry.operation, before: &before, found: Some(&current), after: &after };
+        let forward = Journal { before: &before, found: Some(&current), after: &after, ..entry };
         let is_safe = || entry.operation != Operation::Condense || is_archived(&before, &after);
         if is_safe() {
             return self.commit(&forward, &is_safe).map(|_| Recovered::RolledForward);
         }
-        let back = Journal { operation: entry.operation.opposite(), before: &after, after: &before, ..forward };
+        // What is rolled back never became a snapshot, so no pass comes or goes.
+        let last = entry.step.map(|step| step.reversed().last_in_effect());
+        let step = last.map(|last| Step::Undo { from: last, to: last });
+        let back = Journal { operation: entry.operation.opposite(), step, before: &after, after: &before, ..forward };
         self.commit(&back, &|| true).map(|_| Recovered::RolledBack)
     }
 }

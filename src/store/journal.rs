@@ -4,7 +4,7 @@
 //! Format 2 adds the operation `edit`. Only its journals are written as that, so an earlier release reads all the others.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 use std::path::Path;
 
@@ -12,8 +12,10 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::disk::{heir_of, reached, sync, sync_folder_of};
+use super::read::open_without_blocking;
 
 const LATEST_FORMAT: u32 = 2;
+const LONGEST_HEADER: u64 = 32 << 10;
 
 /// What a rewrite did, which decides how it is taken back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,6 +34,11 @@ impl Operation {
         matches!(self, Self::Transcript | Self::UndoTranscript)
     }
 
+    /// A pass, or the reversal of an undo.
+    pub fn shrinks(self) -> bool {
+        matches!(self, Self::Condense | Self::Transcript)
+    }
+
     pub fn opposite(self) -> Self {
         match self {
             Self::Condense => Self::UndoCondense,
@@ -43,21 +50,65 @@ impl Operation {
     }
 }
 
+/// Where a rewrite stands among its file's passes, which are numbered from 1 and give their numbers up when taken back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Step {
+    Pass(u32),
+    /// An undo or its reversal, with the number of the last pass in effect before it and after it.
+    Undo {
+        from: u32,
+        to: u32,
+    },
+}
+
+impl Step {
+    /// Of a journal or a snapshot, from its first line alone.
+    pub(super) fn of(record: &Path) -> Option<Self> {
+        let (file, mut line) = (open_without_blocking(File::options().read(true), 0, record).ok()?, Vec::new());
+        BufReader::new(file.take(LONGEST_HEADER)).read_until(b'\n', &mut line).ok()?;
+        serde_json::from_slice::<Header>(&line).ok()?.step()
+    }
+
+    pub fn last_in_effect(self) -> u32 {
+        let (Self::Pass(last) | Self::Undo { to: last, .. }) = self;
+        last
+    }
+
+    pub fn reversed(self) -> Self {
+        match self {
+            Self::Pass(number) => Self::Undo { from: number, to: number.saturating_sub(1) },
+            Self::Undo { from, to } => Self::Undo { from: to, to: from },
+        }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct Header {
     format: u32,
     /// For whoever has to read this by hand.
     path: String,
     operation: Operation,
+    /// Earlier releases neither write it nor mind it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    step: Option<Step>,
     before: usize,
     found: Option<usize>,
     after: usize,
     xxh3: String,
 }
 
+impl Header {
+    fn step(&self) -> Option<Step> {
+        self.step.or(self.operation.shrinks().then_some(Step::Pass(1)))
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Journal<'a> {
     pub operation: Operation,
+    /// `None` for an edit, and for an undo by an earlier release.
+    pub step: Option<Step>,
     pub before: &'a [u8],
     /// What is in the file, when that is not `before` but a write that a crash left half done.
     pub found: Option<&'a [u8]>,
@@ -94,6 +145,7 @@ impl<'a> Journal<'a> {
             format: if self.operation == Operation::Edit { 2 } else { 1 },
             path: file.to_string_lossy().into_owned(),
             operation: self.operation,
+            step: self.step,
             before: self.before.len(),
             found: self.found.map(<[u8]>::len),
             after: self.after.len(),
@@ -132,7 +184,13 @@ impl<'a> Journal<'a> {
         let header: Header = serde_json::from_slice(line).map_err(|_| Unusable::Damaged)?;
         let (before, rest) = body.split_at_checked(header.before).ok_or(Unusable::Damaged)?;
         let (found, after) = rest.split_at_checked(header.found.unwrap_or(0)).ok_or(Unusable::Damaged)?;
-        let entry = Self { operation: header.operation, before, found: header.found.map(|_| found), after };
+        let entry = Self {
+            operation: header.operation,
+            step: header.step(),
+            before,
+            found: header.found.map(|_| found),
+            after,
+        };
         (after.len() == header.after && entry.checksum() == header.xxh3).then_some(entry).ok_or(Unusable::Damaged)
     }
 }
@@ -145,7 +203,8 @@ mod tests {
     fn an_entry_reads_back_unless_one_byte_is_changed_or_missing() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("a.journal");
-        let entry = Journal { operation: Operation::Condense, before: b"old", found: Some(b"torn"), after: b"new" };
+        let entry =
+            Journal { operation: Operation::Condense, step: None, before: b"old", found: Some(b"torn"), after: b"new" };
         entry.write(&path, Path::new("/memory.md")).unwrap();
         let mut bytes = fs::read(path).unwrap();
         assert_eq!(Journal::parse(&bytes).unwrap().parts(), entry.parts());

@@ -1,4 +1,4 @@
-//! Where one file's journal, snapshot and lock are, and how long they are kept.
+//! Where one file's journal, snapshots and lock are, and how long they are kept.
 
 use std::fs;
 use std::io;
@@ -8,11 +8,13 @@ use std::time::SystemTime;
 
 use super::disk::sync_folder_of;
 use super::error::{Doing, WriteError};
-use super::journal::Journal;
+use super::journal::{Journal, Step};
 use super::read;
 use super::recovery::{self, Left};
 
-/// Past this, the oldest snapshots of other files go.
+/// How many of a file's passes can be shown and taken back.
+pub const PASSES_KEPT: u32 = 20;
+/// Past this, the oldest snapshots go.
 const SNAPSHOTS_BYTES: u64 = 256 << 20;
 const SET_ASIDE: &str = "kept";
 
@@ -32,8 +34,35 @@ impl Records {
         self.stem.with_extension("journal")
     }
 
+    /// Of the last rewrite, which may have been an undo.
     pub fn snapshot(&self) -> PathBuf {
         self.stem.with_extension("snapshot")
+    }
+
+    /// Where a pass's snapshot goes at the next rewrite. The names go round, so each takes the place of the oldest.
+    fn earlier_snapshot(&self, pass: u32) -> PathBuf {
+        self.stem.with_extension(format!("{}.snapshot", pass % PASSES_KEPT))
+    }
+
+    pub fn last_step(&self) -> Option<Step> {
+        Step::of(&self.snapshot())
+    }
+
+    pub(super) fn next_pass(&self) -> Step {
+        Step::Pass(self.last_step().map_or(0, Step::last_in_effect).saturating_add(1))
+    }
+
+    /// The snapshots of the passes that have not been taken back, the last first, as far as none is missing.
+    pub fn passes(&self) -> Vec<PathBuf> {
+        let find = |pass| {
+            let places = [self.snapshot(), self.earlier_snapshot(pass)];
+            places.into_iter().find(|place| Step::of(place) == Some(Step::Pass(pass)))
+        };
+        (1..=self.last_step().map_or(0, Step::last_in_effect))
+            .rev()
+            .take(PASSES_KEPT as usize)
+            .map_while(find)
+            .collect()
     }
 
     /// A commit is under way, or a crash cut one short.
@@ -44,6 +73,10 @@ impl Records {
     /// Makes the journal the snapshot. Were it to come back after a power cut, a later edit would look like damage.
     pub(super) fn retire(&self) -> Result<(), WriteError> {
         let snapshot = self.snapshot();
+        if let Some(Step::Pass(number)) = self.last_step() {
+            let earlier = self.earlier_snapshot(number);
+            fs::rename(&snapshot, &earlier).doing("keep the snapshot", &earlier)?;
+        }
         let renamed = fs::rename(self.journal(), &snapshot);
         renamed.and_then(|()| sync_folder_of(&snapshot)).doing("keep the snapshot", &snapshot)?;
         if snapshot.metadata().is_ok_and(|found| is_worth_pruning_after(found.len())) {
@@ -100,12 +133,13 @@ fn is_worth_pruning_after(snapshot_bytes: u64) -> bool {
     snapshot_bytes > 1 << 20 || snapshot_bytes.is_multiple_of(16)
 }
 
-/// Removes the oldest snapshots beside `newest` until the rest take at most `limit` bytes.
+/// Removes the oldest snapshots beside `newest` until the rest take at most `limit` bytes. Each file's last goes last.
 fn prune_snapshots(newest: &Path, limit: u64) {
     let others = beside(newest, &["snapshot"]).filter(|path| path != newest);
     let dated = |path: PathBuf| path.metadata().and_then(|found| Ok((found.modified()?, found.len(), path))).ok();
     let mut others: Vec<_> = others.filter_map(dated).collect();
-    others.sort();
+    let is_last = |path: &Path| path.with_extension("").extension().is_none();
+    others.sort_by_key(|(time, _, path)| (is_last(path), *time));
     let mut total = 0;
     for (_, bytes, path) in others.into_iter().rev() {
         total += bytes;
@@ -128,15 +162,16 @@ mod tests {
     }
 
     #[test]
-    fn only_the_oldest_snapshots_are_pruned() {
+    fn earlier_snapshots_are_pruned_first_and_then_the_oldest() {
         let folder = tempfile::tempdir().unwrap();
-        let names = ["old.journal", "old.snapshot", "middle.snapshot", "late.snapshot", "newest.snapshot"];
+        let names =
+            ["old.journal", "old.snapshot", "middle.snapshot", "late.snapshot", "newest.1.snapshot", "newest.snapshot"];
         for (second, name) in names.into_iter().enumerate() {
             fs::write(folder.path().join(name), [0; 10]).unwrap();
             let time = SystemTime::UNIX_EPOCH + Duration::from_secs(second as u64);
             File::open(folder.path().join(name)).unwrap().set_modified(time).unwrap();
         }
         prune_snapshots(&folder.path().join("newest.snapshot"), 20);
-        assert_eq!(names.map(|name| folder.path().join(name).exists()), [true, false, true, true, true]);
+        assert_eq!(names.map(|name| folder.path().join(name).exists()), [true, false, true, true, false, true]);
     }
 }

@@ -94,3 +94,13 @@ fn a_state_database_gives_its_log_and_its_waits() {
     // It had counted one failure, so this one is a repeat, which is not logged.
     assert_eq!(home.rows(&["log"]).last().unwrap()["outcome"], "backing-off");
 }
+
+#[test]
+fn a_snapshot_without_a_number_is_the_first_pass() {
+    let home = condensed_home();
+    home.write(record_of(&home, "snapshot"), fixture("journal"));
+    home.append("MEMORY.md", &entries(20_000..20_040));
+    home.expect("condensed", &["condense", "MEMORY.md", "--budget", "4000"]);
+    home.expect("undone", &["undo", "MEMORY.md", "--back", "2"]);
+    assert_eq!(home.read("MEMORY.md"), fixture("original.md") + &entries(20_000..20_040));
+}
