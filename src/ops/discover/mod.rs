@@ -10,6 +10,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::config::Config;
+use crate::config::pattern::RootedGlob;
 use crate::config::rules::{is_archive, real_path};
 use crate::config::watch::Watch;
 use crate::store::archive;
@@ -61,6 +62,9 @@ pub fn survey(config: &Config) -> Survey {
             empty.extend((!has_met_any).then_some(place));
         }
     }
+    // A folder of projects is no mistake if some other path finds files in it.
+    let holds_files = |pattern: &RootedGlob| survey.files.keys().any(|file| file.starts_with(&pattern.real_root));
+    empty.retain(|place| !(place.holds_projects && place.patterns.first().is_some_and(holds_files)));
     survey.unmatched = unmatched::explain(&empty, config);
     // One watch may follow a link that another does not.
     let Survey { files, passed_over, .. } = &mut survey;

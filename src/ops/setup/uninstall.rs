@@ -155,7 +155,7 @@ fn daemon(config: &Config, refusal: Option<String>) -> Option<Removal> {
 
 fn settings_and_state(config: &Config) -> impl Iterator<Item = Removal> {
     let overrides = unit::file(&config.folders).map(|file| file.with_added_extension("d"));
-    let state = "The log, and the copies of memory files that `undo` needs. Delete the folder to be rid of them.";
+    let state = "The log, and the copies of memory files that `undo` needs.";
     let all = [
         ("overrides", overrides, "Your changes to the service."),
         ("configuration", config.source.clone(), "Your configuration, which the other commands still use."),
