@@ -5,6 +5,7 @@ pub mod branches;
 mod condensed;
 pub mod conflict;
 mod form;
+pub mod keep;
 pub mod layout;
 mod link;
 pub mod merge;

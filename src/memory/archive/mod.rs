@@ -13,7 +13,7 @@ mod split;
 mod tests;
 mod write;
 
-pub use entry::{Entry, EntryId};
+pub use entry::{Entry, EntryId, content_lines};
 pub use marks::{HEADER, Introduction, Piece, batches, is_batch_mark, last_batches};
 pub use read::read;
 pub use split::{Group, Window};

@@ -122,14 +122,23 @@ pub fn split<'a>(text: &'a str, outline: &Outline, place: &mut Place) -> Window<
         place.lines_above += memchr::memchr_iter(b'\n', passed).count();
         place.lines_above
     };
-    for passage in groups.iter_mut().flat_map(|group| &mut group.passages) {
-        if entries.last().is_none_or(|last| last.range.end <= offset + passage.range.start) {
-            let next = bounds.partition_point(|&bound| bound <= passage.range.start);
-            let (start, end) = (bounds[next - 1], bounds[next]);
-            entries.push(Entry { text: &text[start..end], range: offset + start..offset + end, id: OnceCell::new() });
+    for group in &mut groups {
+        for passage in &mut group.passages {
+            if entries.last().is_none_or(|last| last.range.end <= offset + passage.range.start) {
+                let next = bounds.partition_point(|&bound| bound <= passage.range.start);
+                let (start, end) = (bounds[next - 1], bounds[next]);
+                entries.push(Entry {
+                    text: &text[start..end],
+                    range: offset + start..offset + end,
+                    line: lines_above(start) + 1,
+                    date: passage.date,
+                    is_summary: group.is_summary,
+                    id: OnceCell::new(),
+                });
+            }
+            passage.entry = entries.len() - 1;
+            passage.line = lines_above(passage.range.start) + 1;
         }
-        passage.entry = entries.len() - 1;
-        passage.line = lines_above(passage.range.start) + 1;
     }
     lines_above(text.len());
     place.offset += text.len();
@@ -256,7 +265,9 @@ impl Splitter<'_, '_> {
             self.flush();
         }
         let Place { date, headings, in_list, .. } = &*self.place;
-        let is_listed = headings.last().is_none_or(|heading| heading.heads_a_list) || *in_list && item.is_some();
+        let opens_an_index = count == 0 && lead::is_link_line(line);
+        let is_listed = headings.last().is_none_or(|heading| heading.heads_a_list)
+            || item.is_some() && (*in_list || opens_an_index);
         let is_loose = date.is_none() && is_listed && matches!(block.shape, Shape::Item | Shape::Paragraph);
         if is_first && block.is_top && above.is_none() && !is_field && (own.is_some() || is_loose) {
             self.open_entry(block);

@@ -5,7 +5,7 @@ mod hints;
 mod index;
 mod items;
 mod lists;
-mod markers;
+pub(super) mod markers;
 mod names;
 mod newest;
 mod notes;
