@@ -42,9 +42,11 @@ pub use config::ConfigError;
 #[doc(hidden)]
 pub use ops::fuzzing;
 pub use ops::library::status;
-pub use ops::library::{Options, condense, recall, undo, undo_back};
+pub use ops::library::{Options, condense, recall, restore, show, undo, undo_back};
 pub use ops::recall::{Hit, RecallError};
+pub use ops::restore::Restored;
 pub use ops::setup::uninstall::{Removal, RemovalOutcome, uninstall};
+pub use ops::show::{Entry, EntryError};
 pub use ops::status::{FileStatus, Fill, HostCut, Import, Loaded, OversizedTopic, Total, Unseen, Wait};
 pub use store::state::{Outcome, Report};
 pub use summarise::model::{DroppedBullet, Tally};

@@ -15,6 +15,8 @@ mod mcp;
 mod output;
 mod plan;
 mod recall;
+mod restore;
+mod show;
 mod status;
 mod transcript;
 mod undo;
@@ -63,7 +65,11 @@ enum Command {
     Status(status::Arguments),
     /// Search memory files and their archives
     Recall(recall::Arguments),
-    /// Serve recall and status to an agent, over standard input and output
+    /// Print one whole entry, from a file or its archive
+    Show(show::Arguments),
+    /// Put an archived entry back in its file, marked to keep
+    Restore(restore::Arguments),
+    /// Serve recall, show and status to an agent, over standard input and output
     Mcp(mcp::Arguments),
     /// Show past passes, newest last
     Log(log::Arguments),
@@ -140,6 +146,8 @@ fn dispatch(cli: Cli) -> Result<Exit, Abort> {
         Command::Engine(action) => engine::run(action, &context()?),
         Command::Transcript(arguments) => transcript::run(&arguments, &context()?),
         Command::Recall(arguments) => recall::run(&arguments, &context()?),
+        Command::Show(arguments) => show::run(&arguments, &context()?),
+        Command::Restore(arguments) => restore::run(arguments, &context()?),
         Command::Mcp(arguments) => mcp::run(&arguments, &context()?),
         Command::Log(arguments) => log::run(&arguments, &context()?),
         Command::GitSetup(arguments) => git::set_up(&arguments, &config()?),

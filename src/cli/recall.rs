@@ -73,7 +73,8 @@ fn say_hit(hit: &Hit, is_first: bool, config: &Config) -> io::Result<()> {
     let heading = hit.heading.as_deref().unwrap_or_default();
     let date = hit.date.as_deref().filter(|date| !heading.contains(date)).unwrap_or_default();
     let place = painted(STRONG, format_args!("{}:{}", short_path(&hit.path, config), hit.line));
-    let about: String = [date, heading].iter().filter(|part| !part.is_empty()).flat_map(|part| ["  ", part]).collect();
+    let about: String =
+        [&hit.id, date, heading].iter().filter(|part| !part.is_empty()).flat_map(|part| ["  ", part]).collect();
     say(format_args!("{}{place}{}", if is_first { "" } else { "\n" }, painted(FAINT, inert(&about))))?;
     hit.text.lines().try_for_each(|line| say(format_args!("  {}", inert(line))))
 }

@@ -8,6 +8,7 @@ mod messages;
 pub mod pattern;
 pub mod places;
 pub mod profiles;
+mod project;
 pub mod rules;
 pub mod start_up;
 pub mod watch;

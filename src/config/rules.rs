@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::engines::ModelSettings;
 use super::profiles::Profile;
-use super::{Config, ConfigError, fingerprint};
+use super::{Config, ConfigError, fingerprint, project};
 use crate::memory::ArchiveLink;
 use crate::memory::layout::Hints;
 use crate::memory::plan::Terms;
@@ -37,6 +37,8 @@ pub struct Rules {
     pub named: PathBuf,
     /// The file with every link followed. State is kept under this name.
     pub path: PathBuf,
+    /// The file as a command must name it where its agent works.
+    pub in_commands: PathBuf,
     pub profile: Profile,
     pub budget: Budget,
     pub keep: usize,
@@ -129,6 +131,7 @@ impl Config {
             archive_is_configured: configured_archive.is_some(),
             engine: engine.clone(),
             ratios: self.room,
+            in_commands: project::name_in_commands(&named, self.folders.home.as_deref(), &self.profiles.loaded_folders),
             named,
             path,
             profile,
@@ -151,7 +154,7 @@ impl Rules {
     pub fn terms(&self, archive: &Path, triggered: bool) -> Terms {
         let link = ArchiveLink {
             path: relative(archive, folder_of(&self.named)).to_string_lossy().into_owned(),
-            file_name: self.named.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            file_name: self.in_commands.to_string_lossy().into_owned(),
         };
         Terms { budget: self.budget, keep: self.keep, ratios: self.ratios, link, triggered, topics: builtin::topics }
     }

@@ -7,13 +7,14 @@ use super::link;
 use super::merge::lines_at;
 use crate::memory::summary;
 use crate::text::date::{self, Date, DayOrder};
-use crate::text::decode::without_mark;
+use crate::text::decode::{STRAY, without_mark};
 use crate::text::display::inert;
 use crate::text::markdown::{SUMMARY_SIGN, lines_from};
 
 pub const TITLE: &str = "🗜 Condensed history";
 /// Ends the pointer line, and with it the section. The number is the version of this format.
 const MARK: &str = "<!-- memcondense:1 -->";
+const COMMAND: &str = "`memcondense recall ";
 const TOPICS_FROM: &str = "; topics: ";
 
 /// Whether a heading opens a summary, ours or another tool's.
@@ -47,6 +48,7 @@ pub fn archive_links(content: &[u8]) -> impl Iterator<Item = PathBuf> {
 pub struct ArchiveLink {
     /// From the file's folder.
     pub path: String,
+    /// The file, as a command that is run where its agent works would name it.
     pub file_name: String,
 }
 
@@ -95,6 +97,30 @@ pub fn read(region: &str) -> (&str, Contents) {
     (after_title.map_or(above, |(_, body)| body), Contents::read(pointer))
 }
 
+/// The bullets of these sections that are marked to keep, in whole lines. Two merged branches may each have the same.
+pub fn kept_bullets<'a>(regions: impl Iterator<Item = &'a str>, line_end: &str) -> String {
+    let mut kept = String::new();
+    for region in regions {
+        let lines = summary::divide(read(region).0).kept.replace(STRAY, "\u{fffd}");
+        let starts = lines_from(0, &lines).filter(|(start, line)| *start == 0 || line.starts_with(['-', '*', '+']));
+        let cuts: Vec<usize> = starts.map(|(start, _)| start).chain([lines.len()]).collect();
+        let earlier = kept.len();
+        for pair in cuts.windows(2) {
+            let bullet: String = lines[pair[0]..pair[1]].lines().flat_map(|line| [line, line_end]).collect();
+            if !kept[..earlier].contains(&bullet) {
+                kept += &bullet;
+            }
+        }
+    }
+    kept
+}
+
+/// A pointer without the name in its command, which depends on where the file is and on the release that wrote it.
+pub fn without_file_name(line: &str) -> (&str, &str) {
+    let halves = line.split_once(COMMAND).and_then(|(start, rest)| Some((start, rest.rsplit_once(" QUERY`")?.1)));
+    halves.unwrap_or((line, ""))
+}
+
 /// The text before and after the summary.
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
@@ -105,7 +131,7 @@ pub struct Frame {
 /// `terse` is for budgets so small that a full pointer would crowd out the summary.
 pub fn frame(form: Form, link: &ArchiveLink, contents: &Contents, terse: bool, line_end: &str) -> Frame {
     let (target, described) = (link::target(&link.path), contents.described());
-    let search = format!("grep it, or run `memcondense recall {} QUERY`", shell_word(&link.file_name));
+    let search = format!("grep it, or run {COMMAND}{} QUERY`", shell_word(&link.file_name));
     let pointer = match form {
         Form::Index => format!("- [Older entries]({target}) — moved out of this index{described}; {search} {MARK}"),
         _ if terse => format!("> Older: grep [the archive]({target}) {MARK}"),
@@ -121,11 +147,12 @@ pub fn frame(form: Form, link: &ArchiveLink, contents: &Contents, terse: bool, l
 
 /// An agent may run the command as it stands, so a name must stay one word in it.
 fn shell_word(name: &str) -> String {
-    if name.chars().all(|c| c.is_alphanumeric() || "._-".contains(c)) && !name.starts_with('-') {
+    let (home, path) = name.strip_prefix("~/").map_or(("", name), |path| ("~/", path));
+    if path.chars().all(|c| c.is_alphanumeric() || "._-/".contains(c)) && !name.starts_with('-') {
         name.to_owned()
     } else if name.contains(['`', '\'', '<']) || inert(name) != name {
         "FILE".to_owned()
     } else {
-        format!("'./{name}'")
+        format!("{home}'{}{path}'", if name.starts_with(['/', '.']) || !home.is_empty() { "" } else { "./" })
     }
 }

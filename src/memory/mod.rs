@@ -11,6 +11,7 @@ mod link;
 pub mod merge;
 pub mod plan;
 pub mod rebuild;
+pub mod restore;
 pub mod room;
 pub mod splice;
 pub mod summary;

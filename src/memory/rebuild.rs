@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::condensed;
 use super::layout::{Form, Hints, Layout, RegionKind};
 use super::plan::{Fate, Moved, Plan};
 use super::room::Basis;
 use super::splice::Splice;
+use super::{condensed, keep};
 use crate::memory::summary::{self, Bullet, Draft};
 use crate::text::decode::{STRAY, without_mark};
 
@@ -59,7 +59,12 @@ pub fn rewrite(plan: &Plan, draft: Draft, hints: &Hints) -> Result<Rewrite, Unso
 
     let replaced = hoist.map(|hoist| hoist.range).into_iter().chain(edited_sections(plan));
     let moved = plan.moved().into_iter().chain(replaced.map(|text| Moved { text, ..Moved::default() })).collect();
-    Ok(Rewrite { splices, moved, dropped: dropped(plan, &bullets), bullets: bullets.len() })
+    Ok(Rewrite {
+        splices,
+        moved,
+        dropped: dropped(plan, &bullets),
+        bullets: bullets.len() + summary::parse(&plan.kept_bullets).len(),
+    })
 }
 
 /// Adds sentences to the end of the first pinned section's own text.
@@ -85,7 +90,7 @@ fn check_reading(plan: &Plan, result: &str, body: &str, hints: &Hints) -> Result
     hints.is_notes = plan.layout.form == Form::Notes;
     let layout = Layout::of(result, &hints);
     let found: Vec<&str> = layout.texts_of(RegionKind::Condensed).map(|text| condensed::read(text).0.trim()).collect();
-    if plan.needs_engine() && found != [body.trim()] {
+    if plan.needs_engine() && found != [[&plan.kept_bullets, body].concat().trim()] {
         return Err(Unsound::Misread("the summary would not be found again where it was written"));
     }
     if layout.outline.ends_open && !plan.layout.outline.ends_open {
@@ -115,18 +120,20 @@ fn edited_sections<'a>(plan: &'a Plan) -> impl Iterator<Item = Range<usize>> + '
     let is_edited = |&at: &usize| {
         let region = without_mark(plan.layout.text_of(at));
         let (body, contents) = condensed::read(region);
-        let body = summary::render(&summary::parse(body), "\n");
-        let is_ours = |terse| {
+        let has_our_frame = |terse| {
             let frame = condensed::frame(plan.layout.form, &plan.terms.link, &contents, terse, "\n");
-            filled_lines(&[frame.before, body.clone(), frame.after].concat()).eq(filled_lines(region))
+            filled_lines(&[&frame.before, body, &frame.after].concat()).eq(filled_lines(region))
         };
-        region.contains(STRAY) || !(is_ours(false) || is_ours(true))
+        let is_as_rendered =
+            |body: &str| filled_lines(&summary::render(&summary::parse(body), "\n")).eq(filled_lines(body));
+        let has_our_bullets = is_as_rendered(body) || is_as_rendered(&summary::divide(body).rest);
+        region.contains(STRAY) || !has_our_bullets || !(has_our_frame(false) || has_our_frame(true))
     };
     plan.layout.of_kind(RegionKind::Condensed).filter(is_edited).map(|at| plan.layout.regions[at].range.clone())
 }
 
-fn filled_lines(text: &str) -> impl Iterator<Item = &str> {
-    text.lines().filter(|line| !line.trim().is_empty())
+fn filled_lines(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    text.lines().map(keep::unmarked).filter(|line| !line.trim().is_empty()).map(condensed::without_file_name)
 }
 
 #[cfg(test)]

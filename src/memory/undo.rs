@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::layout::{Hints, Layout, RegionKind};
 use super::merge::{self, distinct_lines, with_line_ends};
+use super::restore;
 use super::splice::{self, Splice};
 use crate::text::decode::{line_end, with_stand_ins};
 
@@ -45,7 +46,9 @@ pub fn take_back(before: &[u8], after: &[u8], current: &[u8], hints: &Hints) -> 
             with_line_ends(bytes, ends_now).into()
         }
     };
-    let (before, after): (&[u8], &[u8]) = (&convert(before), &convert(after));
+    let after: &[u8] = &convert(after);
+    let (before, current) = restore::rejoined(&convert(before), after, current, hints);
+    let (before, current, is_only_longer) = (&before[..], &current[..], current.starts_with(after));
 
     let (left, now) = (distinct_lines([after]), distinct_lines([current]));
     let gone = &distinct_lines([before]) - &left;

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use super::context::Context;
 use super::finish::{Finished, Mode};
 use super::recall::{Hit, RecallError};
+use super::restore::Restored;
+use super::show::{Entry, EntryError};
 use super::status::FileStatus;
 use crate::config::folders::Folders;
 use crate::config::rules::{Overrides, Rules};
@@ -75,6 +77,28 @@ pub fn recall(file: impl AsRef<Path>, query: &str, limit: usize, options: &Optio
     let overrides = Overrides { profile: options.profile.clone(), ..Overrides::default() };
     let found = load(options)?.recall(&overrides, &[file.as_ref().to_owned()], query, limit)?;
     found.unread.into_iter().next().map_or(Ok(found.hits), Err)
+}
+
+/// Reads the whole entry that a [`Hit`]'s id names, from a memory file or its archive.
+///
+/// # Errors
+///
+/// No entry has the id, the file or its archive cannot be read, or the configuration is bad.
+pub fn show(file: impl AsRef<Path>, id: &str, options: &Options) -> Result<Entry, EntryError> {
+    let (context, rules) = settings(file.as_ref(), options)?;
+    context.show(&[rules], id)
+}
+
+/// Puts an archived entry back in its file, marked to keep. One that is in the file already is only marked.
+///
+/// It blocks, and treats `SIGIO` as [`condense`] does.
+///
+/// # Errors
+///
+/// As for [`show`], or the file is busy, is never rewritten or cannot be written.
+pub fn restore(file: impl AsRef<Path>, id: &str, options: &Options) -> Result<Restored, EntryError> {
+    let (context, rules) = settings(file.as_ref(), options)?;
+    context.restore(&rules, id)
 }
 
 /// Measures a file against its budget and its host's limits, with its links, its imports and what is loaded along with it.

@@ -1,17 +1,14 @@
 //! Searching memory files and their archives. It reads, and never writes or prints.
 
-use std::io::{self, BufReader};
 use std::path::PathBuf;
 
-use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::context::Context;
-use super::stop::Stop;
+use super::sources::Gaps;
 use crate::config::ConfigError;
-use crate::config::rules::{Overrides, is_archive};
+use crate::config::rules::Overrides;
 use crate::search::Search;
-use crate::store::archive::{self, Archive};
 use crate::store::state::lossy;
 use crate::text::decode::STRAY;
 
@@ -75,36 +72,16 @@ impl Context {
         limit: usize,
     ) -> Result<Recalled, RecallError> {
         let mut search = Search::new(query, limit).ok_or(RecallError::NoWords)?;
-        let (mut sources, mut seen, mut unread) = (Vec::new(), FxHashSet::default(), Vec::new());
-        let mut missing = Vec::new();
-        for file in files {
-            let rules = self.config.rules_for(file, overrides)?;
-            // An archive that is named as the file may be of any size, so it is streamed like the others.
-            let content = (!is_archive(&rules.path)).then(|| self.read(&rules.path));
-            let bytes = content.iter().flatten().next().map_or(&[][..], |content| &content.bytes);
-            let archive = content.as_ref().map(|_| Archive::of(&rules, bytes));
-            missing.extend(
-                archive
-                    .iter()
-                    .filter_map(Archive::missing_in_words)
-                    .map(|why| format!("{}: {why}", rules.path.display())),
-            );
-            // The file was read first: a pass between the two reads then repeats text, and cannot hide any.
-            let archives = archive.iter().flat_map(Archive::all).filter(|path| path.symlink_metadata().is_ok());
-            for path in [&rules.path].into_iter().chain(archives).filter(|&path| seen.insert(path.clone())) {
-                let source = sources.len();
-                sources.push(path.clone());
-                let searched = match content.as_ref().filter(|_| *path == rules.path) {
-                    None => archive::open_to_read(path, &rules)
-                        .and_then(|file| search.read(source, BufReader::with_capacity(1 << 16, file))),
-                    Some(Ok(_)) => search.read(source, bytes),
-                    Some(Err(Stop(_, why))) => Err(io::Error::other(why.as_str())),
-                };
-                let unreadable =
-                    |error: io::Error| RecallError::Unreadable { path: path.clone(), reason: error.to_string() };
-                unread.extend(searched.err().map(unreadable));
+        let files: Result<Vec<_>, _> = files.iter().map(|file| self.config.rules_for(file, overrides)).collect();
+        let mut sources = Vec::new();
+        let Gaps { unread, missing } = self.read_sources(&files?, |rules, path, reader| {
+            if path == rules.path {
+                search.begin_memory();
             }
-        }
+            sources.push(path.to_owned());
+            search.read(sources.len() - 1, reader)
+        });
+        let unread = unread.into_iter().map(|(path, reason)| RecallError::Unreadable { path, reason }).collect();
         let readable = |text: String| text.replace(STRAY, "\u{fffd}");
         let hits = search.finish().into_iter().map(|found| Hit {
             text: readable(found.text),

@@ -178,7 +178,7 @@ impl Rewinding<'_> {
 }
 
 /// What the owner should know of a file that is large again.
-fn excess(text: &str, rules: &Rules) -> Option<String> {
+pub(super) fn excess(text: &str, rules: &Rules) -> Option<String> {
     let limit = rules.profile.limit();
     match rules.profile.cut {
         Cut::End | Cut::Middle if !limit.holds(text) => {

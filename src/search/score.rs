@@ -4,6 +4,7 @@
 
 use super::query::{Matches, Query, TermSet, each};
 use crate::memory::archive::Group;
+use crate::memory::keep;
 use crate::text::speaker::speaker;
 
 /// What a term is worth to a passage that lacks it, by where it stands instead.
@@ -42,8 +43,8 @@ pub struct Evidence {
     terms: Vec<(f32, f32)>,
     phrased: TermSet,
     words: u32,
-    is_turn: bool,
-    nearness: f32,
+    pub is_turn: bool,
+    pub nearness: f32,
     factor: f32,
     pub own: TermSet,
     pub anywhere: TermSet,
@@ -118,8 +119,11 @@ fn speakers<'a>(entry: &Group<'a>) -> Vec<Option<&'a str>> {
 pub fn weigh(entry: &Group, query: &mut Query, counts: &mut Counts, mut offer: impl FnMut(usize, &Evidence)) {
     query.expect_language_of(entry.own_text());
     let topic = query.find_in(&entry.topic);
-    let found: Vec<Matches> =
-        entry.passages.iter().map(|passage| query.find_in(&entry.text[passage.range.clone()])).collect();
+    let found: Vec<Matches> = entry
+        .passages
+        .iter()
+        .map(|passage| query.find_in(keep::unmarked(&entry.text[passage.range.clone()])))
+        .collect();
     let period = query.period;
     let nearness = |index: usize| period.zip(entry.passages[index].date).map_or(0.0, |(at, date)| at.nearness(date));
     let mut in_entry = [0.0_f32; TermSet::BITS as usize];

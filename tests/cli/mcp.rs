@@ -142,3 +142,29 @@ fn with_no_host_it_prints_nothing_and_ends() {
     let ran = Home::new().run(&["mcp"]);
     assert!(ran.exit == 0 && ran.out.is_empty() && ran.err.contains("memcondense init"), "{ran:?}");
 }
+
+#[test]
+fn a_whole_entry_is_read_in_parts_from_served_files_only() {
+    let home = Home::new();
+    let entry = format!("## 2026-03-01 Relay\n{}- The relay hangs.", "- 詳細は別の記録にある。\n".repeat(1500));
+    home.write("memory.md", &entry);
+    home.write("other.md", "- The relay key.\n");
+    let mut session = Session::start(&home, &["memory.md"]);
+    let id = session.call("recall", json!({ "query": "hangs" })).unwrap()["results"][0]["id"].take();
+    let (mut parts, mut offset) = (Vec::new(), json!(0));
+    while !offset.is_null() {
+        let mut part = session.call("show", json!({ "id": id, "offset": offset })).unwrap();
+        offset = part["next_offset"].take();
+        parts.push(part["text"].as_str().unwrap().to_owned());
+    }
+    assert_eq!((parts.len(), parts.concat()), (3, entry));
+    let other = home.one(&["recall", "other.md", "key"])["id"].take();
+    for (arguments, cause) in [
+        (json!({ "id": other }), "no entry has the id"),
+        (json!({ "id": other, "file": "other.md" }), "not served"),
+        (json!({ "id": id, "offset": 23 }), "no part starts"),
+        (json!({ "id": "relay" }), "is not an id"),
+    ] {
+        assert!(session.call("show", arguments).unwrap_err().contains(cause), "{cause}");
+    }
+}

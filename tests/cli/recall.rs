@@ -14,6 +14,10 @@ fn condensed() -> Home {
     home
 }
 
+fn without_ids(results: &str) -> String {
+    regex::Regex::new("  [0-9a-f]{12}").unwrap().replace_all(results, "").into_owned()
+}
+
 #[test]
 fn every_fact_comes_back_once_from_where_it_stands_verbatim() {
     let home = condensed();
@@ -75,7 +79,7 @@ fn with_no_file_every_watched_file_is_searched() {
     home.write("agents/b/other.md", "- The relay is not watched.\n");
     let ran = home.run(&["recall", "restart", "relay"]);
     let wanted = "agents/b/memory.md:3\n  Restart the relay at noon.\n\nagents/a/memory.md:1\n  - The relay hangs.\n";
-    assert_eq!((ran.exit, ran.out.as_str()), (0, wanted));
+    assert_eq!((ran.exit, without_ids(&ran.out).as_str()), (0, wanted));
 }
 
 #[test]
@@ -112,7 +116,7 @@ fn stray_bytes_and_escapes_stay_text() {
     let home = Home::new();
     home.write("memory.md", b"\xef\xbb\xbf## Caf\xe9\r\n- The relay \x1b[2Jhangs.\r\n");
     assert_eq!(
-        home.run(&["recall", "memory.md", "relay"]).out,
+        without_ids(&home.run(&["recall", "memory.md", "relay"]).out),
         "memory.md:2  Caf\u{fffd}\n  - The relay \\u{1b}[2Jhangs.\n"
     );
 }

@@ -24,7 +24,7 @@ def server_for_condensed_file(home):
 
 async def use_tools(client, home):
     tools = (await client.list_tools()).tools
-    assert [(tool.name, tool.annotations.read_only_hint) for tool in tools] == [("recall", True), ("status", True)]
+    assert [tool.name for tool in tools if tool.annotations.read_only_hint] == ["recall", "show", "status"]
 
     recalled = await client.call_tool("recall", {"query": "Where did we have lunch?"})
     [hit] = recalled.structured_content["results"]

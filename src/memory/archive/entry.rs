@@ -51,7 +51,8 @@ impl EntryId {
 
     /// Reads an id as it is displayed, in either case.
     pub fn parse(id: &str) -> Option<Self> {
-        let id = Some(id.trim()).filter(|id| id.len() == ID_DIGITS && id.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
+        let id =
+            Some(id.trim()).filter(|id| id.len() == ID_DIGITS && id.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
         u64::from_str_radix(id, 16).ok().map(Self)
     }
 }

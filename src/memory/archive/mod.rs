@@ -5,6 +5,7 @@
 //! batch may be empty.
 
 mod entry;
+mod find;
 mod marks;
 mod read;
 mod repeats;
@@ -14,6 +15,7 @@ mod tests;
 mod write;
 
 pub use entry::{Entry, EntryId, content_lines};
+pub use find::{Located, find};
 pub use marks::{HEADER, Introduction, Piece, batches, is_batch_mark, last_batches};
 pub use read::read;
 pub use split::{Group, Window};

@@ -13,7 +13,12 @@ const WINDOW_BYTES: usize = 512 << 10;
 const OVERLAP_BYTES: usize = 32 << 10;
 
 /// Each batch of an archive owes nothing to the one before: no open fence, heading or date.
-pub fn read(mut reader: impl BufRead, mut take: impl FnMut(&Window)) -> io::Result<()> {
+pub fn read(reader: impl BufRead, mut take: impl FnMut(&Window)) -> io::Result<()> {
+    read_with_bytes(reader, |window, _, _| take(window))
+}
+
+/// Each window comes with its bytes as they are stored, and their offset in the file.
+pub(super) fn read_with_bytes(mut reader: impl BufRead, mut take: impl FnMut(&Window, &[u8], usize)) -> io::Result<()> {
     let (mut window, mut place, mut in_introduction) = (Vec::new(), Place::default(), false);
     loop {
         let held = window.len();
@@ -29,9 +34,10 @@ pub fn read(mut reader: impl BufRead, mut take: impl FnMut(&Window)) -> io::Resu
         let text = with_stand_ins(&window[..if ends_batch { held } else { window.len() }]);
         let mut outline = Outline::of(&text);
         let end = if ends_batch { text.len() } else { cut(&text, &mut outline) };
+        let offset = place.offset;
         let found = split::split(&text[..end], &outline, &mut place);
         if !in_introduction {
-            take(&found);
+            take(&found, &window[..end], offset);
         }
         if length == 0 {
             return Ok(());

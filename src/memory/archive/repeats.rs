@@ -6,6 +6,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::marks::{DROPPED, Piece, is_batch_mark};
+use crate::memory::keep;
 use crate::memory::merge::lines_at;
 
 /// How many places with the same longest line are compared before a piece is taken to be new.
@@ -29,7 +30,12 @@ fn longest_line(text: &[u8]) -> (usize, &[u8]) {
 
 /// The end of the last moved line that is not in `file`.
 fn returned_from<'a>(archived: &[u8], file: impl Iterator<Item = &'a [u8]>) -> usize {
-    let in_file: FxHashSet<&[u8]> = file.flat_map(lines_at).map(|(_, line)| line.trim_ascii_end()).collect();
+    let unmarked = |line: &'a [u8]| line.strip_suffix(keep::MARKER.as_bytes()).unwrap_or(line).trim_ascii_end();
+    let in_file: FxHashSet<&[u8]> = file
+        .flat_map(lines_at)
+        .map(|(_, line)| line.trim_ascii_end())
+        .flat_map(|line| [line, unmarked(line)])
+        .collect();
     let (mut from, mut is_moved) = (0, true);
     for (start, line) in lines_at(archived) {
         if is_batch_mark(line) {

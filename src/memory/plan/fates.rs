@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::tails;
 use super::terms::Terms;
+use crate::memory::condensed;
 use crate::memory::layout::{Form, Layout, Region, RegionKind, Series};
 use crate::memory::room::OVERFLOW_SHARE;
 use crate::text::size::{Size, Unit};
@@ -162,6 +163,7 @@ pub fn by_worth(layout: &Layout) -> impl Iterator<Item = usize> {
 impl<'a> Ledger<'a> {
     fn new(layout: &'a Layout<'a>, terms: &'a Terms, is_terse: bool) -> Self {
         let frame_bytes = if is_terse { TERSE_FRAME_BYTES } else { FRAME_BYTES };
+        let marked_bullets = condensed::kept_bullets(layout.texts_of(RegionKind::Condensed), "\n");
         let scale = |size: Size| {
             let frame = match size.unit {
                 Unit::Lines => FRAME_LINES,
@@ -169,7 +171,8 @@ impl<'a> Ledger<'a> {
                 _ => frame_bytes,
             };
             let file = size.measure_up_to_double(layout.text);
-            let mut scale = Scale { unit: size.unit, budget: size.amount, frame, file, kept: 0, links: 0 };
+            let kept = size.unit.measure(&marked_bullets);
+            let mut scale = Scale { unit: size.unit, budget: size.amount, frame, file, kept, links: 0 };
             scale.links = (0..layout.regions.len()).map(|at| scale.bare_link(layout, at)).sum();
             scale
         };

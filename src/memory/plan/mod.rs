@@ -54,6 +54,8 @@ pub struct Plan<'a> {
     /// What the result must fit besides its ceiling, where the budget is not in bytes.
     pub(super) limits: Vec<Size>,
     pub(super) line_end: &'static str,
+    /// Those of the summary that its owner marked. They open the new one, outside its ceiling.
+    pub(super) kept_bullets: String,
     summary_lines: Option<usize>,
     /// Of the subjects that leave or have left, the most needed first.
     titles: Vec<String>,
@@ -67,9 +69,11 @@ impl<'a> Plan<'a> {
     pub fn new(layout: Layout<'a>, terms: &Terms) -> Self {
         let budget_bytes = in_bytes(terms.budget.size, layout.text);
         let fates = fates::decide(&layout, terms, budget_bytes < TERSE_UNDER);
+        let line_end = decode::line_end(layout.text);
         let mut plan = Self {
+            kept_bullets: condensed::kept_bullets(layout.texts_of(RegionKind::Condensed), line_end),
             place: placement::choose(&layout, &fates),
-            line_end: decode::line_end(layout.text),
+            line_end,
             layout,
             fates,
             terms: terms.clone(),
@@ -130,10 +134,11 @@ impl<'a> Plan<'a> {
         let largest = self.terms.ratios.largest_accepted(self.layout.text.len());
         let can_hoist = self.layout.form == Form::Markdown && !pinned.is_empty();
         let newest = self.layout.recency.oldest_first.iter().rev().filter(|&&at| self.fates[at] == Fate::Kept);
+        let marked = Some(self.kept_bullets.as_str()).filter(|bullets| !bullets.is_empty());
         Brief {
             passages: self.passages(),
             earlier: self.earlier_facts(),
-            kept: self.with_fate(Fate::Kept).map(|at| self.layout.text_of(at)).collect(),
+            kept: self.with_fate(Fate::Kept).map(|at| self.layout.text_of(at)).chain(marked).collect(),
             newest: newest.map(|&at| self.layout.text_of(at)).collect(),
             pinned,
             room: Room { bytes: self.ceiling.bytes, lines: self.summary_lines, line_end: self.line_end },
@@ -148,7 +153,7 @@ impl<'a> Plan<'a> {
 
     /// Two merged copies of a file can hold a summary each.
     pub(super) fn earlier_summary(&self) -> String {
-        self.layout.texts_of(RegionKind::Condensed).map(|text| condensed::read(text).0).collect()
+        self.layout.texts_of(RegionKind::Condensed).map(|text| summary::divide(condensed::read(text).0).rest).collect()
     }
 
     pub(super) fn earlier_facts(&self) -> Vec<Bullet> {
@@ -205,7 +210,7 @@ impl<'a> Plan<'a> {
 
     /// The rewrite that puts `summary` in the file.
     pub(super) fn splices(&self, summary: &str) -> Vec<Splice> {
-        let section = [&self.frame.before, summary, &self.frame.after].concat();
+        let section = [&self.frame.before, &self.kept_bullets, summary, &self.frame.after].concat();
         let mut splices = placement::splices(&self.layout, &self.fates, self.place, &section, self.line_end);
         let shortened = |at: usize| {
             let mark = decode::mark_length(self.layout.text_of(at).as_bytes());

@@ -14,6 +14,7 @@ use std::borrow::Cow;
 use std::fmt::Write;
 
 use super::brief::Bullet;
+use crate::memory::keep;
 use crate::text::date::Date;
 use crate::text::words::list;
 
@@ -133,7 +134,7 @@ pub fn parse(body: &str) -> Vec<Bullet> {
     let mut parents: Vec<(usize, Option<Date>, String)> = Vec::new();
     let mut may_continue = false;
     for line in body.lines() {
-        let content = line.trim();
+        let content = keep::unmarked(line.trim());
         let indent = line.len() - line.trim_start().len();
         let item = ["- ", "* ", "+ "].iter().find_map(|marker| content.strip_prefix(marker));
         if content.is_empty() || matches!(content, "-" | "*" | "+") {

@@ -2,6 +2,8 @@
 
 mod body;
 mod brief;
+mod kept;
 
 pub use body::{SUBJECT_JOINT, fit, most_that_fit, parse, render, scope_tag};
 pub use brief::{Brief, Bullet, Draft, Passage, Room, addresses_a_model};
+pub use kept::divide;

@@ -1,0 +1,182 @@
+//! Which of two results about one matter is shown, and which comes first.
+//!
+//! A summary bullet gives way to its source, unless its owner has edited it. Then it comes before the source, as a later
+//! correction comes before its claim.
+
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashSet;
+
+use super::candidate::{Candidate, Found};
+use super::wording::Wording;
+use crate::memory::{keep, summary};
+use crate::text::words::sentences;
+
+/// A passage with this share of a summary bullet's words is its source. With the second, it is of a bullet of its day.
+const RESTATED: f32 = 0.7;
+const REWRITTEN: f32 = 0.5;
+/// An edit touches so many places in a bullet at most. A model's paraphrase differs in more.
+const EDITED_PLACES: usize = 2;
+/// How much of a claim is repeated by what says that it corrects something, and by what only differs.
+const CORRECTED: f32 = 0.5;
+const CONTRADICTED: f32 = 0.7;
+const FEWEST_SHARED: usize = 3;
+/// What differs from more later passages than this is routine, written from a template.
+const MOST_RIVALS: usize = 2;
+/// Corrections are sought for so many results, among so many candidates, and corrections of those so many times.
+const CORRECTED_RESULTS: usize = 50;
+const POSSIBLE_CORRECTIONS: usize = 300;
+const LONGEST_CHAIN: usize = 3;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Descent {
+    Unknown,
+    Restates(usize),
+    Edits(usize),
+}
+
+struct Ranking<'a> {
+    candidates: &'a [Candidate],
+    wordings: Vec<OnceCell<Wording>>,
+    descents: Vec<OnceCell<Descent>>,
+    seen: FxHashSet<u64>,
+    results: Vec<Found>,
+}
+
+/// `candidates` are best first. What is moved up takes the score of the result that it comes before.
+pub fn results(candidates: &[Candidate], limit: usize) -> Vec<Found> {
+    let mut ranking = Ranking {
+        candidates,
+        wordings: candidates.iter().map(|_| OnceCell::new()).collect(),
+        descents: vec![OnceCell::new(); candidates.len()],
+        seen: FxHashSet::default(),
+        results: Vec::new(),
+    };
+    for (at, candidate) in candidates.iter().enumerate() {
+        if ranking.results.len() >= limit {
+            break;
+        }
+        let shown = if let Descent::Restates(source) = ranking.descent(at) { source } else { at };
+        ranking.show(shown, candidate.found.score, LONGEST_CHAIN);
+    }
+    ranking.results.truncate(limit);
+    ranking.results
+}
+
+impl Ranking<'_> {
+    fn show(&mut self, at: usize, score: f32, chain: usize) {
+        if !self.seen.insert(self.candidates[at].identity) {
+            return;
+        }
+        if chain > 0 && self.results.len() < CORRECTED_RESULTS {
+            for above in self.correction_of(at).into_iter().chain(self.edit_of(at)) {
+                self.show(above, score, chain - 1);
+            }
+        }
+        self.results.push(Found { score, ..self.candidates[at].found.clone() });
+    }
+
+    fn wording(&self, at: usize) -> &Wording {
+        self.wordings[at].get_or_init(|| match &self.candidates[at] {
+            Candidate { is_summary: true, found, .. } => {
+                Wording::of("", summary::parse(&found.text).into_iter().map(|bullet| bullet.text).collect())
+            }
+            Candidate { found, .. } => Wording::of(&found.heading, keep::unmarked(&found.text).to_owned()),
+        })
+    }
+
+    /// The verbatim passages of the same memory.
+    fn passages(&self, beside: usize) -> impl Iterator<Item = usize> {
+        let memory = self.candidates[beside].memory;
+        let is_one = move |&at: &usize| !self.candidates[at].is_summary && self.candidates[at].memory == memory;
+        (0..self.candidates.len()).filter(is_one)
+    }
+
+    fn descent(&self, at: usize) -> Descent {
+        if self.candidates[at].is_summary {
+            *self.descents[at].get_or_init(|| self.trace(at))
+        } else {
+            Descent::Unknown
+        }
+    }
+
+    fn trace(&self, at: usize) -> Descent {
+        let (bullet, wording) = (&self.candidates[at], self.wording(at));
+        let mut best = None;
+        for other in self.passages(at) {
+            let shared = wording.shared_with(self.wording(other));
+            if shared == wording.len() && wording.is_quoted_from(self.wording(other)) {
+                return Descent::Restates(other);
+            }
+            let is_of_its_day = bullet.found.date == self.candidates[other].found.date;
+            let least = match is_of_its_day {
+                true => REWRITTEN * wording.len().min(self.wording(other).len()) as f32,
+                false => RESTATED * wording.len() as f32,
+            };
+            if shared > 1 && shared as f32 >= least && best.is_none_or(|(most, _)| (shared, is_of_its_day) > most) {
+                best = Some(((shared, is_of_its_day), other));
+            }
+        }
+        let Some(((shared, _), source)) = best else { return Descent::Unknown };
+        let (theirs, changes) = (self.wording(source), wording.changes_from(self.wording(source)));
+        let is_edited = (1..=EDITED_PLACES).contains(&changes.places)
+            || changes.has_number
+            || (shared as f32) < RESTATED * wording.len() as f32
+            || wording.conflicts_with(theirs);
+        match bullet.evidence.own & !self.candidates[source].evidence.anywhere {
+            _ if is_edited => Descent::Edits(source),
+            0 => Descent::Restates(source),
+            _ => Descent::Unknown,
+        }
+    }
+
+    fn edit_of(&self, source: usize) -> Option<usize> {
+        let is_near = |&at: &usize| {
+            let (bullet, passage) = (self.wording(at), self.wording(source));
+            bullet.shared_with(passage) as f32 >= REWRITTEN * bullet.len().min(passage.len()) as f32
+        };
+        let bullets = (0..self.candidates.len()).filter(|&at| self.candidates[at].is_summary);
+        bullets.filter(is_near).find(|&at| self.descent(at) == Descent::Edits(source))
+    }
+
+    /// The latest passage that says that it corrects this one, or else that gives another value in the same words.
+    fn correction_of(&self, at: usize) -> Option<usize> {
+        let claim = &self.candidates[at];
+        let said: Vec<Wording> =
+            sentences(&self.wording(at).text).map(|sentence| Wording::of("", sentence.to_owned())).collect();
+        let is_itself_a_change = self.wording(at).says_it_corrects() || self.wording(at).tells_of_a_change();
+        let (mut corrections, mut rivals) = (Vec::new(), Vec::new());
+        for other in self.passages(at).take(POSSIBLE_CORRECTIONS) {
+            let Candidate { found, evidence, .. } = &self.candidates[other];
+            let missed = (claim.evidence.own & !evidence.anywhere).count_ones();
+            let order = found.date.zip(claim.found.date).map(|(theirs, own)| theirs.cmp(&own));
+            let is_later = order.is_some_and(|order| order.is_gt());
+            let may_be_later = is_later || order.is_none_or(|order| order.is_eq()) && !is_itself_a_change;
+            if other == at || !may_be_later || missed * 2 > claim.evidence.own.count_ones() || evidence.is_turn {
+                continue;
+            }
+            let later = self.wording(other);
+            let repeats = |share: f32| {
+                said.iter().filter(move |sentence| {
+                    let (shared, all) = sentence.terms_in(later);
+                    shared >= FEWEST_SHARED.min(all).max(2) && shared as f32 >= share * all as f32
+                })
+            };
+            let differs = |sentence: &Wording| sentence.has_another_number_in(later) || sentence.is_denied_by(later);
+            // A query that names a value or a time asks for the text that has it.
+            let is_open_question = missed == 0 && claim.evidence.nearness == 0.0;
+            if repeats(CORRECTED).next().is_none() {
+                continue;
+            } else if later.says_it_corrects() {
+                corrections.push(other);
+            } else if is_open_question
+                && (later.tells_of_a_change() && repeats(CORRECTED).any(differs)
+                    || is_later && repeats(CONTRADICTED).any(differs))
+            {
+                rivals.push(other);
+            }
+        }
+        corrections.extend(if rivals.len() <= MOST_RIVALS { rivals } else { Vec::new() });
+        corrections.into_iter().rev().max_by_key(|&other| self.candidates[other].found.date)
+    }
+}
