@@ -22,8 +22,7 @@ pub enum Gate {
 
 pub fn within_budget(bytes: usize, rules: &Rules) -> Stop {
     let (trigger, budget) = (rules.ratios.trigger, rules.budget);
-    let is_in_bytes = budget.limits().all(|limit| limit.unit == Unit::Bytes);
-    let size = if is_in_bytes { format!("at {} ", Unit::Bytes.counted(bytes)) } else { String::new() };
+    let size = if budget.is_in_bytes() { format!("at {} ", Unit::Bytes.counted(bytes)) } else { String::new() };
     Stop(Outcome::WithinBudget, format!("{size}it is under {trigger} of its budget of {budget}"))
 }
 

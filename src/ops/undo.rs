@@ -23,12 +23,14 @@ use crate::store::journal::{Journal, Operation, Step};
 use crate::store::read::{self, Unreadable};
 use crate::store::state::{Outcome, Report, Seen};
 use crate::text::decode;
+use crate::text::size::Measured;
 
 impl Context {
     /// `back` is a number of passes. Without it, an undo is taken back too.
     pub fn undo(&self, rules: &Rules, back: Option<NonZeroU32>) -> Finished {
         let mut report = Report::new(&rules.path, Outcome::Undone, "");
         let mut file = Seen { version: read::version(&rules.path), settings: rules.fingerprint, ..Seen::default() };
+        let before = (!rules.budget.is_in_bytes()).then(|| self.read(&rules.path).ok()).flatten();
         match self.take_back(rules, back) {
             Ok(TakenBack { operation, old_bytes, new, detail }) => {
                 (report.old_bytes, report.new_bytes, report.detail) = (Some(old_bytes), Some(new.len()), detail);
@@ -36,6 +38,7 @@ impl Context {
                     let text = decode::with_stand_ins(&new);
                     file = seen(&text, read::version(&rules.path), rules);
                     report.over_budget = Some(file.over_budget);
+                    report.size = before.and_then(|before| Measured::between(&before.text(), &text, rules.budget));
                     report.detail.extend(excess(&text, rules).map(|warning| format!("; {warning}")));
                 }
             }

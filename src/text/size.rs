@@ -109,6 +109,11 @@ impl Measured {
         (unit != Unit::Bytes).then(|| Self { old: unit.measure_to_show(text), new: None, unit })
     }
 
+    /// For a file that grew, in the unit that it now has.
+    pub fn between(old: &str, new: &str, budget: Budget) -> Option<Self> {
+        Self::of(new, budget).map(|now| Self { old: now.unit.measure_to_show(old), new: Some(now.old), ..now })
+    }
+
     pub fn rewritten_as(self, text: &str) -> Self {
         Self { new: Some(self.unit.measure_to_show(text)), ..self }
     }
@@ -242,6 +247,10 @@ impl Budget {
 
     pub fn holds(self, text: &str) -> bool {
         self.limits().all(|limit| limit.holds(text))
+    }
+
+    pub fn is_in_bytes(self) -> bool {
+        self.limits().all(|limit| limit.unit == Unit::Bytes)
     }
 
     /// The limit that the text fills most. People are told every size of the file in its unit.

@@ -35,9 +35,9 @@ fn home_with_files() -> Home {
 }
 
 fn snapshots(name: &str, make_home: fn() -> Home, commands: &[&str]) {
+    let private = Regex::new(r"utf16|\bstands\b|usize|\bregions?\b|code points|backoff|non-zero").unwrap();
     for columns in WIDTHS {
         let shown = make_home().screens(columns, commands);
-        let private = Regex::new(r"utf16|\bstands\b|usize|\bregions?\b|code points|backoff|non-zero").unwrap();
         assert_eq!(private.find(&shown).map(|word| word.as_str()), None, "{shown}");
         assert_snapshot!(format!("{name}-{columns}"), shown);
     }
@@ -57,7 +57,8 @@ fn a_file_is_told_of_in_one_unit_only() {
     let units = Regex::new(r"\d (byte|character|line|token)s").unwrap();
     for (file, flags, unit) in [(NOTES, &[][..], "character"), ("pinned.md", &["--budget", "500 tokens"], "token")] {
         let said = ["plan", "condense", "condense"].map(|command| home.run(&[&[command, file], flags].concat()).out);
-        let said = said.concat() + &home.run(&["log", "--file", file]).out;
+        let undone = if flags.is_empty() { home.run(&["undo", file]).out } else { String::new() };
+        let said = said.concat() + &undone + &home.run(&["log", "--file", file]).out;
         let found = Vec::from_iter(units.captures_iter(&said).map(|found| found[1].to_owned()));
         assert!(found.len() > 4 && found.iter().all(|found| found == unit), "{said}");
     }

@@ -111,7 +111,7 @@ fn senseless_settings_are_refused_with_the_remedy() {
     let home = Home::new();
     for (keys, hint) in [
         ("kind = 'openai'", "`model` is missing"),
-        ("kind = 'gemini'", "expected one of"),
+        ("kind = 'gemini'", "choose one of"),
         ("kind = 'ollama'\nmodel = 'm'\nurl = 'localhost:11434'", "not a web address"),
         ("kind = 'ollama'\nmodel = 'm'\ncontext_tokens = 100", "between 1500"),
         ("kind = 'ollama'\nmodel = 'm'\nreasoning_tokens = 8000", "more than `reasoning_tokens`"),
