@@ -7,6 +7,7 @@ mod exit;
 #[cfg(feature = "fitting")]
 mod fitting;
 mod flags;
+mod forget;
 mod git;
 mod init;
 mod log;
@@ -69,6 +70,8 @@ enum Command {
     Show(show::Arguments),
     /// Put an archived entry back in its file, marked to keep
     Restore(restore::Arguments),
+    /// Remove text for good from a file, its archive and every other copy kept of it
+    Forget(forget::Arguments),
     /// Serve recall, show and status to an agent, over standard input and output
     Mcp(mcp::Arguments),
     /// Show past passes, newest last
@@ -148,6 +151,7 @@ fn dispatch(cli: Cli) -> Result<Exit, Abort> {
         Command::Recall(arguments) => recall::run(&arguments, &context()?),
         Command::Show(arguments) => show::run(&arguments, &context()?),
         Command::Restore(arguments) => restore::run(arguments, &context()?),
+        Command::Forget(arguments) => forget::run(&arguments, &context()?),
         Command::Mcp(arguments) => mcp::run(&arguments, &context()?),
         Command::Log(arguments) => log::run(&arguments, &context()?),
         Command::GitSetup(arguments) => git::set_up(&arguments, &config()?),

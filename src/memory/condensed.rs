@@ -1,5 +1,6 @@
 //! Our section of a memory file: a heading, the summary, and a line that points to the archive. Format 1.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use super::form::Form;
@@ -85,6 +86,15 @@ impl Contents {
         dates.for_each(|date| contents.include(date));
         contents
     }
+}
+
+/// Where a pointer lists its topics, and that list without the unwanted ones. `None` if it has none of those.
+pub fn without_topics(pointer: &str, is_unwanted: impl Fn(&str) -> bool) -> Option<(Range<usize>, String)> {
+    let start = pointer.find(TOPICS_FROM)?;
+    let (listed, _) = pointer[start + TOPICS_FROM.len()..].split_once(')')?;
+    let (gone, kept): (Vec<&str>, Vec<&str>) = listed.split(", ").partition(|topic| is_unwanted(topic));
+    let left = if kept.is_empty() { String::new() } else { [TOPICS_FROM, &kept.join(", ")].concat() };
+    (!gone.is_empty()).then_some((start..start + TOPICS_FROM.len() + listed.len(), left))
 }
 
 /// The summary and the pointer's description, from a region that the layout found to be ours.

@@ -4,6 +4,7 @@ pub mod archive;
 pub mod branches;
 mod condensed;
 pub mod conflict;
+pub mod forget;
 mod form;
 pub mod keep;
 pub mod layout;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::context::Context;
 use super::finish::{Finished, Mode};
+use super::forget::{ForgetError, Forgetting};
 use super::recall::{Hit, RecallError};
 use super::restore::Restored;
 use super::show::{Entry, EntryError};
@@ -110,6 +111,23 @@ pub fn restore(file: impl AsRef<Path>, id: &str, options: &Options) -> Result<Re
 pub fn status(file: impl AsRef<Path>, options: &Options) -> Result<FileStatus, ConfigError> {
     let (context, rules) = settings(file.as_ref(), options)?;
     Ok(context.status_under(rules))
+}
+
+/// Removes the bullets or paragraphs that hold `text` from a memory file, its archives, its snapshots and the log.
+///
+/// `confirm` is shown every copy first, and nothing is removed unless it returns true. There is no undo.
+///
+/// # Errors
+///
+/// The text has no words or is nowhere, a copy cannot be read or written, or the configuration is bad.
+pub fn forget(
+    file: impl AsRef<Path>,
+    text: &str,
+    options: &Options,
+    confirm: impl FnOnce(&Forgetting) -> bool,
+) -> Result<Forgetting, ForgetError> {
+    let (context, rules) = settings(file.as_ref(), options)?;
+    context.forget(&rules, text, confirm)
 }
 
 fn load(options: &Options) -> Result<Context, ConfigError> {

@@ -5,6 +5,7 @@ mod context;
 pub mod discover;
 mod engine;
 mod finish;
+pub mod forget;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod gate;

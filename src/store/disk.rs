@@ -1,14 +1,16 @@
 //! The steps that every write shares: syncing, making folders and locks, and telling a test how far a commit has got.
 
 use std::fmt::Display;
-use std::fs::{self, DirBuilder, File};
-use std::io::{self, ErrorKind};
+use std::fs::{self, DirBuilder, File, Metadata};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, fchown, lchown};
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use rustix::process::{Signal, getpid, kill_process};
+use tempfile::NamedTempFile;
 
 use super::read::open_without_blocking;
 use crate::config::rules::folder_of;
@@ -16,6 +18,8 @@ use crate::config::rules::folder_of;
 /// Whoever holds one of these locks does so for one save, so a short wait usually gets it.
 const FLOCK_TRIES: u32 = 100;
 const FLOCK_PAUSE: Duration = Duration::from_millis(10);
+/// Starts the name of a file that is to take the place of another.
+pub const STAGED_PREFIX: &str = ".memcondense-";
 
 /// Makes the file's content and size survive a power cut.
 pub fn sync(file: &File, path: &Path) -> io::Result<()> {
@@ -34,6 +38,27 @@ pub fn sync_folder_of(file: &Path) -> io::Result<()> {
     }
     reached(format_args!("sync {}", folder.display()));
     Ok(())
+}
+
+/// A successor to `path`, with the owner and mode of `old`. The caller holds a lock, so one that a crash left makes way.
+pub fn stage(path: &Path, content: &[u8], old: &Metadata) -> io::Result<NamedTempFile> {
+    let name = format!("{STAGED_PREFIX}{:016x}", xxhash_rust::xxh3::xxh3_64(path.as_os_str().as_bytes()));
+    let _ = fs::remove_file(path.with_file_name(&name));
+    let mut staged = tempfile::Builder::new().prefix(&name).rand_bytes(0).tempfile_in(folder_of(path))?;
+    keep_owner(staged.as_file(), old)?;
+    staged.as_file().set_permissions(old.permissions())?;
+    staged.write_all(content).and_then(|()| sync(staged.as_file(), staged.path())).map(|()| staged)
+}
+
+pub fn put_in_place(staged: NamedTempFile, path: &Path) -> io::Result<()> {
+    staged.persist(path)?;
+    reached("replaced");
+    sync_folder_of(path)
+}
+
+/// Only root can give a file away; for anyone else the group is what keeps its owner's access.
+pub fn keep_owner(successor: &File, old: &Metadata) -> io::Result<()> {
+    fchown(successor, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(successor, None, Some(old.gid())))
 }
 
 /// Whom to give a new file or folder to. Root that runs with a user's `HOME` must leave nothing that the user cannot open.

@@ -65,9 +65,7 @@ pub enum Step {
 impl Step {
     /// Of a journal or a snapshot, from its first line alone.
     pub(super) fn of(record: &Path) -> Option<Self> {
-        let (file, mut line) = (open_without_blocking(File::options().read(true), 0, record).ok()?, Vec::new());
-        BufReader::new(file.take(LONGEST_HEADER)).read_until(b'\n', &mut line).ok()?;
-        serde_json::from_slice::<Header>(&line).ok()?.step()
+        Header::of(record)?.step()
     }
 
     pub fn last_in_effect(self) -> u32 {
@@ -99,6 +97,12 @@ struct Header {
 }
 
 impl Header {
+    fn of(record: &Path) -> Option<Self> {
+        let (file, mut line) = (open_without_blocking(File::options().read(true), 0, record).ok()?, Vec::new());
+        BufReader::new(file.take(LONGEST_HEADER)).read_until(b'\n', &mut line).ok()?;
+        serde_json::from_slice(&line).ok()
+    }
+
     fn step(&self) -> Option<Step> {
         self.step.or(self.operation.shrinks().then_some(Step::Pass(1)))
     }
@@ -193,6 +197,21 @@ impl<'a> Journal<'a> {
         };
         (after.len() == header.after && entry.checksum() == header.xxh3).then_some(entry).ok_or(Unusable::Damaged)
     }
+}
+
+/// The file that a record was made of, from the record's first line.
+pub(super) fn file_named_in(record: &Path) -> Option<std::path::PathBuf> {
+    Header::of(record).map(|header| header.path.into())
+}
+
+/// The same record with both versions changed, and without what a crash left. `None` if it cannot be read.
+pub(super) fn rewritten(record: &[u8], change: impl Fn(&[u8]) -> Vec<u8>) -> Option<Vec<u8>> {
+    let old = Journal::parse(record).ok()?;
+    let (before, after) = (&change(old.before)[..], &change(old.after)[..]);
+    let xxh3 = Journal { before, found: None, after, ..old }.checksum();
+    let header: Header = serde_json::from_slice(record.split(|&byte| byte == b'\n').next()?).ok()?;
+    let header = Header { before: before.len(), found: None, after: after.len(), xxh3, ..header };
+    Some([&serde_json::to_vec(&header).ok()?[..], b"\n", before, after].concat())
 }
 
 #[cfg(test)]

@@ -16,6 +16,7 @@ pub mod read;
 pub mod records;
 pub mod recovery;
 mod renamed;
+pub mod scrub;
 pub mod state;
 mod sys;
 

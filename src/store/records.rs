@@ -108,14 +108,6 @@ impl Records {
         self.ending_in(&[SET_ASIDE]).find(|path| fs::read(path).is_ok_and(explains))
     }
 
-    /// Every record of the file that exists: its journal, its snapshots and the journals that were set aside.
-    #[allow(dead_code)]
-    pub fn all(&self) -> Vec<PathBuf> {
-        let mut all: Vec<_> = self.ending_in(&["journal", "snapshot", SET_ASIDE]).collect();
-        all.sort();
-        all
-    }
-
     fn ending_in(&self, extensions: &'static [&str]) -> impl Iterator<Item = PathBuf> {
         let is_ours = |path: &PathBuf| path.as_os_str().as_bytes().starts_with(self.stem.as_os_str().as_bytes());
         beside(&self.stem, extensions).filter(is_ours)

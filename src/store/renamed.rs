@@ -3,11 +3,11 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 use std::time::Duration;
 
-use super::disk::{reached, sync, sync_folder_of};
+use super::disk::{STAGED_PREFIX, keep_owner, reached, sync, sync_folder_of};
 use super::error::{Doing, WriteError};
 use super::holders;
 use super::in_place::is_unchanged;
@@ -35,10 +35,8 @@ pub fn replace(
     }
     let folder = folder_of(path);
     let mut replacement =
-        tempfile::Builder::new().prefix(".memcondense-").tempfile_in(folder).doing("write in", folder)?;
-    // Only root can give a file away; for anyone else the group is what keeps its owner's access.
-    let owned = fchown(&replacement, Some(metadata.uid()), Some(metadata.gid()));
-    owned.or_else(|_| fchown(&replacement, None, Some(metadata.gid()))).doing("keep the owner and group of", path)?;
+        tempfile::Builder::new().prefix(STAGED_PREFIX).tempfile_in(folder).doing("write in", folder)?;
+    keep_owner(replacement.as_file(), &metadata).doing("keep the owner and group of", path)?;
     replacement.as_file().set_permissions(metadata.permissions()).doing("keep the permissions of", path)?;
     replacement
         .write_all(new)

@@ -8,6 +8,8 @@ mod config;
 mod daemon;
 mod daemon_service;
 mod edits;
+mod forget;
+mod forget_steps;
 mod formats;
 mod git_merges;
 mod git_waits;

@@ -1,6 +1,6 @@
 //! `memcondense init`.
 
-mod ask;
+pub(super) mod ask;
 mod model;
 mod preview;
 mod service;

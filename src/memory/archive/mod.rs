@@ -1,4 +1,4 @@
-//! The archive's format: plain markdown that only ever grows.
+//! The archive's format: plain markdown that only grows, but for `forget`.
 //!
 //! Format 1: an introduction whose first line is `HEADER`, then batches. A batch opens with a `MOVED` comment and holds
 //! text exactly as it stood in the file, or with a `DROPPED` comment and holds bullets that left the summary. A
@@ -16,7 +16,7 @@ mod write;
 
 pub use entry::{Entry, EntryId, content_lines};
 pub use find::{Located, find};
-pub use marks::{HEADER, Introduction, Piece, batches, is_batch_mark, last_batches};
+pub use marks::{DROPPED, HEADER, Introduction, Piece, batches, is_batch_mark, last_batches};
 pub use read::read;
 pub use split::{Group, Window};
 pub use write::Batch;

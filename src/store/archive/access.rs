@@ -9,7 +9,7 @@ use rustix::fs::{Access, access};
 
 use crate::config::rules::{Rules, folder_of};
 use crate::memory::archive::Introduction;
-use crate::store::disk::{make_folder, sync};
+use crate::store::disk::{STAGED_PREFIX, make_folder, sync};
 use crate::store::read::open_without_blocking;
 
 const INTRODUCTION_BYTES: u64 = 16 << 10;
@@ -88,7 +88,7 @@ pub(super) fn open_to_append(path: &Path, rules: &Rules) -> io::Result<File> {
     make_folder(folder_of(path), 0o755)?;
     let is_new = path.symlink_metadata().is_err();
     if !is_new && needs_a_copy(path, rules)? {
-        let mut copy = tempfile::Builder::new().prefix(".memcondense-").tempfile_in(folder_of(path))?;
+        let mut copy = tempfile::Builder::new().prefix(STAGED_PREFIX).tempfile_in(folder_of(path))?;
         io::copy(&mut open_plain(path)?, &mut copy)?;
         match_access(copy.as_file(), &file, true)?;
         sync(copy.as_file(), copy.path())?;

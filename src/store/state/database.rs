@@ -61,7 +61,7 @@ pub struct FileState {
 
 /// Opens on first use. Reading never creates anything.
 pub struct State {
-    path: PathBuf,
+    pub(super) path: PathBuf,
     connection: RefCell<Option<Connection>>,
     /// A wait for another program's lock was in vain, so there is no other until a write has got through.
     is_locked_out: Cell<bool>,
@@ -185,7 +185,7 @@ impl State {
         self.run(|db| work(db).inspect(|_| self.is_locked_out.set(false)))
     }
 
-    fn run<T: Default>(&self, work: impl Fn(&Connection) -> rusqlite::Result<T>) -> T {
+    pub(super) fn try_run<T>(&self, work: impl Fn(&Connection) -> rusqlite::Result<T>) -> rusqlite::Result<T> {
         let mut connection = self.connection.borrow_mut();
         let attempt = |connection: &mut Option<Connection>| {
             self.when_unlocked(|| match connection {
@@ -199,7 +199,11 @@ impl State {
             self.set_aside();
             result = attempt(&mut connection);
         }
-        result.unwrap_or_else(|error| {
+        result
+    }
+
+    fn run<T: Default>(&self, work: impl Fn(&Connection) -> rusqlite::Result<T>) -> T {
+        self.try_run(work).unwrap_or_else(|error| {
             if !HAS_WARNED.swap(true, Ordering::Relaxed) {
                 let consequence =
                     "passes go on unlogged, and no model is called, since its daily cap cannot be counted";

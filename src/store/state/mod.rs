@@ -3,6 +3,7 @@
 mod backoff;
 mod database;
 mod report;
+mod scrub;
 
 pub use backoff::{Backoff, Seen};
 pub use database::{Logged, State};

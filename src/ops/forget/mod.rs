@@ -1,0 +1,208 @@
+//! Removing text from a memory file and from every copy that we keep of it. The text is never logged or stored.
+
+mod copies;
+mod reach;
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
+
+pub use self::copies::{CopyKind, Excerpt, ForgetError, Forgetting, KeptCopy};
+use super::context::Context;
+use super::protection::conflict_in;
+use super::save::Saving;
+use super::stop::Stop;
+use crate::config::rules::{Rules, folder_of, is_archive};
+use crate::memory::forget::{Cut, Unwanted, cuts, without};
+use crate::store::archive::{self, Archive};
+use crate::store::commit::Locked;
+use crate::store::host_lock;
+use crate::store::journal::Operation;
+use crate::store::read::Unreadable;
+use crate::store::records::Records;
+use crate::store::scrub::{self, Record, Role};
+use crate::store::state::Outcome;
+use crate::text::decode::{STRAY, with_stand_ins};
+
+/// One fact or secret is seldom in more different passages than this.
+const MOST_FOR_ONE_FACT: usize = 10;
+
+struct Search<'a> {
+    context: &'a Context,
+    rules: &'a Rules,
+    records: Records,
+    archive: Archive<'a>,
+    unwanted: Unwanted,
+}
+
+impl Context {
+    /// Finds every copy, and removes the text from them all if `confirm` agrees. No lock is held while that asks.
+    pub fn forget(
+        &self,
+        rules: &Rules,
+        text: &str,
+        confirm: impl FnOnce(&Forgetting) -> bool,
+    ) -> Result<Forgetting, ForgetError> {
+        let unwanted = Unwanted::new(text).ok_or(ForgetError::NoWords)?;
+        let stopped = |Stop(outcome, reason)| ForgetError::Stopped { path: rules.path.clone(), outcome, reason };
+        let search = Search::begin(self, rules, unwanted).map_err(stopped)?;
+        let mut found = search.find().map_err(stopped)?;
+        if found.copies.is_empty() {
+            rules.path.metadata().map_err(|error| stopped(Unreadable::from(error).into()))?;
+            return Err(ForgetError::Nowhere { path: rules.path.clone() });
+        }
+        found.out_of_reach = self.out_of_reach(rules, &search.archive);
+        if confirm(&found) {
+            search.remove().map_err(stopped)?;
+            found.forgotten = true;
+        }
+        Ok(found)
+    }
+
+    /// A journal that has to be set aside is no reason to stop: it is one more copy.
+    fn lock_to_forget(&self, rules: &Rules, set_aside: Option<&Path>) -> Result<Locked, Stop> {
+        self.lock(rules, set_aside).or_else(|stop| match stop {
+            Stop(Outcome::Changed, why) => self.lock(rules, None).inspect(|_| tracing::warn!("{why}")),
+            stop => Err(stop),
+        })
+    }
+
+    /// Empty if the file has been deleted, which leaves its archive and its snapshots.
+    fn content_if_any(&self, rules: &Rules) -> Result<Vec<u8>, Stop> {
+        Ok(if matches!(rules.path.try_exists(), Ok(false)) { Vec::new() } else { self.read(&rules.path)?.bytes })
+    }
+}
+
+fn check_is_memory(file: &Path) -> Result<(), Stop> {
+    let why = if is_archive(file) || archive::introduction(file).is_some() {
+        "it is an archive; name its memory file, and the text goes from both"
+    } else if file.extension().is_some_and(|end| end == "json" || end == "jsonl") {
+        "it is JSON, which has no bullets or paragraphs to remove; name a markdown or text file"
+    } else {
+        return Ok(());
+    };
+    Err(Stop(Outcome::Protected, why.to_owned()))
+}
+
+impl<'a> Search<'a> {
+    fn begin(context: &'a Context, rules: &'a Rules, unwanted: Unwanted) -> Result<Self, Stop> {
+        check_is_memory(&rules.path)?;
+        let records = Records::of(&context.config.state_folder, &rules.path);
+        // Half a write can hold half the text.
+        let set_aside = records.set_aside_that_fits().filter(|_| !records.has_journal());
+        if records.has_journal() || set_aside.is_some() {
+            context.lock_to_forget(rules, set_aside.as_deref())?;
+        }
+        let content = context.content_if_any(rules)?;
+        let mut search = Self { context, rules, records, archive: Archive::of(rules, &content), unwanted };
+        search.unwanted.study(&with_stand_ins(&content));
+        for path in search.archives() {
+            search.unwanted.study(&with_stand_ins(&search.archive.read_whole(&path)?));
+        }
+        for listed in search.listed_records() {
+            for version in Record::read(listed)?.iter().flat_map(Record::versions) {
+                search.unwanted.study(&with_stand_ins(version));
+            }
+        }
+        Ok(search)
+    }
+
+    fn archives(&self) -> Vec<PathBuf> {
+        self.archive.all().filter(|path| path.symlink_metadata().is_ok()).cloned().collect()
+    }
+
+    fn listed_records(&self) -> Vec<(PathBuf, Role)> {
+        let folders = [&self.rules.path].into_iter().chain(self.archive.all()).map(|path| folder_of(path));
+        scrub::list(&self.records, &Vec::from_iter(folders))
+    }
+
+    fn cuts(&self, content: &[u8]) -> Vec<Cut> {
+        cuts(content, &self.unwanted, self.rules.profile.notes)
+    }
+
+    fn without(&self, content: &[u8]) -> Vec<u8> {
+        without(content, &self.unwanted, self.rules.profile.notes)
+    }
+
+    fn find(&self) -> Result<Forgetting, Stop> {
+        let (mut copies, mut all_bytes, mut leaving_bytes) = (Vec::new(), 0, 0);
+        let excerpt = |cut: Cut| Excerpt { line: Some(cut.line), text: cut.excerpt.replace(STRAY, "\u{fffd}") };
+        let mut look_in = |kind, path: &Path, content: &[u8]| {
+            let cuts = self.cuts(content);
+            // The lines that mark a conflict would pass for a part of the bullet above them.
+            if let Some(why) = conflict_in(path, content).filter(|_| !cuts.is_empty()) {
+                return Err(Stop(Outcome::Protected, format!("{}: {why}", path.display())));
+            }
+            all_bytes += content.len();
+            leaving_bytes += cuts.iter().flat_map(|cut| &cut.splices).map(|splice| splice.range.len()).sum::<usize>();
+            copies.push(KeptCopy { kind, path: path.to_owned(), excerpts: cuts.into_iter().map(excerpt).collect() });
+            Ok(())
+        };
+        look_in(CopyKind::File, &self.rules.path, &self.context.content_if_any(self.rules)?)?;
+        for path in self.archives() {
+            look_in(CopyKind::Archive, &path, &self.archive.read_whole(&path)?)?;
+        }
+        for listed in self.listed_records() {
+            let Some(record) = Record::read(listed)? else { continue };
+            let mut seen = FxHashSet::default();
+            let cuts = record.versions().into_iter().flat_map(|version| self.cuts(version));
+            let distinct = cuts.filter(|cut| seen.insert(cut.excerpt.clone()));
+            let excerpts = distinct.map(|cut| Excerpt { line: None, ..excerpt(cut) }).collect();
+            let kind = match record.role {
+                Role::Snapshot => CopyKind::Snapshot,
+                Role::SetAside => CopyKind::Journal,
+                Role::Leftover => CopyKind::Leftover,
+            };
+            copies.push(KeptCopy { kind, path: record.path, excerpts });
+        }
+        copies.retain(|copy| !copy.excerpts.is_empty());
+        copies.extend(self.find_in_log()?);
+        let excerpts = copies.iter().flat_map(|copy| &copy.excerpts);
+        let passages = excerpts.map(|excerpt| &excerpt.text).collect::<FxHashSet<_>>().len();
+        Ok(Forgetting {
+            path: self.rules.path.clone(),
+            forgotten: false,
+            passages,
+            broad: passages > MOST_FOR_ONE_FACT,
+            percent: leaving_bytes * 100 / all_bytes.max(1),
+            copies,
+            out_of_reach: Vec::new(),
+        })
+    }
+
+    fn find_in_log(&self) -> Result<impl Iterator<Item = KeptCopy>, Stop> {
+        let state = &self.context.state;
+        let log = state.holds(&self.unwanted)?.then(|| (CopyKind::Log, state.path().to_owned()));
+        let damaged = state.damaged_copy(&self.unwanted).map(|path| (CopyKind::Leftover, path));
+        Ok(log.into_iter().chain(damaged).map(|(kind, path)| KeptCopy { kind, path, excerpts: Vec::new() }))
+    }
+
+    /// Each copy changes in one step, and those that the owner can see go last. So after a crash the text is either gone
+    /// or still in view, and what is left of it is enough for another try.
+    fn remove(&self) -> Result<(), Stop> {
+        let locked = self.context.lock_to_forget(self.rules, None)?;
+        let copies = self.find()?.copies;
+        let of_kind = |kind| copies.iter().filter(move |copy| copy.kind == kind).map(|copy| &copy.path);
+        let is_in_file = of_kind(CopyKind::File).next().is_some();
+        if is_in_file {
+            host_lock::take(&self.rules.named, &self.rules.profile)?;
+            locked.check_writable()?;
+        }
+        of_kind(CopyKind::Archive).try_for_each(|path| Archive::check_replaceable(path))?;
+
+        self.context.state.scrub(&self.unwanted)?;
+        for listed in self.listed_records().into_iter().filter(|(path, _)| copies.iter().any(|to| to.path == *path)) {
+            Record::read(listed)?.map_or(Ok(()), |record| record.rewrite(|version| self.without(version)))?;
+        }
+        if is_in_file {
+            let saving = Saving { locked: &locked, rules: self.rules, operation: Operation::Edit, leaving: None };
+            saving.run(|current| Ok(self.without(current)))?;
+        }
+        of_kind(CopyKind::Archive).try_for_each(|path| self.archive.rewrite(path, |old| self.without(old)))?;
+
+        self.find()?.copies.first().map_or(Ok(()), |left| {
+            let why = format!("{} holds it again, or still; run the same command once more", left.path.display());
+            Err(Stop(Outcome::Changed, why))
+        })
+    }
+}
