@@ -38,13 +38,15 @@ pub mod transcript;
 #[doc(hidden)]
 pub use cli::run as run_command_line;
 pub use config::ConfigError;
+pub use memory::changes::MovedEntry;
+pub use ops::diff::{Diff, DiffError};
 pub use ops::forget::{CopyKind, Excerpt, ForgetError, Forgetting, KeptCopy};
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub use ops::fuzzing;
 pub use ops::library::forget;
 pub use ops::library::status;
-pub use ops::library::{Options, condense, recall, restore, show, undo, undo_back};
+pub use ops::library::{Options, condense, diff, recall, restore, show, undo, undo_back};
 pub use ops::recall::{Hit, RecallError};
 pub use ops::restore::Restored;
 pub use ops::setup::uninstall::{Removal, RemovalOutcome, uninstall};

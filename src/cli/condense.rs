@@ -80,7 +80,10 @@ fn say_text(finished: &Finished, config: &Config) -> io::Result<()> {
         Some(_) if finished.preview.is_some() => say(painted(FAINT, "  This was a dry run: nothing was written.")),
         Some(archive) => say(painted(
             FAINT,
-            format_args!("  Archive: {}. `memcondense undo FILE` takes this back.", short_path(archive, config)),
+            format_args!(
+                "  Archive: {}. `memcondense diff FILE` shows what left; `undo` takes it back.",
+                short_path(archive, config)
+            ),
         )),
         None => Ok(()),
     }

@@ -34,5 +34,5 @@ impl From<RuleFlags> for Overrides {
 }
 
 pub fn passes_back(text: &str) -> Result<NonZeroU32, &'static str> {
-    text.parse().map_err(|_| "give a number of passes, where 1 is the last")
+    text.parse().map_err(|_| "give a number of passes, from 1")
 }

@@ -1,6 +1,7 @@
 //! The command line, one file a command. This is the only code that prints.
 
 mod condense;
+mod diff;
 mod engine;
 mod events;
 mod exit;
@@ -60,6 +61,8 @@ enum Command {
     Condense(condense::Arguments),
     /// Show what a pass would keep and move, and the room it has; write nothing
     Plan(plan::Arguments),
+    /// Show what a pass moved, added and dropped
+    Diff(diff::Arguments),
     /// Take back the last pass, keeping what was written since
     Undo(undo::Arguments),
     /// Show each watched file against its budget, what its host would cut, and why it waits
@@ -144,6 +147,7 @@ fn dispatch(cli: Cli) -> Result<Exit, Abort> {
         Command::Daemon => Ok(crate::daemon::run(config()?).map(|()| Exit::Done)?),
         Command::Condense(arguments) => condense::run(arguments, &context()?),
         Command::Plan(arguments) => plan::run(arguments, &context()?),
+        Command::Diff(arguments) => diff::run(&arguments, &context()?),
         Command::Undo(arguments) => undo::run(&arguments, &context()?),
         Command::Status(arguments) => status::run(&arguments, &context()?),
         Command::Engine(action) => engine::run(action, &context()?),

@@ -2,6 +2,7 @@
 
 pub mod archive;
 pub mod branches;
+pub mod changes;
 mod condensed;
 pub mod conflict;
 pub mod forget;

@@ -243,6 +243,9 @@ impl Pass<'_> {
             let verb = if self.mode.dry_run { "shorten" } else { "shortened" };
             detail += &format!(" and {verb} {}", counted(plan.shortened_lines(), "line", "lines"));
         }
+        if let Some(names) = plan.subjects_that_leave() {
+            detail += &format!("; subjects that {}: {names}", if self.mode.dry_run { "would leave" } else { "left" });
+        }
         if let Some(names) = plan.standing_that_leaves() {
             detail += &format!("; the budget has no room even for {names}: raise it, or shorten what matters less");
         }

@@ -4,6 +4,7 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use super::context::Context;
+use super::diff::{Diff, DiffError};
 use super::finish::{Finished, Mode};
 use super::forget::{ForgetError, Forgetting};
 use super::recall::{Hit, RecallError};
@@ -67,6 +68,16 @@ pub fn undo(file: impl AsRef<Path>, options: &Options) -> Result<Report, ConfigE
 /// As for [`condense`].
 pub fn undo_back(file: impl AsRef<Path>, passes: NonZeroU32, options: &Options) -> Result<Report, ConfigError> {
     run(file.as_ref(), options, |context, rules| context.undo(rules, Some(passes)))
+}
+
+/// What a file's pass moved, added and dropped. `back` is 1 for the last that has not been taken back. It only reads.
+///
+/// # Errors
+///
+/// That pass is not on record, or the configuration is bad.
+pub fn diff(file: impl AsRef<Path>, back: NonZeroU32, options: &Options) -> Result<Diff, DiffError> {
+    let (context, overrides) = (load(options)?, Overrides { profile: options.profile.clone(), ..Overrides::default() });
+    Ok(context.diff(&context.config.rules_for(file.as_ref(), &overrides)?, back)?.diff)
 }
 
 /// Searches a memory file and its archive for at most `limit` bullets or paragraphs, best first. It only reads.

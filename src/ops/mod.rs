@@ -2,6 +2,7 @@
 
 mod condense;
 mod context;
+pub mod diff;
 pub mod discover;
 mod engine;
 mod finish;

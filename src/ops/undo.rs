@@ -30,15 +30,14 @@ impl Context {
     pub fn undo(&self, rules: &Rules, back: Option<NonZeroU32>) -> Finished {
         let mut report = Report::new(&rules.path, Outcome::Undone, "");
         let mut file = Seen { version: read::version(&rules.path), settings: rules.fingerprint, ..Seen::default() };
-        let before = (!rules.budget.is_in_bytes()).then(|| self.read(&rules.path).ok()).flatten();
         match self.take_back(rules, back) {
-            Ok(TakenBack { operation, old_bytes, new, detail }) => {
-                (report.old_bytes, report.new_bytes, report.detail) = (Some(old_bytes), Some(new.len()), detail);
+            Ok(TakenBack { operation, old, new, detail }) => {
+                (report.old_bytes, report.new_bytes, report.detail) = (Some(old.len()), Some(new.len()), detail);
                 if !operation.is_of_a_transcript() {
                     let text = decode::with_stand_ins(&new);
                     file = seen(&text, read::version(&rules.path), rules);
                     report.over_budget = Some(file.over_budget);
-                    report.size = before.and_then(|before| Measured::between(&before.text(), &text, rules.budget));
+                    report.size = Measured::between(&decode::with_stand_ins(&old), &text, rules.budget);
                     report.detail.extend(excess(&text, rules).map(|warning| format!("; {warning}")));
                 }
             }
@@ -77,35 +76,28 @@ impl Context {
             (archive, Batch { staying: vec![last.after], pieces, dropped: "" })
         });
         archive.as_ref().and_then(|archive| GitWait::for_archive(archive, last.after.len())).map_or(Ok(()), Err)?;
-        let mut already_back = None;
-        let saved =
-            Saving { locked: &locked, rules, operation: operation.opposite(), leaving }.run_as(step, |current| {
-                if !operation.is_of_a_transcript() {
-                    conflict_in(&rules.path, current).map_or(Ok(()), |why| Err(Stop(Outcome::Protected, why)))?;
-                }
-                let mut rewinding = Rewinding { rules, current, new: None, rewrites: 0, bytes: 0 };
-                rewinding.take_back(&last, &paths[0])?;
-                for path in &paths[1..] {
-                    let earlier = Snapshot::read(path).map_err(nothing)?;
-                    rewinding.take_back(&earlier.rewrite().map_err(nothing)?, path)?;
-                }
-                already_back = rewinding.new.is_none().then(|| current.to_vec());
-                rewinding.new.ok_or(Stop(Outcome::Changed, String::new()))
-            });
-        Ok(match already_back {
-            Some(new) => {
-                let detail =
-                    format!("what the last {what} took out has been written back already, so nothing was changed");
-                TakenBack { operation, old_bytes: new.len(), new, detail }
+        let (mut old, mut is_back_already) = (Vec::new(), false);
+        let saving = Saving { locked: &locked, rules, operation: operation.opposite(), leaving };
+        let saved = saving.run_as(step, |current| {
+            if !operation.is_of_a_transcript() {
+                conflict_in(&rules.path, current).map_or(Ok(()), |why| Err(Stop(Outcome::Protected, why)))?;
             }
-            None => {
-                let (old_bytes, new, _) = saved?;
-                let again = if back.is_some() { "undo without `--back`" } else { "undo again" };
-                let detail =
-                    format!("took back the last {what} and kept what was written since; {again} to reverse this");
-                TakenBack { operation, old_bytes, new, detail }
+            let mut rewinding = Rewinding { rules, current, new: None, rewrites: 0, bytes: 0 };
+            rewinding.take_back(&last, &paths[0])?;
+            for path in &paths[1..] {
+                let earlier = Snapshot::read(path).map_err(nothing)?;
+                rewinding.take_back(&earlier.rewrite().map_err(nothing)?, path)?;
             }
-        })
+            (old, is_back_already) = (current.to_vec(), rewinding.new.is_none());
+            rewinding.new.ok_or(Stop(Outcome::Changed, String::new()))
+        });
+        if is_back_already {
+            let detail = format!("what the last {what} took out has been written back already, so nothing was changed");
+            return Ok(TakenBack { operation, new: old.clone(), old, detail });
+        }
+        let again = if back.is_some() { "undo without `--back`" } else { "undo again" };
+        let detail = format!("took back the last {what} and kept what was written since; {again} to reverse this");
+        Ok(TakenBack { operation, old, new: saved?.1, detail })
     }
 }
 
@@ -115,7 +107,7 @@ fn nothing(why: String) -> Stop {
 
 struct TakenBack {
     operation: Operation,
-    old_bytes: usize,
+    old: Vec<u8>,
     new: Vec<u8>,
     detail: String,
 }

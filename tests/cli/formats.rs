@@ -104,3 +104,17 @@ fn a_snapshot_without_a_number_is_the_first_pass() {
     home.expect("undone", &["undo", "MEMORY.md", "--back", "2"]);
     assert_eq!(home.read("MEMORY.md"), fixture("original.md") + &entries(20_000..20_040));
 }
+
+#[test]
+fn numbered_snapshots_are_shown_and_taken_back() {
+    let (home, stored) = (Home::new(), |name: &str| fixture(&format!("../format-2/history/{name}")));
+    home.write("MEMORY.md", stored("MEMORY.md"));
+    for name in ["1.snapshot", "2.snapshot", "snapshot"] {
+        home.write(record_of(&home, name), stored(name));
+    }
+    // Two passes, and an undo of the second.
+    assert_eq!(home.one(&["diff", "MEMORY.md"])["moved"][0]["title"], "2026-03-01 Job 1");
+    home.expect("undone", &["undo", "MEMORY.md"]);
+    home.expect("undone", &["undo", "MEMORY.md", "--back", "2"]);
+    assert_eq!(home.read("MEMORY.md"), stored("written.md"));
+}

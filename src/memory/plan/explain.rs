@@ -2,7 +2,9 @@
 
 use std::cmp::Reverse;
 
-use super::{Fate, Plan};
+use rustc_hash::FxHashSet;
+
+use super::{Fate, Plan, fates};
 use crate::memory::layout::{Ground, Order, Purpose, RegionKind};
 use crate::text::display::{clipped, counted};
 use crate::text::secrets;
@@ -138,14 +140,42 @@ impl Plan<'_> {
             Some(holder) if self.fates[holder] == Fate::Kept => format!("part of {}", self.quoted(holder)),
             holder => self.quoted(holder.unwrap_or(at)),
         };
-        let mut names: Vec<String> = leaving.map(name).collect();
-        names.dedup();
-        let more = names.split_off(names.len().min(2 * NAMED_REGIONS)).len();
-        names.extend((more > 0).then(|| counted(more, "other", "others")));
-        (!names.is_empty()).then(|| names.join(", "))
+        listed(leaving.map(name))
+    }
+
+    /// The reference notes and an index's links that leave, by name, the most needed first. History is not named.
+    pub fn subjects_that_leave(&self) -> Option<String> {
+        let regions = &self.layout.regions;
+        let is_subject = |&at: &usize| match regions[at].kind {
+            RegionKind::Doubtful => regions[at].level > 0 || regions[at].stamp.is_none(),
+            RegionKind::Entry => !self.needs_engine(),
+            _ => false,
+        };
+        let name = |at: usize| {
+            let link = self.layout.text_of(at).split_once('[').and_then(|(_, rest)| rest.split_once(']'));
+            match (link, regions[at].holder.filter(|_| regions[at].level == 0)) {
+                (Some((title, _)), _) if !self.needs_engine() => in_quotes(title.trim_start_matches('[')),
+                (_, Some(holder)) if self.fates[holder] == Fate::Kept => format!("part of {}", self.quoted(holder)),
+                (_, holder) => self.quoted(holder.unwrap_or(at)),
+            }
+        };
+        listed(fates::by_worth(&self.layout).filter(|&at| self.fates[at] == Fate::Evicted).filter(is_subject).map(name))
     }
 
     fn quoted(&self, at: usize) -> String {
-        format!("\"{}\"", clipped(&secrets::mask(self.layout.regions[at].label(self.layout.text)), LABEL_WIDTH))
+        in_quotes(self.layout.regions[at].label(self.layout.text))
     }
+}
+
+fn in_quotes(label: &str) -> String {
+    format!("\"{}\"", clipped(&secrets::mask(label), LABEL_WIDTH))
+}
+
+/// The first few that differ, and a count of the rest.
+fn listed(names: impl Iterator<Item = String>) -> Option<String> {
+    let mut seen = FxHashSet::default();
+    let mut names: Vec<String> = names.filter(|name| seen.insert(name.clone())).collect();
+    let more = names.split_off(names.len().min(2 * NAMED_REGIONS)).len();
+    names.extend((more > 0).then(|| counted(more, "other", "others")));
+    (!names.is_empty()).then(|| names.join(", "))
 }

@@ -20,6 +20,7 @@ use crate::text::secrets;
 use crate::text::size::{Size, Unit};
 pub use fates::Fate;
 use placement::Place;
+pub use subjects::is_their_list as is_list_of_titles;
 pub use terms::Terms;
 
 /// Under this budget, in bytes, the pointer to the archive takes its short form.

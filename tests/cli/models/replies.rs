@@ -250,3 +250,16 @@ fn what_the_agent_writes_while_the_model_thinks_is_kept() {
         assert!(setup.file().contains(&if edits_what_leaves { "request five".to_owned() } else { entry(100) }));
     }
 }
+
+#[test]
+fn diff_gives_each_passs_own_dropped_bullets_with_their_reasons() {
+    let lie = lesson(7).replace("Always", "Never");
+    let setup = Setup::saying(format!("{}- {lie}\n", bullets(6)));
+    let report = setup.condense("condensed", &[]);
+    setup.home.append(FILE, &entries(100..200));
+    setup.condense("condensed", &["--engine", "builtin"]);
+    assert!(setup.home.one(&["diff", FILE])["dropped_bullets"].is_null());
+    assert_eq!(setup.home.one(&["diff", FILE, "--back", "2"])["dropped_bullets"], report["dropped_bullets"]);
+    let shown = setup.home.run(&["diff", FILE, "--back", "2"]).out;
+    assert!(shown.contains(&format!("× {lie}\n    reversed: it reverses what its source says\n")), "{shown}");
+}
