@@ -56,7 +56,7 @@ impl Search {
     /// Best first, and no fact twice.
     pub fn finish(mut self) -> Vec<Found> {
         self.rank();
-        precedence::results(&self.candidates, self.limit)
+        precedence::results(&self.candidates, &mut self.query, self.limit)
     }
 
     fn take(&mut self, source: usize, group: &Group, entries: &[Entry]) {

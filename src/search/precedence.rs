@@ -8,6 +8,7 @@ use std::cell::OnceCell;
 use rustc_hash::FxHashSet;
 
 use super::candidate::{Candidate, Found};
+use super::query::Query;
 use super::wording::Wording;
 use crate::memory::{keep, summary};
 use crate::text::words::sentences;
@@ -37,6 +38,7 @@ enum Descent {
 
 struct Ranking<'a> {
     candidates: &'a [Candidate],
+    query: &'a mut Query,
     wordings: Vec<OnceCell<Wording>>,
     descents: Vec<OnceCell<Descent>>,
     seen: FxHashSet<u64>,
@@ -44,9 +46,10 @@ struct Ranking<'a> {
 }
 
 /// `candidates` are best first. What is moved up takes the score of the result that it comes before.
-pub fn results(candidates: &[Candidate], limit: usize) -> Vec<Found> {
+pub fn results(candidates: &[Candidate], query: &mut Query, limit: usize) -> Vec<Found> {
     let mut ranking = Ranking {
         candidates,
+        query,
         wordings: candidates.iter().map(|_| OnceCell::new()).collect(),
         descents: vec![OnceCell::new(); candidates.len()],
         seen: FxHashSet::default(),
@@ -69,7 +72,8 @@ impl Ranking<'_> {
             return;
         }
         if chain > 0 && self.results.len() < CORRECTED_RESULTS {
-            for above in self.correction_of(at).into_iter().chain(self.edit_of(at)) {
+            let answer = self.answer_in(at);
+            for above in self.correction_of(at, &answer).into_iter().chain(self.edit_of(at)) {
                 self.show(above, score, chain - 1);
             }
         }
@@ -133,18 +137,26 @@ impl Ranking<'_> {
     fn edit_of(&self, source: usize) -> Option<usize> {
         let is_near = |&at: &usize| {
             let (bullet, passage) = (self.wording(at), self.wording(source));
+            let has_more_than_its_heading = passage.terms_in(bullet).0 > 1;
             bullet.shared_with(passage) as f32 >= REWRITTEN * bullet.len().min(passage.len()) as f32
+                && has_more_than_its_heading
         };
         let bullets = (0..self.candidates.len()).filter(|&at| self.candidates[at].is_summary);
         bullets.filter(is_near).find(|&at| self.descent(at) == Descent::Edits(source))
     }
 
-    /// The latest passage that says that it corrects this one, or else that gives another value in the same words.
-    fn correction_of(&self, at: usize) -> Option<usize> {
+    /// The sentence of a result that has most of the query.
+    fn answer_in(&mut self, at: usize) -> Wording {
+        let text = self.wording(at).text.clone();
+        self.query.expect_language_of(&text);
+        let best = sentences(&text).max_by_key(|sentence| self.query.find_in(sentence).terms.count_ones());
+        Wording::of("", best.unwrap_or_default().to_owned())
+    }
+
+    /// The latest passage that says that it corrects a result's answer, or else that gives another value in its words.
+    fn correction_of(&self, at: usize, answer: &Wording) -> Option<usize> {
         let claim = &self.candidates[at];
-        let said: Vec<Wording> =
-            sentences(&self.wording(at).text).map(|sentence| Wording::of("", sentence.to_owned())).collect();
-        let is_itself_a_change = self.wording(at).says_it_corrects() || self.wording(at).tells_of_a_change();
+        let is_itself_a_change = self.wording(at).says_it_corrects() || answer.tells_of_a_change();
         let (mut corrections, mut rivals) = (Vec::new(), Vec::new());
         for other in self.passages(at).take(POSSIBLE_CORRECTIONS) {
             let Candidate { found, evidence, .. } = &self.candidates[other];
@@ -152,27 +164,25 @@ impl Ranking<'_> {
             let order = found.date.zip(claim.found.date).map(|(theirs, own)| theirs.cmp(&own));
             let is_later = order.is_some_and(|order| order.is_gt());
             let may_be_later = is_later || order.is_none_or(|order| order.is_eq()) && !is_itself_a_change;
-            if other == at || !may_be_later || missed * 2 > claim.evidence.own.count_ones() || evidence.is_turn {
+            let repeats = |later: &Wording, share: f32| {
+                let (shared, all) = answer.terms_in(later);
+                shared >= FEWEST_SHARED && shared as f32 >= share * all as f32
+            };
+            let is_near = missed * 2 <= claim.evidence.own.count_ones() && !evidence.is_turn;
+            if other == at || !may_be_later || !is_near || !repeats(self.wording(other), CORRECTED) {
                 continue;
             }
-            let later = self.wording(other);
-            let repeats = |share: f32| {
-                said.iter().filter(move |sentence| {
-                    let (shared, all) = sentence.terms_in(later);
-                    shared >= FEWEST_SHARED.min(all).max(2) && shared as f32 >= share * all as f32
-                })
+            let later = sentences(&self.wording(other).text).map(|sentence| Wording::of("", sentence.to_owned()));
+            let mut later = later.filter(|later| repeats(later, CORRECTED)).peekable();
+            let gives_another_value = |later: Wording| {
+                (later.tells_of_a_change() || is_later && repeats(&later, CONTRADICTED))
+                    && (answer.has_another_number_in(&later) || answer.is_denied_by(&later))
             };
-            let differs = |sentence: &Wording| sentence.has_another_number_in(later) || sentence.is_denied_by(later);
             // A query that names a value or a time asks for the text that has it.
             let is_open_question = missed == 0 && claim.evidence.nearness == 0.0;
-            if repeats(CORRECTED).next().is_none() {
-                continue;
-            } else if later.says_it_corrects() {
+            if later.peek().is_some() && self.wording(other).says_it_corrects() {
                 corrections.push(other);
-            } else if is_open_question
-                && (later.tells_of_a_change() && repeats(CORRECTED).any(differs)
-                    || is_later && repeats(CONTRADICTED).any(differs))
-            {
+            } else if is_open_question && found.id != claim.found.id && later.any(gives_another_value) {
                 rivals.push(other);
             }
         }

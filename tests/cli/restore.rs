@@ -194,6 +194,27 @@ fn what_was_added_to_a_restored_entry_stays_with_it_through_undo() {
 }
 
 #[test]
+fn undo_back_gives_everything_once_whenever_it_was_restored() {
+    let home = condensed(diary(120));
+    restore(&home, 3);
+    home.append(FILE, &entries(120..180));
+    home.expect("condensed", &["condense", FILE]);
+    restore(&home, 130);
+    restore(&home, 50);
+    home.expect("undone", &["undo", FILE, "--back", "2"]);
+    assert_eq!((unmarked(&home.read(FILE)), home.read(FILE).matches(KEEP).count()), (diary(180), 3));
+}
+
+#[test]
+fn undo_takes_no_line_out_of_a_new_entry_that_is_marked() {
+    let original = SHAPES[6].0.to_owned() + &shaped(SHAPES[6], 0..120);
+    let (home, new) = (condensed(&original), format!("\n{KEEP}\n## 2026-01-05 Again\n- {}\n", lesson(3)));
+    home.append(FILE, &new);
+    home.expect("undone", &["undo", FILE]);
+    assert_eq!(home.read(FILE), original + &new);
+}
+
+#[test]
 fn it_says_when_the_file_is_over_its_budget_and_when_it_can_no_longer_fit() {
     let large = |number| {
         format!("{}\n{}\n", entry(number).trim_end(), "- Read the logs, and then read them again.\n".repeat(80))

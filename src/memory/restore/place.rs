@@ -140,15 +140,19 @@ impl<'a> File<'a> {
         })
     }
 
-    /// An index line takes the place of what a pass left of it.
+    /// Of an index line and what a pass left of it, the longer stands.
     fn shortened(&self, back: &Returning) -> Option<Spot> {
-        let whole = with_stand_ins(back.bytes);
-        let is_its_start = |part: &&Part| {
-            let line = keep::unmarked(self.layout.text[part.range.clone()].trim_end());
-            lead::is_link_line(line) && whole.starts_with(line.trim_end_matches([' ', '…']))
+        let returning = with_stand_ins(back.bytes);
+        let starts = |short: &str, long: &str| {
+            lead::is_link_line(short) && long.starts_with(short.trim_end().trim_end_matches([' ', '…']))
         };
-        let short = self.parts.iter().filter(|_| self.layout.form == Form::Index).find(is_its_start)?;
-        Some(self.free(short.range.clone(), "", back.bytes, ""))
+        self.parts.iter().filter(|_| self.layout.form == Form::Index).find_map(|part| {
+            let line = keep::unmarked(&self.layout.text[part.range.clone()]);
+            match (starts(line, &returning), starts(&returning, line)) {
+                (true, _) => Some(self.free(part.range.clone(), "", back.bytes, "")),
+                (_, is_there) => is_there.then(|| Spot::Taken(part.range.clone())),
+            }
+        })
     }
 
     fn among_peers(&self, mut back: Returning) -> Spot {

@@ -16,6 +16,8 @@ struct Line<'a> {
     words: &'a str,
     /// Its entry is marked to keep.
     is_kept: bool,
+    /// That entry opens with a line that the pass moved, so all of it is a copy.
+    is_restored: bool,
     is_taken: bool,
 }
 
@@ -30,7 +32,9 @@ pub fn rejoined(before: &[u8], after: &[u8], current: &[u8], hints: &Hints) -> (
     let verbatim = left.regions.iter().filter(|region| region.kind != RegionKind::Condensed);
     let stayed: FxHashSet<&str> =
         verbatim.flat_map(|region| content_lines(&left.text[region.range.clone()])).map(|(_, line)| line).collect();
-    let mut lines = lines_of(current, &now);
+    let gone: FxHashSet<&str> =
+        content_lines(&old).map(|(_, line)| line).filter(|line| !stayed.contains(line)).collect();
+    let mut lines = lines_of(current, &now, &gone);
     let mut places: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
     lines.iter().enumerate().for_each(|(at, line)| places.entry(line.words).or_default().push(at));
 
@@ -45,7 +49,9 @@ pub fn rejoined(before: &[u8], after: &[u8], current: &[u8], hints: &Hints) -> (
         let (is_headed, places) = (own[0].1.starts_with('#'), places.get(own[0].1).map_or(&[][..], Vec::as_slice));
         let is_its_copy = |&&at: &&usize| {
             let is_same = |(line, (_, words)): (&Line, &(_, &str))| !line.is_taken && line.words == *words;
-            lines[at].is_kept && lines.get(at..at + own.len()).is_some_and(|run| run.iter().zip(&own).all(is_same))
+            let is_marked = |run: &[Line]| run.iter().any(|line| keep::is_in(&now[line.range.clone()]));
+            let run = lines.get(at..at + own.len()).filter(|run| run.iter().zip(&own).all(is_same));
+            run.is_some_and(|run| run[0].is_restored || is_marked(run))
         };
         let Some(&first) = places.iter().find(is_its_copy) else {
             // A heading may have come back without its text, only to stand over a copy.
@@ -107,11 +113,14 @@ fn entries(bytes: &[u8], is_wanted: impl Fn(&Entry) -> bool) -> Vec<Range<usize>
     found
 }
 
-fn lines_of<'a>(bytes: &[u8], text: &'a str) -> Vec<Line<'a>> {
+fn lines_of<'a>(bytes: &[u8], text: &'a str, gone: &FxHashSet<&str>) -> Vec<Line<'a>> {
     let kept = entries(bytes, |entry| !entry.is_summary && keep::is_in(entry.text));
     let line = |(range, words): (Range<usize>, &'a str)| {
         let around = kept.get(kept.partition_point(|entry| entry.end <= range.start));
-        Line { is_kept: around.is_some_and(|entry| entry.contains(&range.start)), is_taken: false, range, words }
+        let around = around.filter(|entry| entry.contains(&range.start));
+        let first_line = around.and_then(|entry| content_lines(&text[entry.clone()]).next());
+        let is_restored = first_line.is_some_and(|(_, line)| gone.contains(line));
+        Line { is_kept: around.is_some(), is_restored, is_taken: false, range, words }
     };
     content_lines(text).map(line).collect()
 }
