@@ -38,6 +38,8 @@ class Labelled:
     """The same from a second, independent reading."""
     newest_again: int | None
     facts: list[Fact]
+    grades: dict[str, str]
+    """The letter of each graded sentence, by the start of its hash."""
     text: str
 
     @property
@@ -109,6 +111,7 @@ def load(name: str = "labels.tsv") -> list[Labelled]:
             units(row["units_again"]),
             int(row["newest_again"]) if row["newest_again"] else None,
             [fact(written) for written in row["facts"].split()],
+            dict(written.split(":") for written in row["grades"].split()),
             stored(row["repository"], row["commit"], row["path"]),
         )
         for row in rows

@@ -1,5 +1,6 @@
 """Fits the built-in engine's score to the needed facts, and measures how many of them a pass keeps."""
 
+import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Callable
@@ -17,8 +18,16 @@ SHARE = 0.3
 """How much is left of the text that may move."""
 GOAL_OF_BUDGET = 0.7
 PASSES = 30
-LOOSENESS = 0.03
-LEAST_WEIGHT = 0.02
+FILES_FOR_EACH_ASKED = 10
+"""A model's calls cost money, so it gets only some of the files."""
+NEEDED, USEFUL = 0, 2
+"""The lower label of each of the two fits."""
+LOOSENESS = {NEEDED: 0.03, USEFUL: 0.08}
+SHARES = {NEEDED: 1.0, USEFUL: 0.55}
+"""The score is their sum: needed facts show what is best, and the grades what is trivial, stale or unclear."""
+LEAST_WEIGHT = 0.03
+GRADE_WEIGHTS = {"k": 2.0, "o": 2.0}
+"""Losing a key fact, or keeping one that goes stale, does more harm than a wrong call on the rest."""
 SCALES = {"word": 4.0, "first": 2.0, "terms": 2.0}
 """The values of these families are small, so the fit would hold their weights back more than the others'."""
 LABEL_FAMILIES = ("under:", "label")
@@ -128,15 +137,18 @@ def report_small_passes(files: list[Labelled], weights_by_fold: dict[int, Path])
 
 
 def examples_of(file: Labelled, layout_weights: Path) -> list[Example]:
-    """The sentences of the units that were searched for facts. The best match for a fact's keys states it."""
+    """The graded sentences, and those of the units that were searched for facts. The best match for a fact states it."""
     run = product.run(file, "condense", size(file.text) // 8, layout_weights, record=True)
     sentences: dict[tuple[int, str], dict[str, float]] = {}
+    graded: dict[str, Example] = {}
     for scored in (scored for scored in run.scored if scored.table == "facts"):
         start, text = scored.place.split(" ", 1)
         line = file.line_at(int(start))
         unit = file.unit_of(line)
-        if unit and file.units[unit] in "nh" and unit != file.newest:
+        if file.facts and unit and file.units[unit] in "nh" and unit != file.newest:
             sentences[line, plain(text)] = scored.features
+        if grade := file.grades.get(hashlib.sha256(plain(text).encode()).hexdigest()[:5]):
+            graded[text] = Example(file, scored.features, USEFUL + (grade in "ku"), GRADE_WEIGHTS.get(grade, 1.0))
     weights: dict[tuple[int, str], int] = {}
     for fact in file.facts:
         subject, *said = keys(file, fact)
@@ -145,15 +157,15 @@ def examples_of(file: Labelled, layout_weights: Path) -> list[Example]:
         matches = [(2 * sum(key in text for key in said) + (subject in text), text) for text in texts]
         if block and max(matches)[0] >= 2:
             weights[block, max(matches)[1]] = fact.weight
-    return [
-        Example(file, features, int(place in weights), weights.get(place, 2) / 2)
+    return [*graded.values()] + [
+        Example(file, features, NEEDED + (place in weights), weights.get(place, 2) / 2)
         for place, features in sentences.items()
     ]
 
 
 def examples(files: list[Labelled], layout_by_fold: dict[int, Path]) -> list[Example]:
     """The layout's weights decide which sentences the engine sees."""
-    found = product.each(lambda file: examples_of(file, layout_by_fold[file.fold]), [f for f in files if f.facts])
+    found = product.each(lambda file: examples_of(file, layout_by_fold[file.fold]), files)
     return [example for own in found for example in own]
 
 
@@ -168,28 +180,35 @@ def fit(examples: list[Example], folder: Path) -> None:
         bare = {name: value for name, value in features.items() if not name.startswith(LABEL_FAMILIES)}
         both.append(replace(example, features=features, weight=example.weight * (1 - UNLABELLED_SHARE)))
         both.append(replace(example, features=bare, weight=example.weight * UNLABELLED_SHARE))
-    (column,) = fitting.fit(both, LOOSENESS)
-    weights = {name: weight * scale(name) for name, weight in column.items()}
+    weights: dict[str, float] = defaultdict(float)
+    for lower, share in SHARES.items():
+        (column,) = fitting.fit([one for one in both if one.label in (lower, lower + 1)], LOOSENESS[lower])
+        for name, weight in column.items():
+            weights[name] += share * weight * scale(name)
     fitting.write(folder / "facts.tsv", {"needed": weights}, LEAST_WEIGHT)
 
 
-def report(files: list[Labelled], weights_by_fold: dict[int, Path], model: Path | None = None) -> None:
-    """`model` is a configuration file whose default engine is a model."""
-    files = [file for file in files if file.fold in weights_by_fold and stated(file, file.facts, file.text)]
-    methods: dict[str, Callable[[Labelled], str]] = {
-        "rotation": rotated,
-        "built-in": lambda file: condensed(file, weights_by_fold[file.fold]),
-        "no labels": lambda file: condensed(without_lesson_labels(file), weights_by_fold[file.fold]),
-    }
-    if model:
-        methods["model"] = lambda file: condensed(file, weights_by_fold[file.fold], model)
+def print_shares(files: list[Labelled], methods: dict[str, Callable[[Labelled], str]]) -> None:
     shares = product.each(lambda file: [share_kept(file, method(file)) for method in methods.values()], files)
     groups: dict[str, list[list[float]]] = defaultdict(list)
     for file, row in zip(files, shares, strict=True):
         for group in (file.shape, "not English" if file.language != "en" else "English", "all"):
             groups[group].append(row)
-    print(f"Needed facts kept at {SHARE:.0%} of the size, as the mean over files left out of the fit\n")
-    print(f"{'':12}{'files':>6}" + "".join(f"{name:>11}" for name in methods))
+    print(f"\n{'':12}{'files':>6}" + "".join(f"{name:>11}" for name in methods))
     for group, rows in sorted(groups.items(), key=lambda item: (item[0] == "all", "English" in item[0], item[0])):
         print(f"{group:12}{len(rows):>6}" + "".join(f"{mean(column):>11.1%}" for column in zip(*rows, strict=True)))
+
+
+def report(files: list[Labelled], weights_by_fold: dict[int, Path], model: Path | None = None) -> None:
+    """`model` is a configuration file whose default engine is a model."""
+    files = [file for file in files if stated(file, file.facts, file.text)]
+    methods: dict[str, Callable[[Labelled], str]] = {
+        "rotation": rotated,
+        "built-in": lambda file: condensed(file, weights_by_fold[file.fold]),
+    }
+    print(f"Needed facts kept at {SHARE:.0%} of the size, as the mean over files left out of the fit")
+    print_shares(files, methods | {"no labels": lambda file: methods["built-in"](without_lesson_labels(file))})
     report_small_passes(files, weights_by_fold)
+    if model:
+        methods["model"] = lambda file: condensed(file, weights_by_fold[file.fold], model)
+        print_shares(files[::FILES_FOR_EACH_ASKED], methods)

@@ -16,6 +16,8 @@ const MIGHT_STAND_IN_SERIES: f32 = 0.1;
 const STANDS_APART: f32 = 0.6;
 /// Short of standing, since a file may hold hundreds.
 const DECLARED: f32 = 0.35;
+/// A file says who its user is only a few times.
+const DECLARED_IDENTITY: f32 = 0.9;
 const PART_BY_FORM: f32 = 0.95;
 /// How far what is in a small section takes on its heading's need. It is less as the section fills the file.
 const FOLLOWS_HEADING: f32 = 0.6;
@@ -100,7 +102,8 @@ impl Verdict {
 
     /// The text says outright what it is: an open box, or a link to a file of the host's type for rules or the user.
     pub(super) fn declared(self, standing_purpose: Purpose) -> Self {
-        Self { need: self.need.max(DECLARED), standing_purpose, ..self }
+        let least = if standing_purpose == Purpose::Identity { DECLARED_IDENTITY } else { DECLARED };
+        Self { need: self.need.max(least), standing_purpose, ..self }
     }
 
     /// Its owner has said that it does not stand, or it is a line of the log that makes up the file.

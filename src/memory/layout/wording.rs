@@ -8,7 +8,7 @@ use crate::text::words::{WordForm, composed, fold, is_unspaced, scan};
 /// The start of a word is much the same in all its forms, and often in related languages.
 const STEM_CHARACTERS: usize = 5;
 /// What a unit is for shows in its first lines.
-const READ_BYTES: usize = 640;
+const READ_BYTES: usize = 300;
 const TITLE_BYTES: usize = 200;
 
 /// A few characters, held as a number so that a text's terms are gathered and sorted without the heap.

@@ -44,7 +44,7 @@ const LINKS_SHARE: usize = 3;
 const LEEWAY_NEEDS: Range<f32> = 0.05..0.25;
 const LEAST_FREE: usize = 10;
 /// How much size and age count against need, which is a logarithm here.
-const SIZE_COST: f32 = 0.5;
+const SIZE_COST: f32 = 0.7;
 const AGE_COST: f32 = 1.0;
 
 /// One of the budget's limits, and what is kept so far, in its unit.

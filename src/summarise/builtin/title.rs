@@ -22,18 +22,19 @@ pub fn bare(heading: &str) -> String {
         let (before, after) = (&title[..found.span.start], prose::after_clock(&title[found.span.end..]));
         let head = before.trim_end_matches([' ', '[', '(', '（', '【', '-', '–', '—', ',', ':', '：', '|', '·']);
         let tail = prose::after_marks(after);
-        let (opens, closes) = (before.ends_with(['(', '（']), after.starts_with([')', '）']));
+        let (opens, closes) = (before.ends_with(['(', '（', '[', '【']), after.starts_with([')', '）', ']', '】']));
         // In "Frozen until 2026-03-01" the date is part of what is said.
         let is_said = head.len() + 1 == before.len() && head.rsplit(' ').next().is_some_and(is_small_word);
         let is_in_name = before.strip_suffix(['-', '_', '/']).is_some_and(|name| name.ends_with(char::is_alphanumeric));
+        let is_in_range = after.strip_prefix(['-', '–', '~']).is_some_and(|end| end.starts_with(char::is_numeric));
         let gap = match (opens, closes) {
             (true, false) => &before[head.len()..],
             _ if head.is_empty() || tail.is_empty() => "",
-            _ if head.len() + 1 < before.len() && !before.ends_with(['(', '（', '[', '【']) => &before[head.len()..],
+            _ if head.len() + 1 < before.len() && !opens => &before[head.len()..],
             _ => " ",
         };
         let close = if closes && !opens { &after[..after.ceil_char_boundary(1)] } else { "" };
-        if !is_said && !is_in_name {
+        if !is_said && !is_in_name && !is_in_range {
             title = [head, close, gap, tail].concat();
         }
     }
@@ -110,6 +111,8 @@ mod tests {
             ("Cache (2026-03-01, fixed)", "Cache (fixed)"),
             ("Session 4 - 2026-03-01 10:15 - Port to C#", "Session 4 - Port to C#"),
             ("[LRN-20260301-001] Cache", "[LRN-20260301-001] Cache"),
+            ("Review [2026-03-01 night]", "Review [night]"),
+            ("May 4–13 in Lisbon", "May 4–13 in Lisbon"),
             ("Frozen until 2026-03-01", "Frozen until 2026-03-01"),
         ] {
             assert_eq!(bare(heading), title);
