@@ -265,7 +265,11 @@ impl<'a> Plan<'a> {
 
         if let Some(max_lines) = budget.max_lines {
             let fixed_lines = Unit::Lines.measure(&fixed);
-            let fit = ratios.first_that_fits(max_lines, fixed_lines, FEWEST_LINES);
+            // An index that is too long only in its text loses no link for the sake of the goal in lines.
+            let all_lines = Unit::Lines.measure(self.layout.text) + FEWEST_LINES;
+            let keeps_all = !self.needs_engine() && all_lines <= ratios.second_goal.of(max_lines);
+            let least = if keeps_all { all_lines.saturating_sub(fixed_lines) } else { 0 };
+            let fit = ratios.first_that_fits(max_lines, fixed_lines, least.max(FEWEST_LINES));
             let lines = fit.map_or(max_lines / room::OVERFLOW_SHARE, |(_, allowed)| allowed - fixed_lines);
             self.ceiling.can_fit &= fit.is_some();
             self.summary_lines = Some(lines);

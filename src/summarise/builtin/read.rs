@@ -137,7 +137,10 @@ impl Reader<'_> {
         let depth = if self.frames.len() == 1 && !is_kept { 0 } else { level };
         self.frames.retain(|above| above.depth < level);
         self.entry += u32::from(is_kept);
-        let (text, mut above) = (title::bare(heading), self.top());
+        let ((stamp, text), mut above) = (title::dated(heading), self.top());
+        if let Some(stamp) = stamp.filter(|_| depth > 0 && !is_kept) {
+            above.subject = above.subject.map(|subject| self.facts.redated(subject, stamp.known_date()));
+        }
         if heading.contains("<!--") {
             above.scope = self.facts.store(&Plain::of(heading).scope);
         }

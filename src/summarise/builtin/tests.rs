@@ -55,6 +55,16 @@ fn every_fact_stands_under_its_title_and_the_headings_between() {
 }
 
 #[test]
+fn a_part_with_a_date_of_its_own_does_not_take_its_entrys() {
+    let entry = "## 2026-03-01 Depot move\n- Never unplug the scanner, because it forgets its pairing.\n\
+                 ### 2026-03-09 Printer\n- Always feed the roll from below, or else it silently jams.\n";
+    let mut brief = brief(&[entry], 900);
+    brief.passages[0].date = Some(Date { year: 2026, month: 3, day: 1 });
+    let days: Vec<_> = parse(&body(&brief)).iter().map(|bullet| bullet.date.map(|date| date.day)).collect();
+    assert_eq!(days, [Some(1), Some(9)]);
+}
+
+#[test]
 fn a_hosts_measures_go_and_its_scope_stays_with_each_fact() {
     let [first, second] = [
         "Never refund an order twice, because the bank does not notice.",

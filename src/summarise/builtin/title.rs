@@ -3,7 +3,7 @@
 use super::cues::Cues;
 use super::label::Label;
 use super::prose::{self, Plain};
-use crate::text::date::{self, DayOrder};
+use crate::text::date::{self, DayOrder, Stamp};
 use crate::text::secrets::MASK;
 use crate::text::words::{self, Language, Vocabulary, WordForm, list};
 
@@ -17,6 +17,12 @@ const READ_BYTES: usize = 400;
 
 /// A heading without its date, its number in a list and its decoration.
 pub fn bare(heading: &str) -> String {
+    dated(heading).1
+}
+
+/// The bare heading, and the date that was taken out of it.
+pub fn dated(heading: &str) -> (Option<Stamp>, String) {
+    let mut stamp = None;
     let mut title = Plain::of(&heading[..heading.floor_char_boundary(READ_BYTES)]).text;
     if let Some(found) = date::find(&title, DayOrder::Unknown) {
         let (before, after) = (&title[..found.span.start], prose::after_clock(&title[found.span.end..]));
@@ -35,13 +41,13 @@ pub fn bare(heading: &str) -> String {
         };
         let close = if closes && !opens { &after[..after.ceil_char_boundary(1)] } else { "" };
         if !is_said && !is_in_name && !is_in_range {
-            title = [head, close, gap, tail].concat();
+            (stamp, title) = (Some(found.stamp), [head, close, gap, tail].concat());
         }
     }
     let title = prose::undecorated(&title);
     let title = prose::split_stamp(title).map_or(title, |(_, rest)| rest);
     let unnumbered = title.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(". ");
-    unnumbered.unwrap_or(title).trim_end_matches([' ', ':', '：']).trim_end_matches(" #").to_owned()
+    (stamp, unnumbered.unwrap_or(title).trim_end_matches([' ', ':', '：']).trim_end_matches(" #").to_owned())
 }
 
 fn is_small_word(word: &str) -> bool {

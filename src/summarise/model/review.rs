@@ -155,13 +155,21 @@ impl<'a> Review<'a> {
 
     /// The model's bullets and the earlier ones compete for the room. Only what they leave goes to cover for the model.
     pub fn draft(&mut self) -> Draft {
+        self.bullets.sort_by_key(|&(place, _)| place);
+        let mut given: Vec<Bullet> = self.bullets.drain(..).map(|(_, bullet)| bullet).collect();
+        // The model could not count the dates and titles that are added here. Titles give way first, then its last bullets.
+        let fits = |bullets: &[Bullet]| self.brief.room.holds(&summary::render(bullets, self.brief.room.line_end));
+        if !fits(&given) {
+            given.iter_mut().for_each(|bullet| bullet.subject.clear());
+        }
+        let mut fitting = given.clone();
+        summary::fit(&mut fitting, fits);
         // Those of one entry that stand under its title go together, to share it.
-        self.bullets.sort_by_key(|(place, bullet)| (!bullet.subject.is_empty(), *place));
-        let given: Vec<Bullet> = self.bullets.drain(..).map(|(_, bullet)| bullet).collect();
+        fitting.sort_by_key(|bullet| !bullet.subject.is_empty());
         let mut brief = self.brief.clone();
         brief.kept.extend(self.pins.iter().map(String::as_str));
         let blank = brief.passages.iter().map(|passage| Passage { date: passage.date, ..Passage::default() });
-        let mut bullets = builtin::summarise(&Brief { passages: blank.collect(), ..brief.clone() }, given.clone());
+        let mut bullets = builtin::summarise(&Brief { passages: blank.collect(), ..brief.clone() }, fitting);
         bullets.retain(|bullet| !self.must_stay_out(&bullet.text) && !self.must_stay_out(&bullet.subject));
         let outranked = given.into_iter().filter(|own| !bullets.iter().any(|bullet| bullet.text.contains(&own.text)));
         self.dropped.extend(outranked.map(|bullet| (bullet.text, Cause::Outranked)));
@@ -337,6 +345,25 @@ mod tests {
         brief.passages[1].date = date;
         let expected = Bullet { date, text: SECOND.to_owned(), position: 3, ..Bullet::default() };
         assert_eq!(reviewed(&brief, &[&[SECOND]], |review, _| review.bullets), [(0, expected)]);
+    }
+
+    #[test]
+    fn titles_give_way_before_bullets_and_the_last_bullet_before_the_first() {
+        let mut brief = Brief { earlier: Vec::new(), ..brief() };
+        brief.passages.iter_mut().for_each(|passage| passage.title = "Quarterly warehouse audit");
+        let both = FIRST.len() + SECOND.len() + 2 * "* \r\n".len();
+        for (bytes, expected) in [(1000, (2, true)), (both, (2, false)), (both - 1, (1, false))] {
+            brief.room.bytes = bytes;
+            let redactor = Redactor::new(std::iter::empty(), None);
+            let mut review = Review::new(&brief, &brief.passages, Staying::default(), &redactor);
+            review
+                .consider(vec![Claim { cited: vec![0], ..claim(FIRST) }, Claim { cited: vec![1], ..claim(SECOND) }])
+                .unwrap();
+            let mut bullets = review.draft().bullets;
+            bullets.retain(|bullet| bullet.text != ORDER);
+            assert_eq!((bullets.len(), !bullets[0].subject.is_empty()), expected, "{bytes}");
+            assert!(bullets.iter().any(|bullet| bullet.text == FIRST), "{bytes}");
+        }
     }
 
     #[test]
