@@ -87,7 +87,7 @@ fn a_table_is_thinned_by_rows_under_its_header_in_the_file_and_the_archive() {
         assert!(rows.ends_with(&row(pass * 50 + 49)) && rows.lines().all(|line| line.starts_with("| 2026")), "{file}");
     }
     let archive = home.read("memory.archive.md");
-    assert!(archive.contains(&format!("{header}{}", row(0))) && archive.matches(header).count() == 3, "{archive}");
+    assert!(archive.matches(&format!("{header}| 2026")).count() == 3, "{archive}");
 }
 
 #[test]

@@ -32,12 +32,13 @@ pub fn titles(layout: &Layout, fates: &[Fate], earlier: &[Bullet]) -> Vec<String
     let listed = earlier.iter().filter(|bullet| is_their_list(bullet)).flat_map(|list| list.text.split(BETWEEN));
     let staying = layout.regions.iter().zip(fates).filter(|(region, fate)| region.level > 0 && **fate == Fate::Kept);
     let mut seen: FxHashSet<String> = staying.map(|(region, _)| plain(region.title)).collect();
-    leaving
-        .filter(is_safe)
-        .chain(listed)
-        .map(plain)
-        .filter(|title| !title.is_empty() && seen.insert(title.clone()))
-        .collect()
+    let mut titles: Vec<&str> = leaving.filter(is_safe).chain(listed).collect();
+    // In a file of subjects, one whose facts now give way is not to vanish with them.
+    if !titles.is_empty() {
+        let undated = earlier.iter().filter(|bullet| bullet.date.is_none() && !is_their_list(bullet));
+        titles.extend(undated.filter_map(|bullet| bullet.subject.split(SUBJECT_JOINT).next()));
+    }
+    titles.into_iter().map(plain).filter(|title| !title.is_empty() && seen.insert(title.clone())).collect()
 }
 
 /// A title that states a fact is a bullet by itself.

@@ -12,7 +12,7 @@ pub const WORTH_KEEPING: f32 = 0.025;
 /// Added to the log of the odds where an author said that a fact should last, with a label or a `*`.
 const VOUCHED_FOR: f32 = 0.7;
 /// Added for a bullet, which has lost the features of its place and would otherwise give way to any new sentence.
-const STORED: f32 = 1.7;
+const STORED: f32 = 2.6;
 
 /// A text is about people if less than one sentence in this many has an identifier.
 const FEW_NAMES: usize = 12;
@@ -95,7 +95,7 @@ fn chance_in_life(shape: &SentenceShape, text: &str) -> f32 {
     }
     let told = shape.cues.intersection(Cues::SPEAKER | Cues::TIME | Cues::LIFE).bits().count_ones();
     let details = told + u32::from(shape.propers + shape.numbers > 0) - u32::from(shape.cues.any(Cues::PLEASANTRY));
-    WORTH_KEEPING * (details * details) as f32 / 2.0
+    LASTING * (details as f32 / 3.0).powi(3)
 }
 
 fn add_count(evidence: &mut Evidence, family: &str, count: usize) {
