@@ -8,7 +8,7 @@ use crate::text::markdown::Shape;
 /// A fact with this chance is marked as lasting, and a later pass gives it no less.
 pub const LASTING: f32 = 0.28;
 /// A sentence with less of a chance is left out, however much room there is.
-pub const WORTH_KEEPING: f32 = 0.025;
+pub const WORTH_KEEPING: f32 = 0.035;
 /// Added to the log of the odds where an author said that a fact should last, with a label or a `*`.
 const VOUCHED_FOR: f32 = 0.7;
 /// Added for a bullet, which has lost the features of its place and would otherwise give way to any new sentence.
