@@ -13,6 +13,8 @@ use crate::text::markdown::{Block, Outline, Shape, is_notes, lines_from, list_it
 /// In characters: how long an excerpt is, and how much of it may come before the first gap.
 const EXCERPT_LENGTH: usize = 160;
 const EXCERPT_LEAD: usize = 56;
+/// More lines than this with no blank one are likelier a list than a paragraph, and may be all of a file.
+const LONGEST_PARAGRAPH_LINES: usize = 8;
 
 /// One bullet, paragraph or line that goes or is changed.
 pub struct Cut {
@@ -32,7 +34,7 @@ pub fn cuts(content: &[u8], unwanted: &Unwanted, are_notes: bool) -> Vec<Cut> {
     for batch in archive::batches(content) {
         let part = &text[batch.clone()];
         let outline = Outline::new(part, are_notes || is_notes(part));
-        let blocks = Vec::from_iter(outline.blocks.into_iter().flat_map(fields));
+        let blocks = Vec::from_iter(outline.blocks.into_iter().flat_map(passages));
         let introduction = if batch.start == 0 { introduction.as_str() } else { "" };
         let cutter = Cutter { unwanted, introduction, found: unwanted.find(part), blocks: &blocks };
         for mut cut in cutter.cuts() {
@@ -54,13 +56,21 @@ pub fn without(content: &[u8], unwanted: &Unwanted, are_notes: bool) -> Vec<u8> 
     splice::apply(content, &splices)
 }
 
-/// Markdown makes one paragraph of lines such as `**Status:** Done`, which agents mean apart.
-fn fields(block: Block<'_>) -> Vec<Block<'_>> {
+/// Markdown runs lines on that agents mean apart: fields such as `**Status:** Done`, and notes written one to a line.
+fn passages(block: Block<'_>) -> Vec<Block<'_>> {
+    if !matches!(block.shape, Shape::Paragraph | Shape::Item) {
+        return vec![block];
+    }
     let opens_field = |line: &str| line.starts_with("**") && (line.contains(":**") || line.contains("**:"));
-    let lines = lines_from(0, block.text).skip(1).filter(|_| block.shape == Shape::Paragraph);
-    let starts = lines.filter(|(_, line)| opens_field(line)).map(|(at, _)| at);
+    let unindented = || lines_from(0, block.text).skip(1).filter(|(_, line)| !line.starts_with([' ', '\t']));
+    let is_one_to_a_line = unindented().count() >= LONGEST_PARAGRAPH_LINES;
+    let starts = unindented().filter(|(_, line)| is_one_to_a_line || opens_field(line)).map(|(at, _)| at);
     let edges = Vec::from_iter([0].into_iter().chain(starts).chain([block.text.len()]));
-    edges.windows(2).map(|at| Block { text: &block.text[at[0]..at[1]], start: block.start + at[0], ..block }).collect()
+    let passage = |at: &[usize]| {
+        let shape = if at[0] == 0 { block.shape } else { Shape::Paragraph };
+        Block { shape, text: &block.text[at[0]..at[1]], start: block.start + at[0], ..block }
+    };
+    edges.windows(2).map(passage).collect()
 }
 
 struct Cutter<'a> {

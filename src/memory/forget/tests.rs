@@ -29,6 +29,28 @@ fn a_bullet_or_a_paragraph_goes_whole_however_it_is_written() {
 }
 
 #[test]
+fn straight_quotation_marks_find_curled_ones() {
+    check("\"an 'otter'\"", "- Say “an ‘otter’”.\n- Stays.\n", "- Stays.\n");
+}
+
+#[test]
+fn a_field_is_no_part_of_the_bullet_above_it() {
+    check("otter", "- A\n**What:** B\n**Why:** An otter.\n", "- A\n**What:** B\n");
+    check("otter", "- An otter\n  **Its own:** A\n**Why:** B\n", "**Why:** B\n");
+}
+
+#[test]
+fn notes_that_are_written_one_to_a_line_go_one_by_one() {
+    let notes = |count, indent| String::from_iter((0..count).map(|number| format!("{indent}client {number}: port\n")));
+    for first in ["otter\n", "- otter\n"] {
+        check("otter", &format!("{first}{}", notes(8, "")), &notes(8, ""));
+        check("otter", &format!("{first}{}", notes(7, "")), "");
+    }
+    check("an otter", &format!("{0}an\notter\n{0}", notes(150, "")), &notes(150, "").repeat(2));
+    check("otter", &format!("- otter\n{}- B\n", notes(20, "  ")), "- B\n");
+}
+
+#[test]
 fn a_title_keeps_its_place_and_its_other_words() {
     check("otter", "## 2026-03-01 Code Red-Otter-42, again\n- Stays.\n", "## 2026-03-01 Code […], again\n- Stays.\n");
     check("## An otter", "## An otter\n- Stays.\n", "## […]\n- Stays.\n");

@@ -43,7 +43,8 @@ fn simplify(text: &str, mut emit: impl FnMut(char, Range<usize>)) {
             // A summary changes the brackets in a subject.
             '[' => '(',
             ']' => ')',
-            '’' => '\'',
+            '‘' | '’' => '\'',
+            '“' | '”' => '"',
             _ => c,
         };
         if follows_space && last.is_some_and(|last| !is_unspaced(last) && !is_unspaced(c)) {
