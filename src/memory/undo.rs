@@ -9,6 +9,7 @@ use super::layout::{Hints, Layout, RegionKind};
 use super::merge::{self, distinct_lines, with_line_ends};
 use super::restore;
 use super::splice::{self, Splice};
+use crate::text::date::Stamp;
 use crate::text::decode::{line_end, with_stand_ins};
 
 /// Why there is nothing that could be merged.
@@ -25,14 +26,14 @@ pub enum Hindrance {
 /// The file must still have this share of the entries' lines: enough to show that it is the same, and to allow for edits.
 const SURVIVING_SHARE: (usize, usize) = (2, 3);
 
-/// Each entry's range, and whether it is dated.
-fn entries(bytes: &[u8], hints: &Hints) -> Vec<(Range<usize>, bool)> {
+/// Each entry's range, and its date.
+fn entries(bytes: &[u8], hints: &Hints) -> Vec<(Range<usize>, Option<Stamp>)> {
     let text = with_stand_ins(bytes);
     let entries = Layout::of(&text, hints)
         .regions
         .into_iter()
         .filter(|region| region.is_entry() && region.kind != RegionKind::Standing);
-    entries.map(|region| (region.range, region.stamp.is_some())).collect()
+    entries.map(|region| (region.range, region.stamp)).collect()
 }
 
 /// `before` was rewritten as `after`, and the file now holds `current`. Returns `before` with others' work in it.
@@ -69,13 +70,16 @@ pub fn take_back(before: &[u8], after: &[u8], current: &[u8], hints: &Hints) -> 
         () => {}
     }
 
-    // An entry that someone has put back is not brought back again. An undated one that was appended is news, though.
+    // An entry that someone has put back is not brought back again. A repeat is news, though, if it is dated as late as
+    // any that stayed, or is undated and was appended.
+    let newest = entries_left.iter().filter_map(|(_, stamp)| *stamp).max();
+    let is_news = |stamp: Option<Stamp>| stamp.map_or(is_only_longer, |own| newest.is_some_and(|newest| own >= newest));
     let mut extra: FxHashMap<&[u8], isize> = FxHashMap::default();
     entries(current, hints).into_iter().for_each(|(at, _)| *extra.entry(current[at].trim_ascii()).or_default() += 1);
     entries_left.into_iter().for_each(|(at, _)| *extra.entry(after[at].trim_ascii()).or_default() -= 1);
-    let is_back = |(at, is_dated): &(Range<usize>, bool)| {
+    let is_back = |(at, stamp): &(Range<usize>, Option<Stamp>)| {
         let entry = before[at.clone()].trim_ascii();
-        let has_left = || (*is_dated || !is_only_longer) && !distinct_lines([entry]).is_disjoint(&gone);
+        let has_left = || !is_news(*stamp) && !distinct_lines([entry]).is_disjoint(&gone);
         extra.get_mut(entry).filter(|count| **count > 0 && has_left()).map(|count| *count -= 1).is_some()
     };
     let removals =

@@ -66,6 +66,22 @@ fn a_restore_is_no_pass_and_its_entry_comes_back_once() {
 }
 
 #[test]
+fn an_entry_that_was_written_twice_in_a_day_comes_back_twice() {
+    let same_day = |what: &str| format!("## 2026-03-01\n- {what}\n\n");
+    let work = |at| if at % 60 == 15 { "Ran the tests.".to_owned() } else { lesson(at) };
+    let round = |start| String::from_iter((start..start + 60).map(|at| same_day(&work(at))));
+    let home = Home::new();
+    home.write("memory.md", "# Notes\n\n");
+    for start in [0, 60] {
+        home.append("memory.md", &round(start));
+        home.expect("condensed", &CONDENSE);
+    }
+    assert!(!home.read("memory.md").contains(&same_day("Ran the tests.")));
+    back(&home, 2, "undone");
+    assert_eq!(home.read("memory.md"), format!("# Notes\n\n{}{}", round(0), round(60)));
+}
+
+#[test]
 fn twenty_passes_are_kept_however_often_undo_toggles() {
     let home = after_passes(2);
     let two_passes_in = home.read("memory.md");
