@@ -112,22 +112,27 @@ fn why_not(found: &Forgetting, arguments: &Arguments, config: &Config) -> io::Re
 
 fn say_copies(copies: &[KeptCopy], config: &Config) -> io::Result<()> {
     let mut shown = FxHashSet::default();
-    let is_alike = |a: &KeptCopy, b: &KeptCopy| [a.kind, b.kind] == [CopyKind::Snapshot; 2];
+    let is_alike =
+        |a: &KeptCopy, b: &KeptCopy| [a.kind, b.kind] == [CopyKind::Snapshot; 2] && a.other_file == b.other_file;
     for alike in copies.chunk_by(is_alike) {
-        let KeptCopy { kind, path, .. } = &alike[0];
+        let KeptCopy { kind, path, other_file, .. } = &alike[0];
         let (what, place) = match kind {
             CopyKind::File => ("the file".to_owned(), path.as_path()),
             CopyKind::Archive => ("its archive".to_owned(), path.as_path()),
             CopyKind::Snapshot => (counted(alike.len(), "snapshot for undo", "snapshots for undo"), folder_of(path)),
             CopyKind::Journal => ("the record of an interrupted write".to_owned(), path.as_path()),
             CopyKind::Leftover => ("a leftover file, which goes whole".to_owned(), path.as_path()),
-            CopyKind::Log => ("the log of passes".to_owned(), path.as_path()),
+            CopyKind::Log => ("the log of all files' passes".to_owned(), path.as_path()),
         };
         let (label, place) = (format!("In {what}:"), short_path(place, config));
         if super::width::columns(&place) + label.len() < output::width() {
             say(format_args!("{} {place}", painted(STRONG, label)))?;
         } else {
             say(painted(STRONG, label)).and_then(|()| say_path(2, &place))?;
+        }
+        if let Some(file) = other_file {
+            say("  Made of another file, which is gone or was renamed:")?;
+            say_path(2, &short_path(file.as_ref(), config))?;
         }
         // A snapshot mostly repeats what is listed above it.
         let excerpts = alike.iter().flat_map(|copy| &copy.excerpts);

@@ -108,9 +108,12 @@ impl Records {
         self.ending_in(&[SET_ASIDE]).find(|path| fs::read(path).is_ok_and(explains))
     }
 
+    pub(super) fn owns(&self, record: &Path) -> bool {
+        record.as_os_str().as_bytes().starts_with(self.stem.as_os_str().as_bytes())
+    }
+
     fn ending_in(&self, extensions: &'static [&str]) -> impl Iterator<Item = PathBuf> {
-        let is_ours = |path: &PathBuf| path.as_os_str().as_bytes().starts_with(self.stem.as_os_str().as_bytes());
-        beside(&self.stem, extensions).filter(is_ours)
+        beside(&self.stem, extensions).filter(|path| self.owns(path))
     }
 }
 

@@ -40,7 +40,7 @@ fn is_staged(path: &Path) -> bool {
 pub fn list(records: &Records, folders: &[&Path]) -> Vec<(PathBuf, Role)> {
     let is_gone = |file: PathBuf| matches!(file.try_exists(), Ok(false));
     let with_role = |path: PathBuf| {
-        let is_own = path.as_os_str().as_bytes().starts_with(records.stem.as_os_str().as_bytes());
+        let is_own = records.owns(&path);
         let role = match path.extension().unwrap_or_default().as_bytes() {
             _ if is_staged(&path) => return Some((path, Role::Leftover)),
             b"lock" => return None,
@@ -67,6 +67,11 @@ impl Record {
             read => read.doing("read", &path)?,
         };
         Ok(Some(Self { path, role, bytes }))
+    }
+
+    /// The file that it was made of, if that is not the one that `records` are of.
+    pub fn other_file(&self, records: &Records) -> Option<PathBuf> {
+        journal::file_named_in(&self.path).filter(|file| !records.owns(&self.path) && *file != records.file)
     }
 
     /// Each version of the file in it. One that is damaged is all one text.

@@ -66,7 +66,6 @@ fn database(home: &Home) -> rusqlite::Connection {
 #[test]
 fn nothing_brings_it_back_and_every_pass_can_still_be_taken_back() {
     let home = with_the_code();
-    let id = home.rows(&["recall", "memory.md", "Opened pull request 3 catalogue_flag_3"])[0]["id"].clone();
     let [file, archive] = ["memory.md", "memory.archive.md"].map(|name| without_the_code(&home.read(name)));
     let times = || Vec::from_iter(records(&home, "snapshot").iter().map(|path| path.metadata().unwrap().mtime_nsec()));
     let sum_of_times: i64 = times().iter().sum();
@@ -77,9 +76,11 @@ fn nothing_brings_it_back_and_every_pass_can_still_be_taken_back() {
 
     home.expect("undone", &["undo", "memory.md", "--back", "3"]);
     assert_eq!(home.read("memory.md"), diary(160));
-    let id = id.as_str().unwrap();
-    let others: [&[&str]; 6] = [
-        &UNDO,
+    home.expect("undone", &UNDO);
+    let first = home.one(&["diff", "memory.md", "--back", "3"]);
+    let id = first["moved"][3]["id"].as_str().unwrap();
+    assert!(home.run(&["show", "memory.md", id]).out.contains("Change 3\n"), "{first}");
+    let others: [&[&str]; 5] = [
         &["diff", "memory.md", "--back", "3"],
         &["recall", "memory.md", "door code"],
         &["show", "memory.md", id],
@@ -87,7 +88,8 @@ fn nothing_brings_it_back_and_every_pass_can_still_be_taken_back() {
         &["log"],
     ];
     for command in others {
-        assert!(!format!("{:?}", home.run(command)).contains("Tangerine"), "{command:?}");
+        let ran = home.run(command);
+        assert!(ran.exit == 0 && !format!("{ran:?}").contains("Tangerine"), "{command:?}: {ran:?}");
     }
     assert_forgotten(&home);
 }
@@ -225,6 +227,20 @@ fn another_files_copies_are_its_own() {
     assert_eq!(home.run(&FORGET).exit, 0);
     home.expect("undone", &["undo", "other.md"]);
     assert_eq!(home.read("other.md"), diary(1) + BULLET + &entries(1..80));
+}
+
+#[test]
+fn the_snapshot_of_a_file_that_is_gone_is_listed_under_that_name() {
+    let home = with_the_code();
+    let other = home.write("other.md", diary(1) + BULLET + &entries(1..80));
+    home.expect("condensed", &["condense", "other.md", "--budget", "4000"]);
+    fs::remove_file(&other).unwrap();
+    let listed = home.run(&FORGET[..3]).out;
+    assert!(listed.contains("gone or was renamed:") && listed.contains("other.md\n"), "{listed}");
+    let found = home.one(&FORGET);
+    let others = found["copies"].as_array().unwrap().iter().filter_map(|copy| copy["other_file"].as_str());
+    assert_eq!(Vec::from_iter(others), [other.to_str().unwrap()]);
+    assert_eq!(holders(&home).iter().filter(|path| path.starts_with(home.state_folder())).count(), 0);
 }
 
 #[test]

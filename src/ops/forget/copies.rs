@@ -37,6 +37,8 @@ pub struct KeptCopy {
     /// Where it is.
     #[serde(serialize_with = "lossy")]
     pub path: PathBuf,
+    /// The file that it is a copy of, if that is another. Such a file no longer exists, and may be this one renamed.
+    pub other_file: Option<String>,
     /// The places in it. A file that is not markdown lists none.
     pub excerpts: Vec<Excerpt>,
 }

@@ -135,7 +135,8 @@ impl<'a> Search<'a> {
             }
             all_bytes += content.len();
             leaving_bytes += cuts.iter().flat_map(|cut| &cut.splices).map(|splice| splice.range.len()).sum::<usize>();
-            copies.push(KeptCopy { kind, path: path.to_owned(), excerpts: cuts.into_iter().map(excerpt).collect() });
+            let excerpts = cuts.into_iter().map(excerpt).collect();
+            copies.push(KeptCopy { kind, path: path.to_owned(), other_file: None, excerpts });
             Ok(())
         };
         look_in(CopyKind::File, &self.rules.path, &self.context.content_if_any(self.rules)?)?;
@@ -153,7 +154,8 @@ impl<'a> Search<'a> {
                 Role::SetAside => CopyKind::Journal,
                 Role::Leftover => CopyKind::Leftover,
             };
-            copies.push(KeptCopy { kind, path: record.path, excerpts });
+            let other_file = record.other_file(&self.records).map(|file| file.to_string_lossy().into_owned());
+            copies.push(KeptCopy { kind, path: record.path, other_file, excerpts });
         }
         copies.retain(|copy| !copy.excerpts.is_empty());
         copies.extend(self.find_in_log()?);
@@ -174,7 +176,12 @@ impl<'a> Search<'a> {
         let state = &self.context.state;
         let log = state.holds(&self.unwanted)?.then(|| (CopyKind::Log, state.path().to_owned()));
         let damaged = state.damaged_copy(&self.unwanted).map(|path| (CopyKind::Leftover, path));
-        Ok(log.into_iter().chain(damaged).map(|(kind, path)| KeptCopy { kind, path, excerpts: Vec::new() }))
+        Ok(log.into_iter().chain(damaged).map(|(kind, path)| KeptCopy {
+            kind,
+            path,
+            other_file: None,
+            excerpts: Vec::new(),
+        }))
     }
 
     /// Each copy changes in one step, and those that the owner can see go last. So after a crash the text is either gone
