@@ -52,7 +52,7 @@ impl Cause {
             Self::Ungrounded(Doubt::Swapped) => ("swapped", "has two things in each other's places"),
             Self::Unsafe => ("unsafe", "is far too long, or holds a secret, a control character or orders to a model"),
             Self::Repeated => ("repeated", "says what stays in the file"),
-            Self::Discarded => ("discarded", "came in a reply that was mostly ungrounded"),
+            Self::Discarded => ("discarded", "came in a reply that the entries mostly do not support"),
             Self::Outranked => ("outranked", "did not fit the ceiling, or other text repeats or overrules it"),
         };
         (reason, detail.to_owned())

@@ -86,7 +86,7 @@ impl<'a> Review<'a> {
             self.dropped.extend(believed.into_iter().map(|(claim, _)| (claim.text, Cause::Discarded)));
             let (_, example) = doubted[0].1.explained();
             return Err(format!(
-                "{ungrounded} of the model's {all} bullets are not grounded in the entries (the first {example}); try a stronger model"
+                "{ungrounded} of the model's {all} bullets are not supported by the entries (the first {example}); try a stronger model"
             ));
         }
         if believed.is_empty() && self.bullets.is_empty() && self.pins.is_empty() {

@@ -35,7 +35,7 @@ fn refusals_errors_and_odd_endings_never_become_memory() {
         (Wire::OpenAi, openai(json!({"content": bullets(3)}), json!(null)), "did not end normally"),
         (Wire::OpenAi, openai(json!({"content": ""}), json!("length")), "reasoning_tokens"),
         (Wire::OpenAi, openai(json!({"content": "I would rather not."}), json!("stop")), "no bullets"),
-        (Wire::OpenAi, openai(json!({"content": "- Overloaded, please retry."}), json!("stop")), "not grounded"),
+        (Wire::OpenAi, openai(json!({"content": "- Overloaded, please retry."}), json!("stop")), "not supported"),
         (Wire::Anthropic, anthropic("refusal"), "refused"),
         (Wire::Anthropic, anthropic("tool_use"), "tool_use"),
         (Wire::Ollama, json!({"message": {"content": bullets(3)}, "done_reason": "unload"}), "unload"),
