@@ -196,15 +196,20 @@ pub fn outcome_style(outcome: Outcome) -> Style {
     }
 }
 
+/// What follows a file's name on the line that reports a change to it.
+pub fn sizes(size: Option<Measured>) -> String {
+    match size {
+        Some(Measured { old, new: Some(new), unit }) => format!("  {} → {}", grouped(old), unit.counted(new)),
+        Some(Measured { old, new: None, unit }) => format!("  {}", unit.counted(old)),
+        None => String::new(),
+    }
+}
+
 /// The outcome, the file and its sizes on one line after `prefix`, and the detail under them.
 pub fn say_report(prefix: &str, report: &Report, config: &Config) -> io::Result<()> {
     let in_bytes = report.old_bytes.map(|old| Measured { old, new: report.new_bytes, unit: Unit::Bytes });
     // A small file is passed over unread, so its size in any other unit is not known.
-    let sizes = match report.size.or(in_bytes.filter(|_| report.outcome != Outcome::WithinBudget)) {
-        Some(Measured { old, new: Some(new), unit }) => format!("  {} → {}", grouped(old), unit.counted(new)),
-        Some(Measured { old, new: None, unit }) => format!("  {}", unit.counted(old)),
-        None => String::new(),
-    };
+    let sizes = sizes(report.size.or(in_bytes.filter(|_| report.outcome != Outcome::WithinBudget)));
     let outcome = painted(outcome_style(report.outcome), report.outcome.name());
     let name = painted(STRONG, short_path(&report.path, config));
     let line = format!("{prefix}{}  {name}{sizes}", padded(&outcome, OUTCOME_WIDTH));

@@ -10,7 +10,8 @@ use super::output::{self, CAUTION, GOOD, STRONG, painted, say, short_path};
 use super::width::cut;
 use crate::ops::Context;
 use crate::ops::show::EntryError;
-use crate::text::display::{clipped, grouped, inert};
+use crate::text::display::{clipped, inert};
+use crate::text::size::{Measured, Unit};
 
 const LONGEST_TITLE: usize = 160;
 
@@ -42,10 +43,8 @@ pub fn run(arguments: Arguments, context: &Context) -> Result<Exit, Abort> {
     }
     let verb = painted(if done.can_fit { GOOD } else { CAUTION }, if done.was_there { "kept" } else { "restored" });
     let place = painted(STRONG, format_args!("{}:{}", short_path(&done.path, &context.config), done.line));
-    let sizes = match done.old_bytes == done.new_bytes {
-        true => String::new(),
-        false => format!("  {} → {} bytes", grouped(done.old_bytes), grouped(done.new_bytes)),
-    };
+    let in_bytes = Measured { old: done.old_bytes, new: Some(done.new_bytes), unit: Unit::Bytes };
+    let sizes = output::sizes((done.old_bytes != done.new_bytes).then(|| done.size.unwrap_or(in_bytes)));
     say(format_args!("{verb}  {place}{sizes}"))?;
     say(format_args!("  {}", cut(&inert(&clipped(&done.title, LONGEST_TITLE)), output::width() - 2)))?;
     output::say_indented(&done.detail)?;

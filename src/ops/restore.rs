@@ -22,6 +22,7 @@ use crate::store::read::Unreadable;
 use crate::store::state::{Outcome, lossy};
 use crate::text::decode::{self, STRAY};
 use crate::text::display::as_sentence;
+use crate::text::size::Measured;
 
 /// What [`restore`](crate::restore) did. The entry is now in the file, and no pass will move it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -42,6 +43,8 @@ pub struct Restored {
     pub old_bytes: usize,
     /// The size now.
     pub new_bytes: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) size: Option<Measured>,
     /// Whether the file is over its budget now.
     pub over_budget: bool,
     /// Whether it is within its budget, or a pass can bring it there.
@@ -70,11 +73,11 @@ impl Context {
         if let Some(why) = protection(&content.text(), rules) {
             return Err(stopped(Stop(Outcome::Protected, why)));
         }
-        let (old_bytes, back) = put_back(&locked, rules, &content.bytes, id, &found).map_err(stopped)?;
+        let (old, back) = put_back(&locked, rules, &content.bytes, id, &found).map_err(stopped)?;
 
         let text = decode::with_stand_ins(&back.bytes);
         let line = text[..back.start].matches('\n').count() + 1;
-        let done = match (back.was_there, back.bytes.len() == old_bytes) {
+        let done = match (back.was_there, back.bytes == old) {
             (false, _) => "put it back, marked to keep",
             (true, false) => "it was in the file already, and is now marked to keep",
             (true, true) => "it is in the file already and will stay, so nothing was changed",
@@ -86,8 +89,9 @@ impl Context {
             title: found.title.replace(STRAY, "\u{fffd}"),
             line,
             was_there: back.was_there,
-            old_bytes,
+            old_bytes: old.len(),
             new_bytes: back.bytes.len(),
+            size: Measured::between(&decode::with_stand_ins(&old), &text, rules.budget),
             over_budget: outlook.is_some(),
             can_fit,
             detail: Vec::from_iter([done].into_iter().chain(outlook.as_deref()).map(as_sentence)).join(" "),
@@ -95,29 +99,28 @@ impl Context {
     }
 }
 
-/// Returns the old size too. A file that needs no change is not written.
+/// Returns the old content too. A file that needs no change is not written.
 fn put_back(
     locked: &Locked,
     rules: &Rules,
     seen: &[u8],
     id: EntryId,
     entry: &Located,
-) -> Result<(usize, PutBack), Stop> {
+) -> Result<(Vec<u8>, PutBack), Stop> {
     let made_from = |current: &[u8]| {
         conflict_in(&rules.path, current).map_or(Ok(()), |why| Err(Stop(Outcome::Protected, why)))?;
         restore::put_back(current, id, entry, &rules.hints()).map_err(|misfit| {
             Stop(Outcome::Rejected, format!("{misfit}; print it with `memcondense show`, and paste it in by hand"))
         })
     };
-    let mut back = made_from(seen)?;
-    if back.bytes == seen {
-        return Ok((seen.len(), back));
+    let (mut old, mut back) = (seen.to_vec(), made_from(seen)?);
+    if back.bytes != old {
+        Saving { locked, rules, operation: Operation::Edit, leaving: None }.run(|current| {
+            (old, back) = (current.to_vec(), made_from(current)?);
+            Ok(back.bytes.clone())
+        })?;
     }
-    let (old_bytes, ..) = Saving { locked, rules, operation: Operation::Edit, leaving: None }.run(|current| {
-        back = made_from(current)?;
-        Ok(back.bytes.clone())
-    })?;
-    Ok((old_bytes, back))
+    Ok((old, back))
 }
 
 /// Whether the file can fit, and what its owner should know if it is over its budget.

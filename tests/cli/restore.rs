@@ -230,6 +230,15 @@ fn it_says_when_the_file_is_over_its_budget_and_when_it_can_no_longer_fit() {
 }
 
 #[test]
+fn its_sizes_are_in_the_files_own_unit() {
+    let home = condensed(diary(100));
+    let characters = || home.read(FILE).chars().count();
+    let old = characters();
+    let said = home.run(&["restore", FILE, &id_of(&home, &flag(2)), "--budget", "3000 chars"]).out.replace(',', "");
+    assert!(said.contains(&format!("{old} → {} characters", characters())) && !said.contains("bytes"), "{said}");
+}
+
+#[test]
 fn its_bytes_come_back_as_they_were_in_the_files_line_ends() {
     let odd = [entry(0).trim_end().as_bytes(), b"\n- Caf\xe9 \x1b[2J\tbill.\n\n"].concat();
     let home = condensed(["\u{feff}".as_bytes(), &odd, entries(1..120).as_bytes()].concat());
