@@ -54,6 +54,9 @@ fn start_up_files_are_counted_as_their_host_cuts_them() {
     assert_eq!([&total["used"], &total["limit"], &total["files"][0]["cut_at"]], [61_000, 60_000, 20_000]);
     let out = home.run(&command).out;
     assert!(out.contains("loads only 60,000") && out.contains("USER.md (the host loads only 4,000"), "{out}");
+    let rules = ".openclaw/workspace/AGENTS.md";
+    assert!(home.run(&["status", rules]).out.contains("25,000 / 20,000 characters"));
+    assert_eq!(home.one(&["condense", rules])["outcome"], "protected");
     home.configure("[start_up.openclaw]\nbudget = \"90000 utf16\"\n");
     assert!(home.run(&command).out.contains("61,000 characters in 4 files, of the 90,000"));
 
