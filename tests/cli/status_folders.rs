@@ -104,6 +104,15 @@ fn imports_are_read_from_prose_however_the_file_was_saved() {
 }
 
 #[test]
+fn an_import_that_ends_a_sentence_is_told_why_it_fails() {
+    let home = Home::new();
+    home.write("shop/style.md", "Text.\n");
+    home.write("shop/CLAUDE.md", "Read @gone.md, and then @style.md.\n");
+    let stop = "style.md.: the punctuation counts as part of the name; put a space before it";
+    assert_eq!(imports(&home, "shop/CLAUDE.md"), ["gone.md,: it does not exist", stop]);
+}
+
+#[test]
 fn imports_stop_where_each_host_stops() {
     let home = Home::new();
     for step in 1..8 {

@@ -110,11 +110,19 @@ impl<'a> Following<'a> {
             Err("it is outside the project".to_owned())
         } else {
             around::text_of(path, self.config).map_err(|why| match why {
-                NotLoaded::Unreadable(Unreadable::Missing) => "it does not exist".to_owned(),
+                NotLoaded::Unreadable(Unreadable::Missing) => why_missing(path).to_owned(),
                 NotLoaded::Unreadable(Unreadable::NotRegular(kind)) => format!("it is {kind}"),
                 other => other.to_string(),
             })
         }
+    }
+}
+
+fn why_missing(path: &Path) -> &'static str {
+    let meant = path.to_str().map(|name| Path::new(name.trim_end_matches(|c: char| c.is_ascii_punctuation())));
+    match meant.is_some_and(Path::is_file) {
+        true => "the punctuation counts as part of the name; put a space before it",
+        false => "it does not exist",
     }
 }
 
