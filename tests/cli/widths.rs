@@ -95,7 +95,7 @@ fn errors() {
 }
 
 #[test]
-fn transcript_and_git_setup() {
+fn transcript() {
     let make_home = || {
         let home = Home::new();
         let turn = |id: usize| {
@@ -107,18 +107,29 @@ fn transcript_and_git_setup() {
             ]
         };
         home.write("chat.json", Value::from_iter((0..12).flat_map(turn)).to_string());
-        home.write(FILE, entries(0..3));
-        for arguments in [["init", "-q"], ["add", "code"]] {
-            assert!(home.program("git").args(arguments).status().unwrap().success());
-        }
         home
     };
     let shrink =
         "transcript chat.json --protect-tokens 5000 --min-recovered 1000 --trim-over 9 --budget 50 --out small.json";
     snapshots("transcript", make_home, &[shrink]);
+}
+
+#[test]
+fn git_setup() {
+    let make_home = || {
+        let home = Home::new();
+        home.write("code/.squad/agents/reviewer/history.md", entries(0..3));
+        home.write(FILE, entries(0..3));
+        for arguments in [["init", "-q"], ["add", "code/.squad"]] {
+            assert!(home.program("git").args(arguments).status().unwrap().success());
+        }
+        home
+    };
+    snapshots("git-setup", make_home, &["git-setup --dry-run", "git-setup", "git-setup"]);
     for columns in WIDTHS {
         let home = make_home();
-        assert!(home.on_terminal(columns, &["git-setup"], "").out.contains("history.md"));
+        assert!(home.program("git").args(["add", "code"]).status().unwrap().success());
+        assert!(home.on_terminal(columns, &["git-setup"], "").out.contains("long-name"));
     }
 }
 
