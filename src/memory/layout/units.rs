@@ -69,7 +69,8 @@ pub fn find(source: &Source, sections: &[Section], survey: &Survey, form: Form) 
         let verdict = if is_one_of_many_lessons(section, survey) { verdict.among_lessons() } else { verdict };
         let verdict = if is_released { verdict.released() } else { verdict };
         let setting = match () {
-            () if section.dating == Dating::Leading => Setting::Log,
+            () if section.dating == Dating::Leading || is_counted(section) => Setting::Log,
+            () if section.dating == Dating::Trailing && has_the_form_of_a_log(section, survey, at) => Setting::Log,
             () if is_released || is_in_a_series(section, survey, at, verdict.purpose() == Purpose::History) => {
                 Setting::Series
             }
@@ -84,7 +85,12 @@ pub fn find(source: &Source, sections: &[Section], survey: &Survey, form: Form) 
 /// opening of the next.
 fn is_a_part_by_form(sections: &[Section], survey: &Survey, at: usize, owner: usize) -> Option<bool> {
     let (section, entry, place) = (&sections[at], &sections[owner], &survey.places[at]);
-    if section.level == entry.level && lead_word(section.title) == lead_word(entry.title) && !entry.is_unique() {
+    let opens_alike = lead_word(section.title) == lead_word(entry.title) && !entry.is_unique();
+    let day = |section: &Section| section.stamp.map(|stamp| stamp.date);
+    let is_of_another_day = section.dating == Dating::Leading && day(section) != day(entry);
+    if section.level == entry.level && opens_alike
+        || is_of_another_day && (section.level <= entry.level || day(section) == survey.latest)
+    {
         return Some(false);
     }
     let (entries, is_below) = (survey.levels[usize::from(entry.level)], section.level > entry.level);
@@ -97,9 +103,13 @@ fn is_a_part_by_form(sections: &[Section], survey: &Survey, at: usize, owner: us
 
 /// A date after a subject says when it was last true. One before it, or under a usual opening, places an entry in a log.
 fn has_the_form_of_a_log(section: &Section, survey: &Survey, at: usize) -> bool {
-    let has_usual_opening =
-        survey.places[at].same_opening >= FEWEST_IN_FORM || list!("entry-counter").has(lead_word(section.title));
+    let has_usual_opening = survey.places[at].same_opening >= FEWEST_IN_FORM || is_counted(section);
     section.is_sequenced() && (!matches!(section.dating, Dating::Trailing | Dating::Revised) || has_usual_opening)
+}
+
+/// As `Session 12` is.
+fn is_counted(section: &Section) -> bool {
+    section.is_sequenced() && list!("entry-counter").has(lead_word(section.title))
 }
 
 fn is_one_of_many_lessons(section: &Section, survey: &Survey) -> bool {

@@ -132,7 +132,7 @@ impl Verdict {
     pub(super) fn is_an_entry(self, setting: Setting) -> bool {
         match setting {
             Setting::Alone => !self.might_stand() && self.purpose() == Purpose::History,
-            Setting::Series => self.need < MIGHT_STAND_IN_SERIES,
+            Setting::Series => self.need < MIGHT_STAND_IN_SERIES.max(self.history / 2.0),
             Setting::Log => !self.stands(),
         }
     }
@@ -145,6 +145,6 @@ pub enum Setting {
     Alone,
     /// Many like it, such as lessons or the lines of a long list.
     Series,
-    /// Entries that open with their dates. An old one that stayed would outlive its own correction.
+    /// Entries that open with their dates or numbers. An old one that stayed would outlive its own correction.
     Log,
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::fates::{self, Fate};
-use crate::memory::layout::{Layout, Purpose, RegionKind};
+use crate::memory::layout::{Layout, Purpose, Region, RegionKind};
 use crate::memory::summary::{Bullet, SUBJECT_JOINT, addresses_a_model};
 use crate::text::display::clipped;
 use crate::text::secrets;
@@ -21,22 +21,23 @@ pub fn is_their_list(bullet: &Bullet) -> bool {
 
 /// The titles of the subjects that leave, the most needed first, then of those that left before.
 pub fn titles(layout: &Layout, fates: &[Fate], earlier: &[Bullet]) -> Vec<String> {
-    let is_subject = |&at: &usize| {
-        let region = &layout.regions[at];
-        let has_left = region.level > 0 || region.holder.is_some_and(|holder| fates[holder] == Fate::Evicted);
-        let is_history = region.verdict().is_some_and(|verdict| verdict.purpose() == Purpose::History);
-        fates[at] == Fate::Evicted && has_left && region.kind != RegionKind::Entry && !is_history
+    let has_left = |region: &&Region| region.level > 0 || region.holder.is_some_and(|at| fates[at] == Fate::Evicted);
+    let is_subject = |region: &&Region| {
+        region.kind != RegionKind::Entry && region.verdict().is_none_or(|verdict| verdict.purpose() != Purpose::History)
     };
-    let leaving = fates::by_worth(layout).filter(is_subject).map(|at| layout.regions[at].title);
+    let evicted = fates::by_worth(layout).filter(|&at| fates[at] == Fate::Evicted).map(|at| &layout.regions[at]);
+    let (subjects, entries): (Vec<&Region>, Vec<&Region>) = evicted.filter(has_left).partition(is_subject);
     let is_safe = |title: &&str| secrets::all(title).next().is_none() && !addresses_a_model(title);
     let listed = earlier.iter().filter(|bullet| is_their_list(bullet)).flat_map(|list| list.text.split(BETWEEN));
     let staying = layout.regions.iter().zip(fates).filter(|(region, fate)| region.level > 0 && **fate == Fate::Kept);
     let mut seen: FxHashSet<String> = staying.map(|(region, _)| plain(region.title)).collect();
-    let mut titles: Vec<&str> = leaving.filter(is_safe).chain(listed).collect();
-    // In a file of subjects, one whose facts now give way is not to vanish with them.
+    let mut titles: Vec<&str> = subjects.iter().map(|region| region.title).filter(is_safe).chain(listed).collect();
+    // In a file of subjects, none is to vanish with its last fact, or for reading like an entry.
     if !titles.is_empty() {
         let undated = earlier.iter().filter(|bullet| bullet.date.is_none() && !is_their_list(bullet));
         titles.extend(undated.filter_map(|bullet| bullet.subject.split(SUBJECT_JOINT).next()));
+        let alone = entries.iter().filter(|region| region.level > 0 && region.stamp.is_none());
+        titles.extend(alone.map(|region| region.title).filter(is_safe));
     }
     titles.into_iter().map(plain).filter(|title| !title.is_empty() && seen.insert(title.clone())).collect()
 }
