@@ -10,7 +10,7 @@ const PURPOSES: [Purpose; 5] = [Purpose::Rules, Purpose::Identity, Purpose::Stat
 /// From this need a unit stands.
 const STANDS: f32 = 0.4;
 /// From this need it might. In a series it takes more, or a log would fill up with odd entries that never leave.
-const MIGHT_STAND: f32 = 0.04;
+const MIGHT_STAND: f32 = 0.03;
 const MIGHT_STAND_IN_SERIES: f32 = 0.1;
 /// From this need, rules or identity are not taken for a part of an entry on its file's form alone.
 const STANDS_APART: f32 = 0.6;
@@ -103,7 +103,7 @@ impl Verdict {
     /// The text says outright what it is: an open box, or a link to a file of the host's type for rules or the user.
     pub(super) fn declared(self, standing_purpose: Purpose) -> Self {
         let least = if standing_purpose == Purpose::Identity { DECLARED_IDENTITY } else { DECLARED };
-        Self { need: self.need.max(least), standing_purpose, ..self }
+        Self { need: self.need.max(least), history: self.history.min(1.0 - least), standing_purpose, ..self }
     }
 
     /// Its owner has said that it does not stand, or it is a line of the log that makes up the file.

@@ -12,6 +12,7 @@ use crate::text::secrets;
 const LABEL: &str = "Also archived";
 const BETWEEN: &str = "; ";
 const LONGEST_TITLE: usize = 48;
+const MOST_WORDS_IN_NAME: usize = 3;
 /// A shorter start of a title is too little to know it by.
 const LEAST_TELLING_BYTES: usize = 12;
 
@@ -37,7 +38,8 @@ pub fn titles(layout: &Layout, fates: &[Fate], earlier: &[Bullet]) -> Vec<String
         let undated = earlier.iter().filter(|bullet| bullet.date.is_none() && !is_their_list(bullet));
         titles.extend(undated.filter_map(|bullet| bullet.subject.split(SUBJECT_JOINT).next()));
         let alone = entries.iter().filter(|region| region.level > 0 && region.stamp.is_none());
-        titles.extend(alone.map(|region| region.title).filter(is_safe));
+        let is_a_name = |title: &&str| title.split_whitespace().count() <= MOST_WORDS_IN_NAME;
+        titles.extend(alone.map(|region| region.title).filter(is_a_name).filter(is_safe));
     }
     titles.into_iter().map(plain).filter(|title| !title.is_empty() && seen.insert(title.clone())).collect()
 }
