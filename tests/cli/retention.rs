@@ -106,7 +106,7 @@ fn thirty_small_passes_keep_what_one_large_pass_keeps() {
     let (by_many, by_one) = (lessons_in(&small, 0..330), lessons_in(&large, 0..330));
     assert!(by_one >= 60 && by_many * 10 >= by_one * 9, "{by_many} against {by_one}");
     let of_oldest_third = lessons_in(&small, 0..110);
-    assert!(of_oldest_third * 5 >= by_many, "only {of_oldest_third} of {by_many} are old");
+    assert!(of_oldest_third * 5 >= by_many, "only {of_oldest_third} of {by_many} are old in\n{small}");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use super::terms::{Evidence, SentenceShape, TermKind};
 use crate::text::markdown::Shape;
 
 /// A fact with this chance is marked as lasting, and a later pass gives it no less.
-pub const LASTING: f32 = 0.28;
+pub const LASTING: f32 = 0.2;
 /// A sentence with less of a chance is left out, however much room there is.
 pub const WORTH_KEEPING: f32 = 0.035;
 /// Added to the log of the odds where an author said that a fact should last, with a label or a `*`.
