@@ -13,7 +13,7 @@ use crate::text::display::inert;
 const VOICE: Voice = Voice { is_aside: true };
 
 const EXPLANATION: &str = "
-The built-in engine picks sentences from your notes, and sends nothing anywhere. A strong model keeps many more of
+The built-in engine picks sentences from your notes, and sends nothing anywhere. A strong model keeps more of
 the facts that an agent needs later, in a history that is easier to read; a small one may not.
 
 At each pass a model is sent the entries that leave the file, with its pinned facts and newest text. Passwords and
