@@ -44,9 +44,7 @@ pub use ops::forget::{CopyKind, Excerpt, ForgetError, Forgetting, KeptCopy};
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub use ops::fuzzing;
-pub use ops::library::forget;
-pub use ops::library::status;
-pub use ops::library::{Options, condense, diff, recall, restore, show, undo, undo_back};
+pub use ops::library::{Options, condense, diff, forget, recall, restore, show, status, undo, undo_back};
 pub use ops::recall::{Hit, RecallError};
 pub use ops::restore::Restored;
 pub use ops::setup::uninstall::{Removal, RemovalOutcome, uninstall};

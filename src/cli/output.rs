@@ -178,8 +178,7 @@ pub fn short_path(path: &Path, config: &Config) -> String {
     let here = std::env::current_dir().ok().filter(|here| here.parent().is_some());
     let from_here =
         here.and_then(|here| Some(path.strip_prefix(here).ok()?.to_owned())).filter(|rest| rest.file_name().is_some());
-    let from_home = || Some(Path::new("~").join(path.strip_prefix(config.folders.home.as_ref()?).ok()?));
-    inert(&from_here.or_else(from_home).as_deref().unwrap_or(path).to_string_lossy())
+    inert(&from_here.or_else(|| config.folders.with_tilde(path)).as_deref().unwrap_or(path).to_string_lossy())
 }
 
 /// Nothing is cut: the last column is folded, and a first one that is too wide gets lines of its own.

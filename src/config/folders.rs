@@ -1,6 +1,6 @@
 //! Where the configuration and the state live.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Folders {
@@ -12,6 +12,11 @@ pub struct Folders {
 }
 
 impl Folders {
+    /// The path as `~/…`, if it is in the home folder.
+    pub fn with_tilde(&self, path: &Path) -> Option<PathBuf> {
+        Some(Path::new("~").join(path.strip_prefix(self.home.as_ref()?).ok()?))
+    }
+
     pub fn from_environment() -> Self {
         // The XDG specification says to ignore a relative path.
         let absolute = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());

@@ -10,7 +10,7 @@ use super::condensed;
 use super::layout::{Hints, Layout, RegionKind};
 use super::plan::is_list_of_titles;
 use super::summary::{self, Bullet};
-use crate::text::decode::STRAY;
+use crate::text::decode::readable;
 use crate::text::display::clipped;
 use crate::text::markdown::{lead, list_item};
 use crate::text::secrets;
@@ -77,10 +77,6 @@ impl Named {
 /// It is masked whole, since part of a secret would not be recognised.
 fn shown(line: &str) -> String {
     clipped(&readable(secrets::mask(line).replace("**", "").trim()), LONGEST_TITLE)
-}
-
-fn readable(text: &str) -> String {
-    text.replace(STRAY, "\u{fffd}")
 }
 
 /// Two versions of a file. What left is named as the archive names it, so it is shown each of the archive's entries.

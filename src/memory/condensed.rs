@@ -8,7 +8,7 @@ use super::link;
 use super::merge::lines_at;
 use crate::memory::summary;
 use crate::text::date::{self, Date, DayOrder};
-use crate::text::decode::{STRAY, without_mark};
+use crate::text::decode::{readable, without_mark};
 use crate::text::display::inert;
 use crate::text::markdown::{SUMMARY_SIGN, lines_from};
 
@@ -111,7 +111,7 @@ pub fn read(region: &str) -> (&str, Contents) {
 pub fn kept_bullets<'a>(regions: impl Iterator<Item = &'a str>, line_end: &str) -> String {
     let mut kept = String::new();
     for region in regions {
-        let lines = summary::divide(read(region).0).kept.replace(STRAY, "\u{fffd}");
+        let lines = readable(&summary::divide(read(region).0).kept);
         let starts = lines_from(0, &lines).filter(|(start, line)| *start == 0 || line.starts_with(['-', '*', '+']));
         let cuts: Vec<usize> = starts.map(|(start, _)| start).chain([lines.len()]).collect();
         let earlier = kept.len();

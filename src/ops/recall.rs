@@ -10,7 +10,7 @@ use crate::config::ConfigError;
 use crate::config::rules::Overrides;
 use crate::search::Search;
 use crate::store::state::lossy;
-use crate::text::decode::STRAY;
+use crate::text::decode::readable;
 
 pub const DEFAULT_LIMIT: usize = 5;
 
@@ -82,10 +82,9 @@ impl Context {
             search.read(sources.len() - 1, reader)
         });
         let unread = unread.into_iter().map(|(path, reason)| RecallError::Unreadable { path, reason }).collect();
-        let readable = |text: String| text.replace(STRAY, "\u{fffd}");
         let hits = search.finish().into_iter().map(|found| Hit {
-            text: readable(found.text),
-            heading: Some(readable(found.heading)).filter(|heading| !heading.is_empty()),
+            text: readable(&found.text),
+            heading: Some(readable(&found.heading)).filter(|heading| !heading.is_empty()),
             date: found.date.map(|date| date.to_string()),
             path: sources[found.source].clone(),
             line: found.line,

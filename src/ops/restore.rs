@@ -20,7 +20,7 @@ use crate::store::commit::Locked;
 use crate::store::journal::Operation;
 use crate::store::read::Unreadable;
 use crate::store::state::{Outcome, lossy};
-use crate::text::decode::{self, STRAY};
+use crate::text::decode;
 use crate::text::display::as_sentence;
 use crate::text::size::Measured;
 
@@ -86,7 +86,7 @@ impl Context {
         Ok(Restored {
             path: path(),
             id: id.to_string(),
-            title: found.title.replace(STRAY, "\u{fffd}"),
+            title: decode::readable(&found.title),
             line,
             was_there: back.was_there,
             old_bytes: old.len(),

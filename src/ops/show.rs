@@ -9,7 +9,7 @@ use crate::config::ConfigError;
 use crate::config::rules::Rules;
 use crate::memory::archive::{self, EntryId, Located};
 use crate::store::state::{Outcome, lossy};
-use crate::text::decode::{self, STRAY};
+use crate::text::decode;
 use crate::text::display::clipped;
 
 /// A mistaken id is quoted up to this length.
@@ -85,7 +85,7 @@ impl Entry {
     fn of(id: EntryId, path: PathBuf, found: &Located) -> Self {
         Self {
             id: id.to_string(),
-            title: found.title.replace(STRAY, "\u{fffd}"),
+            title: decode::readable(&found.title),
             text: decode::lossy(found.bytes()).trim_end_matches(['\r', '\n']).to_owned(),
             date: found.date.map(|date| date.to_string()),
             path,

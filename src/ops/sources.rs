@@ -35,7 +35,7 @@ impl Context {
             let missing = archive.as_ref().and_then(Archive::missing_in_words);
             gaps.missing.extend(missing.map(|why| format!("{}: {why}", rules.path.display())));
             // The file was read first: a pass between the two reads then repeats text, and cannot hide any.
-            let archives = archive.iter().flat_map(Archive::all).filter(|path| path.symlink_metadata().is_ok());
+            let archives = archive.iter().flat_map(Archive::existing);
             for path in [&rules.path].into_iter().chain(archives).filter(|&path| seen.insert(path.clone())) {
                 let taken = match content.as_ref().filter(|_| *path == rules.path) {
                     None => archive::open_to_read(path, rules)

@@ -105,22 +105,17 @@ impl Records {
                 Journal::parse(&bytes).map(|journal| recovery::judge(journal.expected(), journal.after, &content));
             content.contains(&0) && matches!(left, Ok(Left::Torn { .. }))
         };
-        self.ending_in(&[SET_ASIDE]).find(|path| fs::read(path).is_ok_and(explains))
+        beside(&self.stem, SET_ASIDE).filter(|path| self.owns(path)).find(|path| fs::read(path).is_ok_and(explains))
     }
 
     pub(super) fn owns(&self, record: &Path) -> bool {
         record.as_os_str().as_bytes().starts_with(self.stem.as_os_str().as_bytes())
     }
-
-    fn ending_in(&self, extensions: &'static [&str]) -> impl Iterator<Item = PathBuf> {
-        beside(&self.stem, extensions).filter(|path| self.owns(path))
-    }
 }
 
-fn beside(record: &Path, extensions: &'static [&str]) -> impl Iterator<Item = PathBuf> + use<> {
+fn beside(record: &Path, extension: &'static str) -> impl Iterator<Item = PathBuf> + use<> {
     let listed = record.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
-    let is_wanted = |path: &PathBuf| extensions.iter().any(|wanted| path.extension() == Some(wanted.as_ref()));
-    listed.map(|entry| entry.path()).filter(is_wanted)
+    listed.map(|entry| entry.path()).filter(move |path| path.extension().is_some_and(|found| found == extension))
 }
 
 /// Listing every snapshot costs more than a small pass does, so only about one in sixteen of those does it.
@@ -130,7 +125,7 @@ fn is_worth_pruning_after(snapshot_bytes: u64) -> bool {
 
 /// Removes the oldest snapshots beside `newest` until the rest take at most `limit` bytes. Each file's last goes last.
 fn prune_snapshots(newest: &Path, limit: u64) {
-    let others = beside(newest, &["snapshot"]).filter(|path| path != newest);
+    let others = beside(newest, "snapshot").filter(|path| path != newest);
     let dated = |path: PathBuf| path.metadata().and_then(|found| Ok((found.modified()?, found.len(), path))).ok();
     let mut others: Vec<_> = others.filter_map(dated).collect();
     let is_last = |path: &Path| path.with_extension("").extension().is_none();

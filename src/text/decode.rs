@@ -39,6 +39,11 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, NotText> {
     }
 }
 
+/// Text with stand-ins, as it is shown to people.
+pub fn readable(text: &str) -> String {
+    text.replace(STRAY, "\u{fffd}")
+}
+
 /// The length of the byte-order marks that UTF-8 text starts with. Careless tools add a second.
 pub fn mark_length(bytes: &[u8]) -> usize {
     bytes.chunks(Bom::Utf8.len()).take_while(|&chunk| Bom::from(chunk) == Bom::Utf8).count() * Bom::Utf8.len()

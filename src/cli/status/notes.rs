@@ -101,8 +101,7 @@ impl Notes<'_> {
 
     /// From `folder`, if it is in there.
     fn name(&self, file: &Path, folder: &Path) -> String {
-        let from_home = || Some(Path::new("~").join(file.strip_prefix(self.config.folders.home.as_ref()?).ok()?));
-        let short = file.strip_prefix(folder).ok().map(Path::to_owned).or_else(from_home);
+        let short = file.strip_prefix(folder).ok().map(Path::to_owned).or_else(|| self.config.folders.with_tilde(file));
         short.as_deref().unwrap_or(file).to_string_lossy().into_owned()
     }
 

@@ -20,8 +20,8 @@ fn sentence(place: &Place, is_a_hosts: bool, config: &Config) -> String {
     let names_a_folder = first.is_some_and(|pattern| pattern.root.join(pattern.below.as_str()).is_dir());
     let why = match missing.filter(|_| !is_a_hosts) {
         Some(folder) => {
-            let from_home = config.folders.home.as_ref().and_then(|home| folder.strip_prefix(home).ok());
-            let folder = from_home.map_or_else(|| folder.display().to_string(), |rest| format!("~/{}", rest.display()));
+            let short = config.folders.with_tilde(folder);
+            let folder = short.as_deref().unwrap_or(folder).display();
             format!(": there is no folder {folder}; correct the configuration, unless it is yet to come")
         }
         None if names_a_folder => ": it is a folder; end it with a file's name, or list it under `projects`".to_owned(),

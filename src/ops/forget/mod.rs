@@ -22,7 +22,7 @@ use crate::store::read::Unreadable;
 use crate::store::records::Records;
 use crate::store::scrub::{self, Record, Role};
 use crate::store::state::Outcome;
-use crate::text::decode::{STRAY, with_stand_ins};
+use crate::text::decode::{readable, with_stand_ins};
 
 /// One fact or secret is seldom in more different passages than this.
 const MOST_FOR_ONE_FACT: usize = 10;
@@ -108,7 +108,7 @@ impl<'a> Search<'a> {
     }
 
     fn archives(&self) -> Vec<PathBuf> {
-        self.archive.all().filter(|path| path.symlink_metadata().is_ok()).cloned().collect()
+        self.archive.existing().cloned().collect()
     }
 
     fn listed_records(&self) -> Vec<(PathBuf, Role)> {
@@ -126,7 +126,7 @@ impl<'a> Search<'a> {
 
     fn find(&self) -> Result<Forgetting, Stop> {
         let (mut copies, mut all_bytes, mut leaving_bytes) = (Vec::new(), 0, 0);
-        let excerpt = |cut: Cut| Excerpt { line: Some(cut.line), text: cut.excerpt.replace(STRAY, "\u{fffd}") };
+        let excerpt = |cut: Cut| Excerpt { line: Some(cut.line), text: readable(&cut.excerpt) };
         let mut look_in = |kind, path: &Path, content: &[u8]| {
             let cuts = self.cuts(content);
             // The lines that mark a conflict would pass for a part of the bullet above them.

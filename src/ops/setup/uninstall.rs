@@ -14,6 +14,7 @@ use crate::ops::discover;
 use crate::ops::library::Options;
 use crate::store::archive::Archive;
 use crate::store::git::Repository;
+use crate::store::state::lossy_if_any;
 use crate::store::{WriteError, daemon_lock, own_files, read};
 
 /// What [`uninstall`] did with one thing.
@@ -23,7 +24,7 @@ pub struct Removal {
     /// `service`, `variables`, `daemon`, `overrides`, `configuration`, `state`, `git` or `archive`. More may come.
     pub kind: &'static str,
     /// Where it is or was. A running daemon has no path.
-    #[serde(serialize_with = "lossy_path")]
+    #[serde(serialize_with = "lossy_if_any")]
     pub path: Option<PathBuf>,
     /// Whether it is gone.
     pub outcome: RemovalOutcome,
@@ -44,10 +45,6 @@ pub enum RemovalOutcome {
     Left,
     /// It should have gone, and has not.
     Failed,
-}
-
-fn lossy_path<S: serde::Serializer>(path: &Option<PathBuf>, to: S) -> Result<S::Ok, S::Error> {
-    path.as_deref().map(Path::to_string_lossy).serialize(to)
 }
 
 impl Removal {

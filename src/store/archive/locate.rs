@@ -70,6 +70,11 @@ impl<'a> Archive<'a> {
         [&self.path].into_iter().chain(&self.earlier)
     }
 
+    /// Those of `all` that are there, if only as a link.
+    pub fn existing(&self) -> impl Iterator<Item = &PathBuf> {
+        self.all().filter(|path| path.symlink_metadata().is_ok())
+    }
+
     /// What is missing and what to do about it, to stand as a sentence.
     pub fn missing_in_words(&self) -> Option<String> {
         let names: Vec<_> = self.missing.iter().map(|path| path.to_string_lossy()).collect();

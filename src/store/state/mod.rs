@@ -7,5 +7,5 @@ mod scrub;
 
 pub use backoff::{Backoff, Seen};
 pub use database::{Logged, State};
-pub(crate) use report::lossy;
 pub use report::{Outcome, Report};
+pub(crate) use report::{lossy, lossy_if_any};
