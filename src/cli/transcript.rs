@@ -87,6 +87,7 @@ impl Arguments {
             budget: self.budget,
             keep_tokens: self.keep_tokens,
             strip_thinking: self.strip_thinking,
+            kept_in: None,
         }
     }
 

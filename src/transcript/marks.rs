@@ -3,3 +3,23 @@
 pub const TRIMMED: &str = "\n\n[... tool result middle pruned ...]\n\n";
 pub const EMPTIED: &str = "[Old tool result removed to save space. Run the tool again if you need it.]";
 pub const THINKING_REMOVED: &str = "[Thinking removed.]";
+
+const EMPTIED_AND_KEPT: &str = "[Old tool result removed to save space. It is kept; ";
+
+/// How to find what was taken out. `kept_in` is that file, as a word of a command.
+pub fn how_to_search(kept_in: &str) -> String {
+    format!("search it with `memcondense recall {kept_in} WORDS`.")
+}
+
+pub fn trimmed(kept_in: Option<&str>) -> String {
+    kept_in.map_or(TRIMMED.to_owned(), |file| format!("{TRIMMED}[The middle is kept; {}]\n\n", how_to_search(file)))
+}
+
+pub fn emptied(kept_in: Option<&str>) -> String {
+    kept_in.map_or(EMPTIED.to_owned(), |file| format!("{EMPTIED_AND_KEPT}{}]", how_to_search(file)))
+}
+
+pub fn is_emptied(text: &str) -> bool {
+    text == EMPTIED
+        || text.strip_prefix(EMPTIED_AND_KEPT).is_some_and(|rest| rest.ends_with(']') && !rest.contains('\n'))
+}

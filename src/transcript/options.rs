@@ -27,4 +27,6 @@ pub struct Options {
     pub keep_tokens: usize,
     /// Removes the signed thinking that an edit makes stale, in every format and even from an unfinished turn.
     pub strip_thinking: bool,
+    /// The file in which the caller keeps what is taken out, as a word of a command. The placeholders name it.
+    pub(crate) kept_in: Option<String>,
 }

@@ -40,23 +40,25 @@ impl Unprotected {
     }
 
     /// Returns how many results were cut.
-    pub fn trim(&self, document: &mut Document, trim: Trim) -> usize {
+    pub fn trim(&self, document: &mut Document, trim: Trim, kept_in: Option<&str>) -> usize {
+        let marker = trim.marker(kept_in);
         self.edit(
             document,
             |record, part, edits| {
-                part.kind != PartKind::Result(ResultBody::Fixed) && trim.cut(part.value(record.json()), edits)
+                part.kind != PartKind::Result(ResultBody::Fixed) && trim.cut(part.value(record.json()), &marker, edits)
             },
-            |copied, edits| _ = trim.cut(copied.string, edits),
+            |copied, edits| _ = trim.cut(copied.string, &marker, edits),
         )
     }
 
     /// Returns how many results were emptied, or else how few tokens that would have recovered.
-    pub fn empty(&self, document: &mut Document, min_recovered: usize) -> Result<usize, usize> {
-        let placeholder = json::quoted(marks::EMPTIED);
-        let placeholder_tokens = tokens::count(marks::EMPTIED);
+    pub fn empty(&self, document: &mut Document, min_recovered: usize, kept_in: Option<&str>) -> Result<usize, usize> {
+        let words = marks::emptied(kept_in);
+        let placeholder = json::quoted(&words);
+        let placeholder_tokens = tokens::count(&words);
         let gain = |record: &Record, part: &Part| {
             let length = |text: Json| text.code_points().take(placeholder.len()).count();
-            let longer = || texts(part.value(record.json())).map(length).sum::<usize>() > marks::EMPTIED.len();
+            let longer = || texts(part.value(record.json())).map(length).sum::<usize>() > words.len();
             let gain = part.tokens().saturating_sub(placeholder_tokens);
             if part.kind == PartKind::Result(ResultBody::Plain) && gain > 0 && longer() { gain } else { 0 }
         };

@@ -184,7 +184,7 @@ impl<'a> PartReader<'a> {
             tokens += tokens::count(&text);
             text_count += 1;
             trimmed |= text.contains(marks::TRIMMED);
-            emptied &= text == marks::EMPTIED;
+            emptied &= marks::is_emptied(&text);
         }
         let state = if text_count == 0 && !body.is_array() {
             return self.fixed_result(block, id, body);

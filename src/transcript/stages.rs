@@ -125,10 +125,10 @@ impl Stages<'_, '_> {
                 grouped(trim.left()),
                 grouped(trim.over)
             )),
-            Some(trim) => report.trimmed = old.trim(document, trim),
+            Some(trim) => report.trimmed = old.trim(document, trim, options.kept_in.as_deref()),
             None => {}
         }
-        match old.empty(document, options.min_recovered) {
+        match old.empty(document, options.min_recovered, options.kept_in.as_deref()) {
             Ok(emptied) => report.emptied = emptied,
             Err(0) => {}
             Err(tokens) => {

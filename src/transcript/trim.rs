@@ -28,10 +28,16 @@ impl Trim {
         self.head.saturating_add(marks::TRIMMED.len()).saturating_add(self.tail)
     }
 
+    /// What stands in for the middle. It says where that is kept only if a cut result is then still short enough.
+    pub(super) fn marker(self, kept_in: Option<&str>) -> String {
+        let fits = |marker: &String| self.left().saturating_add(marker.len() - marks::TRIMMED.len()) <= self.over;
+        Some(marks::trimmed(kept_in)).filter(fits).unwrap_or_else(|| marks::trimmed(None))
+    }
+
     /// Cuts a string, or the text blocks of a list as if they were one. Returns whether it was long enough to cut.
     ///
     /// The cut is made in the escaped text, so what is kept keeps its spelling and no surrogate pair is parted.
-    pub(super) fn cut<'a>(self, body: Json<'a>, edits: &mut Edits<'a>) -> bool {
+    pub(super) fn cut<'a>(self, body: Json<'a>, marker: &str, edits: &mut Edits<'a>) -> bool {
         if body.bytes().len() <= self.over {
             return false;
         }
@@ -43,7 +49,8 @@ impl Trim {
             return false;
         }
         let middle = self.head..total - self.tail;
-        let marker = json::quoted(marks::TRIMMED);
+        let marker = json::quoted(marker);
+        let marker = Json::parsed_before(marker.as_bytes());
         let (mut start, mut wholly_cut) = (0, Vec::new());
         for (&string, length) in strings.iter().zip(lengths) {
             let own = start..start + length;
@@ -56,7 +63,7 @@ impl Trim {
             if from < to && wholly_cut.last() == Some(&false) {
                 let escaped = string.escaped();
                 let offset = |index| string.code_points().nth(index).unwrap_or(escaped.len());
-                let marker = if has_marker { marker.trim_matches('"').as_bytes() } else { b"" };
+                let marker = if has_marker { marker.escaped() } else { b"" };
                 edits
                     .replace(string, [b"\"", &escaped[..offset(from)], marker, &escaped[offset(to)..], b"\""].concat());
             }
