@@ -1,6 +1,9 @@
 //! Where the configuration and the state live.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+
+use super::host_data;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Folders {
@@ -9,6 +12,8 @@ pub struct Folders {
     pub config_home: Option<PathBuf>,
     /// `$XDG_STATE_HOME`.
     pub state_home: Option<PathBuf>,
+    /// The variables that are set and that move some host's files.
+    pub host_variables: BTreeMap<String, String>,
 }
 
 impl Folders {
@@ -22,7 +27,9 @@ impl Folders {
         let absolute = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
         let home = std::env::home_dir().filter(|home| home.is_absolute());
         let or_home = |name, below| absolute(name).or_else(|| Some(home.as_ref()?.join(below)));
+        let set = |name: &str| Some((name.to_owned(), std::env::var(name).ok().filter(|value| !value.is_empty())?));
         Self {
+            host_variables: host_data::variable_names().into_iter().filter_map(set).collect(),
             config_home: or_home("XDG_CONFIG_HOME", ".config"),
             state_home: or_home("XDG_STATE_HOME", ".local/state"),
             home,

@@ -2,8 +2,12 @@
 
 pub mod daemon;
 pub mod engines;
+mod file;
 mod fingerprint;
 pub mod folders;
+mod host_data;
+mod host_settings;
+pub mod hosts;
 mod messages;
 pub mod pattern;
 pub mod places;
@@ -14,18 +18,19 @@ pub mod start_up;
 pub mod watch;
 
 use std::collections::BTreeMap;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::Deserialize;
 use smart_default::SmartDefault;
 
 use crate::memory::room::Ratios;
-use crate::text::decode::{NotText, decode, without_mark};
 use crate::text::size::{Size, Unit};
 use daemon::DaemonSettings;
 use engines::ModelSettings;
 use folders::Folders;
+use hosts::Host;
 use profiles::Profiles;
 use watch::Watch;
 
@@ -51,12 +56,16 @@ pub struct Config {
     pub room: Ratios,
     pub watch: Vec<Watch>,
     pub engines: BTreeMap<String, ModelSettings>,
+    /// Hosts' variables, for where the shell's do not reach.
+    variables: BTreeMap<String, String>,
     #[serde(rename = "profiles")]
     profile_overrides: toml::Table,
     #[serde(rename = "start_up")]
     start_up_overrides: toml::Table,
     #[serde(skip)]
     pub profiles: Profiles,
+    #[serde(skip)]
+    hosts: Arc<Vec<Host>>,
     #[serde(skip)]
     pub folders: Folders,
     #[serde(skip)]
@@ -73,7 +82,7 @@ impl Config {
             return Self::parse("", None, folders);
         };
         let path = std::path::absolute(&path).unwrap_or(path);
-        match read(&path) {
+        match file::read(&path, LARGEST_FILE) {
             Ok(text) => Self::parse(&text, Some(path), folders),
             Err(error) if error.kind() == io::ErrorKind::NotFound && named.is_none() => Self::parse("", None, folders),
             Err(error) => Err(ConfigError(format!("cannot read the configuration {}: {error}", path.display()))),
@@ -103,6 +112,12 @@ impl Config {
         let home = self.folders.home.as_deref();
         self.daemon.check(home, &folder).map_err(|problem| format!("in [daemon]: {problem}"))?;
         self.profiles = Profiles::with_overrides(&self.profile_overrides, &self.start_up_overrides)?;
+        let known = host_data::variable_names();
+        if let Some(name) = self.variables.keys().find(|name| !known.contains(name.as_str())) {
+            let known = Vec::from_iter(known).join(", ");
+            return Err(format!("in [variables]: no host's files depend on {name:?}; the variables are {known}"));
+        }
+        self.hosts = Host::all(&self.folders, &self.variables).into();
         if self.max_file_size.unit != Unit::Bytes {
             return Err("max_file_size must be in bytes, like \"64MiB\"".to_owned());
         }
@@ -123,6 +138,28 @@ impl Config {
         Ok(())
     }
 
+    /// Every known host, installed or not.
+    pub fn hosts(&self) -> &[Host] {
+        &self.hosts
+    }
+
+    pub fn host(&self, name: &str) -> Option<&Host> {
+        self.hosts.iter().find(|host| host.name == name)
+    }
+
+    /// The same settings with the hosts' own read anew, if one of those that were in use has changed.
+    pub fn with_changed_hosts(&self) -> Option<Self> {
+        let anew = || Self { hosts: Host::all(&self.folders, &self.variables).into(), ..self.clone() };
+        self.hosts.iter().any(Host::has_changed).then(anew)
+    }
+
+    /// The hosts' variables in this environment that `[variables]` lacks, or has another value for.
+    pub fn unrecorded_variables(&self) -> BTreeMap<String, String> {
+        let mut found = self.folders.host_variables.clone();
+        found.retain(|name, value| self.variables.get(name) != Some(value));
+        found
+    }
+
     /// `None` is the built-in engine.
     pub fn model(&self, name: &str) -> Result<Option<&ModelSettings>, String> {
         match self.engines.get(name) {
@@ -134,17 +171,4 @@ impl Config {
             found => Ok(found),
         }
     }
-}
-
-fn read(path: &Path) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)?.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > LARGEST_FILE {
-        return Err(io::Error::other("it is over 4 MiB; name a TOML file"));
-    }
-    if let Err(wide @ (NotText::Wide(_) | NotText::Nul(_))) = decode(&bytes) {
-        return Err(io::Error::other(wide));
-    }
-    let text = String::from_utf8(bytes).map_err(|_| io::Error::other("it is not UTF-8; save it as UTF-8"))?;
-    Ok(without_mark(&text).to_owned())
 }

@@ -3,6 +3,8 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use super::file;
+
 /// In a repository it starts from the root, and is the same in every clone. Otherwise the file's own folder is taken for
 /// the root, unless a tool keeps it: then the name is one that works from anywhere.
 pub fn name_in_commands(file: &Path, home: Option<&Path>, loaded_folders: &[String]) -> PathBuf {
@@ -21,4 +23,32 @@ pub fn name_in_commands(file: &Path, home: Option<&Path>, loaded_folders: &[Stri
         None => file.parent().and_then(from),
     };
     name.unwrap_or_else(|| file.to_owned())
+}
+
+/// The root of the repository's first worktree, which all its worktrees share. Outside a repository, the folder itself.
+pub fn main_root(folder: &Path) -> PathBuf {
+    let root = folder.ancestors().find(|above| above.join(".git").exists()).unwrap_or(folder);
+    let line_of = |file: PathBuf| file.is_file().then(|| file::read(&file, 1 << 20).ok()).flatten();
+    // Hosts read these two files themselves, and git is not asked, so that we come to the same answer.
+    let first_worktree = || {
+        let own = root.join(line_of(root.join(".git"))?.strip_prefix("gitdir:")?.trim());
+        let common = own.join(line_of(own.join("commondir"))?.trim()).canonicalize().ok()?;
+        Some(if common.ends_with(".git") { common.parent()?.to_owned() } else { common })
+    };
+    first_worktree().unwrap_or_else(|| root.to_owned())
+}
+
+/// A folder's path as one name. A long one is cut, and ends in a hash of the whole.
+pub fn dashed(folder: &Path) -> String {
+    const LONGEST: usize = 200;
+    let units: Vec<u16> = folder.to_string_lossy().encode_utf16().collect();
+    let plain = |&unit: &u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
+    let name: String = units.iter().take(LONGEST).map(plain).collect();
+    if units.len() <= LONGEST {
+        return name;
+    }
+    let hash = units.iter().fold(0_i32, |hash, &unit| hash.wrapping_mul(31).wrapping_add(unit.into())).unsigned_abs();
+    let places = std::iter::successors(Some(hash), |rest| Some(rest / 36).filter(|&rest| rest > 0));
+    let digits: Vec<char> = places.filter_map(|rest| char::from_digit(rest % 36, 36)).collect();
+    format!("{name}-{}", String::from_iter(digits.iter().rev()))
 }

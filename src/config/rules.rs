@@ -8,6 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::engines::ModelSettings;
+pub use super::host_data::without_dots;
 use super::profiles::Profile;
 use super::{Config, ConfigError, fingerprint, project};
 use crate::memory::ArchiveLink;
@@ -188,18 +189,6 @@ fn archive_path(file: &Path, template: Option<&str>, loaded_folder: Option<&Path
     };
     name.push(ARCHIVE_SUFFIX);
     place.join(name)
-}
-
-pub fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        if part == Component::ParentDir {
-            plain.pop();
-        } else {
-            plain.push(part);
-        }
-    }
-    plain
 }
 
 pub fn relative(path: &Path, from: &Path) -> PathBuf {
