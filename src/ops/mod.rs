@@ -14,6 +14,8 @@ mod git;
 mod history;
 pub mod library;
 mod lock;
+#[allow(dead_code)]
+mod notes;
 mod plan;
 mod protection;
 pub mod recall;

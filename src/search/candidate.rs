@@ -1,6 +1,10 @@
 //! A passage that may answer the query.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use super::score::Evidence;
+use super::setting::Setting;
 use crate::memory::archive::{Entry, EntryId, Group};
 use crate::memory::keep;
 use crate::text::date::Date;
@@ -27,10 +31,20 @@ pub struct Candidate {
     pub memory: usize,
     /// The same for the same words under another marker, wrapping or line end.
     pub identity: u64,
+    pub setting: Arc<Setting>,
+    /// Where it stands in its setting.
+    pub range: Range<usize>,
 }
 
 impl Candidate {
-    pub fn new(group: &Group, index: usize, entries: &[Entry], origin: (usize, usize), evidence: &Evidence) -> Self {
+    pub fn new(
+        group: &Group,
+        index: usize,
+        entries: &[Entry],
+        origin: (usize, usize),
+        evidence: &Evidence,
+        last_setting: &mut Option<Arc<Setting>>,
+    ) -> Self {
         let ((memory, source), passage) = (origin, &group.passages[index]);
         let text = group.text[passage.range.clone()].trim();
         let words = keep::unmarked(list_item(text).unwrap_or(text)).split_whitespace();
@@ -38,7 +52,8 @@ impl Candidate {
         let (line, date, heading) = (passage.line, passage.date, group.heading.clone());
         let found =
             Found { source, line, id: entries[passage.entry].id(), text: text.to_owned(), heading, date, score: 0.0 };
-        Self { found, evidence: evidence.clone(), is_summary: group.is_summary, memory, identity }
+        let (setting, range) = Setting::of(group, index, last_setting);
+        Self { found, evidence: evidence.clone(), is_summary: group.is_summary, memory, identity, setting, range }
     }
 
     /// An entry that is back in its file is shown there, whichever copy scored higher.

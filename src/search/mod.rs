@@ -5,8 +5,11 @@ mod period;
 mod precedence;
 mod query;
 mod score;
+mod setting;
+mod shortlist;
 #[cfg(test)]
 mod tests;
+mod unasked;
 mod wording;
 
 use std::io::{self, BufRead};
@@ -17,6 +20,7 @@ use candidate::Candidate;
 pub use candidate::Found;
 use query::Query;
 use score::{Counts, Evidence};
+pub use unasked::{InView, Notes};
 
 use crate::memory::archive::{self, Entry, Group, Window};
 
@@ -59,14 +63,28 @@ impl Search {
         precedence::results(&self.candidates, &mut self.query, self.limit)
     }
 
+    /// What to add to a request that was searched for, if anything bears on it.
+    pub fn notes(mut self, view: &InView) -> Option<Notes> {
+        self.rank();
+        unasked::notes(&self.candidates, view)
+    }
+
     fn take(&mut self, source: usize, group: &Group, entries: &[Entry]) {
         let floor = self.floor.as_ref().map(|floor| {
             let scale = self.counts.scale(&self.query);
             (scale.score(floor), scale)
         });
+        let mut setting = None;
         score::weigh(group, &mut self.query, &mut self.counts, |index, evidence| {
             if floor.as_ref().is_none_or(|(floor, scale)| scale.score(evidence) > *floor) {
-                self.candidates.push(Candidate::new(group, index, entries, (self.memory, source), evidence));
+                self.candidates.push(Candidate::new(
+                    group,
+                    index,
+                    entries,
+                    (self.memory, source),
+                    evidence,
+                    &mut setting,
+                ));
             }
         });
         let room = self.limit.saturating_add(SPARE);
