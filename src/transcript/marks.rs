@@ -2,6 +2,7 @@
 
 pub const TRIMMED: &str = "\n\n[... tool result middle pruned ...]\n\n";
 pub const EMPTIED: &str = "[Old tool result removed to save space. Run the tool again if you need it.]";
+pub const IMAGE_REMOVED: &str = "[Old image removed to save space.]";
 pub const THINKING_REMOVED: &str = "[Thinking removed.]";
 
 const EMPTIED_AND_KEPT: &str = "[Old tool result removed to save space. It is kept; ";

@@ -42,6 +42,8 @@ pub enum PartKind {
     Request,
     /// Sent in the user's name by the host.
     Context,
+    /// A skill or a file of instructions that the host loaded on the way.
+    Guidance,
     /// An earlier summary, ours or the host's.
     Summary,
     Reply,
@@ -52,6 +54,10 @@ pub enum PartKind {
         changes_files: bool,
     },
     Result(ResultBody),
+    /// One image of a message or of a result. It counts for no tokens.
+    Image {
+        from_tool: bool,
+    },
 }
 
 impl PartKind {
@@ -71,14 +77,32 @@ pub enum ResultBody {
     Fixed,
 }
 
+/// How a call ended, by the marks that the host puts beside a result. A tool's own output cannot forge those.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Ending {
+    /// The format does not say.
+    #[default]
+    Unmarked,
+    Done,
+    /// It either failed or was refused.
+    Error,
+    /// It was allowed to run, and failed.
+    Failed,
+    Refused,
+    /// Refused, and the result is what the user typed.
+    RefusedInWords,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Part {
     pub kind: PartKind,
+    pub ending: Ending,
     /// Pairs a call with its result.
     pub call: Option<Id>,
     tokens: u32,
     block: [u32; 2],
     value: [u32; 2],
+    name: [u32; 2],
 }
 
 impl Part {
@@ -94,6 +118,11 @@ impl Part {
     /// Its content: text, a call's arguments or a result's body.
     pub fn value<'a>(&self, record: Json<'a>) -> Json<'a> {
         slice(record, self.value)
+    }
+
+    /// The tool that a call names.
+    pub fn name<'a>(&self, record: Json<'a>) -> Json<'a> {
+        slice(record, self.name)
     }
 
     pub fn is_result(&self) -> bool {
@@ -148,10 +177,36 @@ impl<'a> PartReader<'a> {
     }
 
     pub fn add(&mut self, kind: PartKind, call: Option<Id>, block: Json<'a>, value: Json<'a>, tokens: usize) {
-        // The limit on a transcript's size keeps all of these within 32 bits.
-        let [block, value] =
-            [block, value].map(|json| json.span_in(self.record.bytes())).map(|at| [at.start as u32, at.end as u32]);
-        self.parts.push(Part { kind, call, tokens: tokens as u32, block, value });
+        let (block, value, ending) = (self.span(block), self.span(value), Ending::Unmarked);
+        self.parts.push(Part { kind, ending, call, tokens: tokens as u32, block, value, name: [0; 2] });
+    }
+
+    /// The limit on a transcript's size keeps it within 32 bits.
+    fn span(&self, value: Json) -> [u32; 2] {
+        let span = value.span_in(self.record.bytes());
+        [span.start as u32, span.end as u32]
+    }
+
+    /// Says how the call ended whose result was added last.
+    pub fn ended(&mut self, ending: Ending) {
+        if let Some(result) = self.parts.iter_mut().rfind(|part| part.is_result()) {
+            result.ending = ending;
+        }
+    }
+
+    /// For a host that marks a whole record: revises the ending of its one result.
+    pub fn revise_ending(&mut self, revise: impl FnOnce(Ending) -> Ending) {
+        let mut results = self.parts.iter_mut().filter(|part| part.is_result());
+        if let (Some(result), None) = (results.next(), results.next()) {
+            result.ending = revise(result.ending);
+        }
+    }
+
+    /// `content` is a block, or a list of blocks of which only the images are read.
+    pub fn images(&mut self, content: Json<'a>, from_tool: bool) {
+        for block in std::iter::once(content).chain(content.items()).filter(|block| image_stand_in(*block).is_some()) {
+            self.add(PartKind::Image { from_tool }, None, block, Json::default(), 0);
+        }
     }
 
     /// `content` is a string, or a list of blocks of which only the text is read.
@@ -170,11 +225,14 @@ impl<'a> PartReader<'a> {
     }
 
     pub fn call(&mut self, block: Json<'a>, id: Json, name: Json, arguments: Json<'a>) {
-        let name = name.text();
+        let (span, name) = (self.span(name), name.text());
         let lower = name.to_lowercase();
         let changes_files = list!("tool-changes-files").items().iter().any(|verb| lower.contains(verb));
         let tokens = tokens::count(&name) + tokens::count(&arguments.shown());
         self.add(PartKind::Call { changes_files }, Id::of(id), block, arguments, tokens);
+        if let Some(call) = self.parts.last_mut() {
+            call.name = span;
+        }
     }
 
     /// A result whose body may be a string or a list of blocks.
@@ -198,6 +256,9 @@ impl<'a> PartReader<'a> {
             ResultBody::Plain
         };
         self.add(PartKind::Result(state), Id::of(id), block, body, tokens);
+        if matches!(state, ResultBody::Fixed | ResultBody::Mixed) {
+            self.images(body, true);
+        }
     }
 
     /// A result that is never edited.
@@ -206,15 +267,34 @@ impl<'a> PartReader<'a> {
     }
 }
 
+/// If this is an image, the block of text that its provider takes in the same place.
+pub fn image_stand_in(block: Json) -> Option<String> {
+    let [kind, own_kind, media, inline] = block.pick(["type", "kind", "media_type", "inlineData"]);
+    let is_image = |media: Json| media.text().starts_with("image/");
+    let (before, after) = match (kind.tag(), own_kind.tag()) {
+        ("image" | "image_url", _) => (r#"{"type":"text","text":"#, "}"),
+        ("input_image", _) => (r#"{"type":"input_text","text":"#, "}"),
+        (_, "binary") if is_image(media) => ("", ""),
+        _ if is_image(inline.get("mimeType")) => (r#"{"text":"#, "}"),
+        _ => return None,
+    };
+    Some(format!("{before}\"{}\"{after}", marks::IMAGE_REMOVED))
+}
+
+/// What stands in for an image is still treated as one, so that a second run sees the same results as the first.
+fn is_words(value: Json) -> bool {
+    value.is_string() && value.escaped() != marks::IMAGE_REMOVED.as_bytes()
+}
+
 /// The string of a text block.
 pub fn block_text(block: Json<'_>) -> Option<Json<'_>> {
     let [kind, text] = block.pick(["type", "text"]);
     let is_text = matches!(kind.tag(), "text" | "input_text" | "output_text" | "summary_text");
-    (is_text && text.is_string()).then_some(text)
+    (is_text && is_words(text)).then_some(text)
 }
 
 /// The strings of content that is one string, or a list of strings and blocks.
 pub fn texts(content: Json<'_>) -> impl Iterator<Item = Json<'_>> {
-    let listed = content.items().filter_map(|item| if item.is_string() { Some(item) } else { block_text(item) });
-    content.is_string().then_some(content).into_iter().chain(listed)
+    let listed = content.items().filter_map(|item| if is_words(item) { Some(item) } else { block_text(item) });
+    is_words(content).then_some(content).into_iter().chain(listed)
 }

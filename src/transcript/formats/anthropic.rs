@@ -1,7 +1,7 @@
 //! Anthropic's messages, which Claude Code stores too.
 
 use crate::transcript::json::{self, Json};
-use crate::transcript::reading::{Author, PartKind, PartReader};
+use crate::transcript::reading::{Author, Ending, PartKind, PartReader};
 
 pub fn recognises(record: Json) -> bool {
     let [role, content] = record.pick(["role", "content"]);
@@ -24,14 +24,18 @@ pub fn read_content<'a>(reader: &mut PartReader<'a>, role: &str, content: Json<'
     };
     let mut has_text = content.is_string();
     for block in content.items() {
-        let [kind, id, answers, name, input, body, thinking, signature] =
-            block.pick(["type", "id", "tool_use_id", "name", "input", "content", "thinking", "signature"]);
+        let [kind, id, answers, name, input, body, thinking, signature, is_error] =
+            block.pick(["type", "id", "tool_use_id", "name", "input", "content", "thinking", "signature", "is_error"]);
         match kind.tag() {
             "text" => has_text = true,
             "thinking" => reader.thinking(block, thinking, !signature.escaped().is_empty()),
             "redacted_thinking" => reader.thinking(block, Json::default(), true),
             "compaction" => reader.text(PartKind::Summary, block, body),
-            "tool_result" => reader.result(block, answers, body),
+            "image" => reader.images(block, false),
+            "tool_result" => {
+                reader.result(block, answers, body);
+                reader.ended(if is_error.is_true() { Ending::Error } else { Ending::Done });
+            }
             // The provider ran this tool, and most of its result is encrypted.
             _ if answers.is_set() => reader.fixed_result(block, answers, Json::default()),
             kind if kind.ends_with("tool_use") => reader.call(block, id, name, input),

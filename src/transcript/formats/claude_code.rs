@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::anthropic;
 use crate::transcript::json::{self, Json};
 use crate::transcript::marks;
-use crate::transcript::reading::{Author, Id, Link, PartKind, PartReader, Reading};
+use crate::transcript::reading::{Author, Ending, Id, Link, PartKind, PartReader, Reading};
 use crate::transcript::record::{Compaction, Record};
 
 /// What a new record takes from its neighbour.
@@ -42,8 +42,45 @@ pub fn read<'a>(reader: &mut PartReader<'a>, record: Json<'a>) -> Author {
         _ => PartKind::Request,
     };
     match kind.tag() {
-        role @ ("user" | "assistant") => anthropic::read_content(reader, role, content, user_kind),
+        role @ ("user" | "assistant") => {
+            let author = anthropic::read_content(reader, role, content, user_kind);
+            reader.revise_ending(|ending| if ending == Ending::Error { kind_of_error(record) } else { ending });
+            author
+        }
+        "attachment" => {
+            read_attachment(reader, record.get("attachment"));
+            Author::None
+        }
         _ => Author::None,
+    }
+}
+
+fn kind_of_error(record: Json) -> Ending {
+    let [denial, in_words, decision] = record.pick(["toolDenialKind", "holdsPersonsWords", "permissionDecision"]);
+    match decision.get("decision").tag() {
+        _ if in_words.is_true() => Ending::RefusedInWords,
+        _ if denial.is_set() => Ending::Refused,
+        "reject" => Ending::Refused,
+        "accept" => Ending::Failed,
+        _ => Ending::Error,
+    }
+}
+
+/// Most attachments are reminders that the host writes afresh. These are not.
+fn read_attachment<'a>(reader: &mut PartReader<'a>, attachment: Json<'a>) {
+    let [kind, prompt, mode, meta, origin, content, skills] =
+        attachment.pick(["type", "prompt", "commandMode", "isMeta", "origin", "content", "skills"]);
+    match kind.tag() {
+        "queued_command" => {
+            let typed = matches!((mode.tag(), origin.get("kind").tag()), ("" | "prompt", "" | "human"));
+            let kind = if typed && !meta.is_true() { PartKind::Request } else { PartKind::Context };
+            reader.text(kind, attachment, prompt);
+        }
+        "nested_memory" => reader.text(PartKind::Guidance, content, content.get("content")),
+        "invoked_skills" => {
+            skills.items().for_each(|skill| reader.text(PartKind::Guidance, skill, skill.get("content")));
+        }
+        _ => {}
     }
 }
 

@@ -34,6 +34,7 @@ pub fn read_item<'a>(reader: &mut PartReader<'a>, item: Json<'a>, user_kind: imp
         "user" => {
             let kind = user_kind(content);
             reader.text(kind, item, content);
+            reader.images(content, false);
             if kind == PartKind::System { Author::System } else { Author::User }
         }
         "assistant" => {

@@ -1,7 +1,7 @@
 //! pydantic-ai's requests and responses.
 
 use crate::transcript::json::{self, Json};
-use crate::transcript::reading::{Author, PartKind, PartReader};
+use crate::transcript::reading::{Author, Ending, PartKind, PartReader};
 use crate::transcript::record::Compaction;
 
 pub fn recognises(record: Json) -> bool {
@@ -37,6 +37,22 @@ pub fn read<'a>(reader: &mut PartReader<'a>, record: Json<'a>) -> Author {
             _ if author != Author::User || scope.tag() == "request" => reader.text(PartKind::Context, part, content),
             // System prompts, and the parts that hold the run's state: loaded tools, changed instructions and the like.
             _ => reader.add(PartKind::System, None, part, content, crate::text::tokens::count(&content.text())),
+        }
+        match kind.tag() {
+            "user-prompt" => reader.images(content, false),
+            "retry-prompt" if name.is_set() => reader.ended(Ending::Error),
+            "tool-return" => {
+                reader.ended(match part.get("outcome").tag() {
+                    "success" => Ending::Done,
+                    "failed" => Ending::Error,
+                    "denied" => Ending::Refused,
+                    _ => Ending::Unmarked,
+                });
+                if !tool_kind.is_set() {
+                    reader.images(content, true);
+                }
+            }
+            _ => {}
         }
     }
     author
