@@ -12,6 +12,7 @@ use super::call::Request;
 use super::fault::Fault;
 use super::{claude, codex, fault};
 use crate::config::engines::{ModelSettings, Preset};
+use crate::config::hook;
 use crate::summarise::model::reply::{Ending, Reply, quoted};
 use crate::text::decode;
 
@@ -91,6 +92,8 @@ fn fault_of(status: ExitStatus, printed: &str, errors: &str, name: &str) -> Faul
 async fn run(mut command: Command, input: &str, printed: &mut Vec<u8>, errors: &mut Vec<u8>) -> io::Result<ExitStatus> {
     let folder = tempfile::Builder::new().prefix("memcondense-").tempdir()?;
     command.current_dir(folder.path()).env("PWD", folder.path()).process_group(0);
+    // The program may be a host that has our hook, which must not add memory to our own prompt.
+    command.envs([hook::SWITCH]);
     for variable in SERVICE_VARIABLES {
         command.env_remove(variable);
     }

@@ -10,6 +10,7 @@ mod fitting;
 mod flags;
 mod forget;
 mod git;
+mod hook;
 mod init;
 mod log;
 mod manual;
@@ -77,6 +78,8 @@ enum Command {
     Forget(forget::Arguments),
     /// Serve recall, show and status to an agent, over standard input and output
     Mcp(mcp::Arguments),
+    /// Answer an agent's hook: condense when a conversation starts, and recall on each request
+    Hook(hook::Arguments),
     /// Show past passes, newest last
     Log(log::Arguments),
     /// Set a git repository up so that condensed branches merge
@@ -106,6 +109,10 @@ enum Command {
 pub fn run() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
+        Err(error) if error.use_stderr() && names_the_hook() => {
+            hook::refuse(&error);
+            return ExitCode::SUCCESS;
+        }
         Err(error) => return usage::say(&with_inert_arguments(error)),
     };
     #[cfg(feature = "fitting")]
@@ -125,6 +132,12 @@ pub fn run() -> ExitCode {
         }
     };
     ExitCode::from(code)
+}
+
+/// Among arguments that do not parse, the first name of a command is taken for the command.
+fn names_the_hook() -> bool {
+    let is_command = |word: &std::ffi::OsString| word.to_str().is_some_and(Command::has_subcommand);
+    std::env::args_os().skip(1).find(is_command).is_some_and(|command| command == "hook")
 }
 
 /// clap quotes arguments as they are, in several places, so it is given harmless ones to find the same fault in.
@@ -157,6 +170,10 @@ fn dispatch(cli: Cli) -> Result<Exit, Abort> {
         Command::Restore(arguments) => restore::run(arguments, &context()?),
         Command::Forget(arguments) => forget::run(&arguments, &context()?),
         Command::Mcp(arguments) => mcp::run(&arguments, &context()?),
+        Command::Hook(arguments) => {
+            hook::run(arguments, cli.config);
+            Ok(Exit::Done)
+        }
         Command::Log(arguments) => log::run(&arguments, &context()?),
         Command::GitSetup(arguments) => git::set_up(&arguments, &config()?),
         Command::GitMerge(arguments) => git::merge(&arguments, &config()?),

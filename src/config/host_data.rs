@@ -22,6 +22,15 @@ pub struct Description {
     pub memory: Vec<Vec<String>>,
     pub moved: BTreeMap<String, Vec<String>>,
     pub agent_folder: Option<String>,
+    pub hooks: Option<Hooks>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Hooks {
+    pub mcp_client: String,
+    pub project_variable: Option<String>,
+    pub from_transcript: Option<PathBuf>,
 }
 
 pub static DESCRIPTIONS: LazyLock<Vec<Description>> = LazyLock::new(|| {

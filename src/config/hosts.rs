@@ -8,7 +8,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use serde_json::Value;
 
 use super::folders::Folders;
-use super::host_data::{DESCRIPTIONS, Description, filled, from_home};
+use super::host_data::{DESCRIPTIONS, Description, Hooks, filled, from_home, without_dots};
 use super::host_settings::SettingsFiles;
 use super::project;
 
@@ -86,6 +86,32 @@ impl Host {
         let is_an_agents = self.description.agent_folder.is_some() && self.is_a_memory_folder(&project);
         let own = |file: PathBuf| if is_an_agents { project.join(file.file_name().unwrap_or_default()) } else { file };
         files.map(own).filter(|file| file.is_file()).collect()
+    }
+
+    pub fn hooks(&self) -> Option<&'static Hooks> {
+        self.description.hooks.as_ref()
+    }
+
+    /// Whether a path is in its folder.
+    pub fn keeps(&self, path: &Path) -> bool {
+        let path = without_dots(path);
+        path.starts_with(&self.folder) || self.folder.canonicalize().is_ok_and(|real| path.starts_with(real))
+    }
+
+    /// The memory file that it keeps with this transcript, which need not exist.
+    pub fn memory_beside(&self, transcript: &Path) -> Option<PathBuf> {
+        let file = without_dots(&transcript.parent()?.join(self.hooks()?.from_transcript.as_ref()?));
+        self.keeps(&file).then_some(file)
+    }
+
+    /// The settings file that says where this project's memory is, if one does.
+    pub fn memory_placed_by(&self, project: &Path) -> Option<PathBuf> {
+        let scope = Scope { project: Some(project), memory: None };
+        let templates = self.description.memory.iter().flatten();
+        let keys: Vec<&str> =
+            templates.filter_map(|memory| Some(memory.strip_prefix("{.")?.split_once('}')?.0)).collect();
+        let mut files = self.description.settings.iter().filter_map(|choices| self.first(choices, scope));
+        files.find(|file| keys.iter().any(|key| !self.settings.values(file, key).is_empty()))
     }
 
     /// The name of its folder in the home folder, unless that is moved.

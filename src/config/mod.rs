@@ -5,6 +5,7 @@ pub mod engines;
 mod file;
 mod fingerprint;
 pub mod folders;
+pub mod hook;
 mod host_data;
 mod host_settings;
 pub mod hosts;
@@ -30,6 +31,7 @@ use crate::text::size::{Size, Unit};
 use daemon::DaemonSettings;
 use engines::ModelSettings;
 use folders::Folders;
+use hook::HookSettings;
 use hosts::Host;
 use profiles::Profiles;
 use watch::Watch;
@@ -53,6 +55,7 @@ pub struct Config {
     #[default(true)]
     pub leases: bool,
     pub daemon: DaemonSettings,
+    pub hook: HookSettings,
     pub room: Ratios,
     pub watch: Vec<Watch>,
     pub engines: BTreeMap<String, ModelSettings>,
@@ -141,6 +144,14 @@ impl Config {
     /// Every known host, installed or not.
     pub fn hosts(&self) -> &[Host] {
         &self.hosts
+    }
+
+    /// `None` if there is no home folder to look for it in.
+    pub fn host_with_hooks(&self, name: &str) -> Result<Option<&Host>, String> {
+        let with_hooks = host_data::DESCRIPTIONS.iter().filter(|host| host.hooks.is_some());
+        let names: Vec<&str> = with_hooks.map(|host| host.name.as_str()).collect();
+        let unknown = || format!("{name:?} is not a host with hooks; choose one of {}", names.join(", "));
+        names.contains(&name).then(|| self.host(name)).ok_or_else(unknown)
     }
 
     pub fn host(&self, name: &str) -> Option<&Host> {

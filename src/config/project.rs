@@ -29,9 +29,11 @@ pub fn name_in_commands(file: &Path, home: Option<&Path>, loaded_folders: &[Stri
 pub fn main_root(folder: &Path) -> PathBuf {
     let root = folder.ancestors().find(|above| above.join(".git").exists()).unwrap_or(folder);
     let line_of = |file: PathBuf| file.is_file().then(|| file::read(&file, 1 << 20).ok()).flatten();
-    // Hosts read these two files themselves, and git is not asked, so that we come to the same answer.
+    // Hosts read these files themselves, and git is not asked, so that we come to the same answer.
     let first_worktree = || {
         let own = root.join(line_of(root.join(".git"))?.strip_prefix("gitdir:")?.trim());
+        // A download can hold a `.git` file too, but no repository names that folder as its worktree.
+        own.join(line_of(own.join("gitdir"))?.trim()).parent()?.canonicalize().ok().filter(|named| named == root)?;
         let common = own.join(line_of(own.join("commondir"))?.trim()).canonicalize().ok()?;
         Some(if common.ends_with(".git") { common.parent()?.to_owned() } else { common })
     };

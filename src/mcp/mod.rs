@@ -1,5 +1,6 @@
 //! `recall`, `show` and `status` as read-only tools of the Model Context Protocol, over standard input and output.
 
+mod offer;
 mod transport;
 
 use std::io;
@@ -17,10 +18,12 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::config::Config;
-use crate::config::rules::{Overrides, real_path};
+use crate::config::rules::Overrides;
+use crate::ops::Context;
 use crate::ops::recall::DEFAULT_LIMIT;
-use crate::ops::{Context, discover};
 use crate::text::display::clipped;
+pub use offer::Offer;
+use offer::Served;
 use transport::brief;
 
 const MOST_RESULTS: usize = 20;
@@ -35,10 +38,9 @@ const THREADS: usize = 3;
 const INSTRUCTIONS: &str = "Older entries of your memory files are moved to archives to keep the files small. \
     Call recall before you decide that something was never recorded.";
 
-/// Serves until standard input closes. With no `files`, it serves the watched ones.
-pub fn serve(config: &Arc<Config>, files: &[PathBuf]) -> io::Result<()> {
-    let named = files.iter().map(|file| Served { named: absolute(file), real: real_path(file) }).collect();
-    let server = Server { config: config.clone(), named };
+/// Serves until standard input closes.
+pub fn serve(config: &Arc<Config>, offer: Offer) -> io::Result<()> {
+    let server = Server { config: config.clone(), offer: offer.into(), client: String::new() };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().max_blocking_threads(THREADS).build()?;
     let served = runtime.block_on(async {
         match server.serve(transport::Stdio::open()?).await {
@@ -52,21 +54,12 @@ pub fn serve(config: &Arc<Config>, files: &[PathBuf]) -> io::Result<()> {
     served
 }
 
-fn absolute(path: &Path) -> PathBuf {
-    std::path::absolute(path).unwrap_or_else(|_| path.to_owned())
-}
-
-#[derive(Clone)]
-struct Served {
-    named: PathBuf,
-    real: PathBuf,
-}
-
 #[derive(Clone)]
 struct Server {
     config: Arc<Config>,
-    /// With their links as they stood at the start.
-    named: Arc<[Served]>,
+    offer: Arc<Offer>,
+    /// What the caller calls itself, once a call has come.
+    client: String,
 }
 
 #[derive(Deserialize)]
@@ -93,26 +86,9 @@ struct StatusArguments {
 }
 
 impl Server {
-    /// An agent can make links where it keeps its memory, so a named file must still be the one that it was.
-    fn served(&self) -> Vec<Served> {
-        if !self.named.is_empty() {
-            let is_unmoved = |file: &&Served| real_path(&file.named) == file.real;
-            return self.named.iter().filter(is_unmoved).cloned().collect();
-        }
-        let files = discover::survey(&self.config).files.into_iter();
-        files.map(|(real, found)| Served { named: found.named, real }).collect()
-    }
-
     /// The caller's path is only ever compared with those that are served. It is never opened or resolved.
     fn chosen(&self, wanted: Option<&Path>) -> Result<Vec<PathBuf>, String> {
-        let served = self.served();
-        if served.is_empty() {
-            return Err(
-                "there is no memory file to read; the user can run `memcondense init`, or start this server as \
-                `memcondense mcp FILE`"
-                    .to_owned(),
-            );
-        }
+        let served = self.offer.files(&Context::new(self.config.clone()), &self.client)?;
         let is_wanted = |file: &&Served| {
             let Some(wanted) = wanted else { return true };
             let from_home = wanted.strip_prefix("~").ok().zip(self.config.folders.home.as_ref());
@@ -172,6 +148,10 @@ impl Server {
     fn status(&self, StatusArguments { file }: StatusArguments) -> Result<Value, String> {
         let files = Context::new(self.config.clone()).status(&self.chosen(file.as_deref())?);
         let mut files = files.map_err(|error| error.to_string())?;
+        if matches!(*self.offer, Offer::Project { .. }) {
+            // These name what a file brings in, which can lie anywhere.
+            files.iter_mut().for_each(|file| (file.imports, file.total) = (Vec::new(), None));
+        }
         // If some must be left out, let it be those that need nothing.
         files.sort_by_key(|file| file.over_budget == Some(false));
         Ok(bounded("files", files.iter().map(|file| with_short_lists(json!(file))).collect()))
@@ -264,7 +244,7 @@ impl ServerHandler for Server {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let call: fn(&Self, Option<JsonObject>) -> Result<Value, String> = match &*request.name {
             "recall" => |server, arguments| server.recall(parsed(arguments)?),
@@ -272,7 +252,8 @@ impl ServerHandler for Server {
             "status" => |server, arguments| server.status(parsed(arguments)?),
             _ => return Err(ErrorData::invalid_params("there is no such tool; call recall, show or status", None)),
         };
-        let server = self.clone();
+        let server =
+            Self { client: context.client_info().map(|client| client.name).unwrap_or_default(), ..self.clone() };
         let reply = tokio::task::spawn_blocking(move || call(&server, request.arguments)).await;
         // A fault in the call goes in the result, where the model can read it and try again.
         Ok(match reply.map_err(|error| ErrorData::internal_error(error.to_string(), None))? {

@@ -32,6 +32,8 @@ struct Pass<'a> {
     context: &'a Context,
     rules: &'a Rules,
     mode: Mode,
+    /// Someone is waiting, so no model is called.
+    is_at_once: bool,
     report: Report,
     file: Seen,
     engine_wait: Option<Backoff>,
@@ -41,10 +43,28 @@ struct Pass<'a> {
 
 impl Context {
     pub fn condense(&self, rules: &Rules, mode: Mode) -> Finished {
+        self.pass(rules, mode, false)
+    }
+
+    /// An automatic pass in which the built-in engine stands in for a model, whose settings and waits stay as they are.
+    pub(super) fn condense_at_once(&self, rules: &Rules) -> Finished {
+        self.pass(rules, Mode { if_needed: true, dry_run: false }, true)
+    }
+
+    fn pass(&self, rules: &Rules, mode: Mode, is_at_once: bool) -> Finished {
         let report = Report::new(&rules.path, Outcome::Condensed, "");
         let file = Seen { version: read::version(&rules.path), settings: rules.fingerprint, ..Seen::default() };
-        let mut pass =
-            Pass { context: self, rules, mode, report, file, engine_wait: None, preview: None, is_cancelled: false };
+        let mut pass = Pass {
+            context: self,
+            rules,
+            mode,
+            is_at_once,
+            report,
+            file,
+            engine_wait: None,
+            preview: None,
+            is_cancelled: false,
+        };
         (pass.report.outcome, pass.report.detail) = match pass.run() {
             Ok(detail) => (Outcome::Condensed, detail),
             Err(Stop(Outcome::Unreadable, detail)) if mode.if_needed && self.own_wait(rules, pass.file).is_some() => {
@@ -52,7 +72,8 @@ impl Context {
             }
             Err(Stop(outcome, detail)) => (outcome, detail),
         };
-        if pass.is_cancelled {
+        // The daemon may be waiting for its model, and counts that one's failures in the file's wait.
+        if pass.is_cancelled || is_at_once && pass.report.outcome == Outcome::Busy {
             return Finished { report: pass.report, backoff: None, logged: false, preview: None };
         }
         Finished { preview: pass.preview, ..self.finish(pass.report, pass.file, mode, pass.engine_wait) }
@@ -221,6 +242,9 @@ impl Pass<'_> {
     fn draft(&mut self, plan: &Plan, stepped_in: &mut Option<String>) -> Result<Draft, Stop> {
         if !plan.needs_engine() {
             return Ok(Draft::default());
+        }
+        if self.is_at_once && self.rules.engine != BUILTIN {
+            stepped_in.get_or_insert_with(|| "a conversation was waiting".to_owned());
         }
         let engine = if stepped_in.is_some() { BUILTIN } else { &self.rules.engine };
         let summarised = self.context.summarise(engine, &plan.brief(), self.file.is_urgent());

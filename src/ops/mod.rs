@@ -12,6 +12,7 @@ pub mod fuzzing;
 mod gate;
 mod git;
 mod history;
+pub mod hook;
 pub mod library;
 mod lock;
 #[allow(dead_code)]
@@ -21,6 +22,7 @@ mod protection;
 pub mod recall;
 pub mod restore;
 mod save;
+pub mod scope;
 pub mod setup;
 pub mod show;
 mod sources;

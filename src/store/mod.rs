@@ -2,12 +2,14 @@
 
 pub mod archive;
 pub mod commit;
+pub mod conversations;
 pub mod copy;
 pub mod daemon_lock;
 mod disk;
 mod error;
 pub mod git;
 pub mod holders;
+pub mod hook_log;
 pub mod host_lock;
 mod in_place;
 pub mod journal;

@@ -14,6 +14,8 @@ mod forget_steps;
 mod formats;
 mod git_merges;
 mod git_waits;
+mod hook;
+mod hook_scope;
 mod hosts;
 mod init;
 mod init_models;

@@ -15,10 +15,14 @@ struct Session {
 
 impl Session {
     fn start(home: &Home, files: &[&str]) -> Self {
+        Self::start_as("test", home, files)
+    }
+
+    fn start_as(client: &str, home: &Home, files: &[&str]) -> Self {
         let mut command = home.command(&[&["mcp"], files].concat());
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let mut session = Self { replies: BufReader::new(child.stdout.take().unwrap()), child };
-        let client = json!({ "name": "test", "version": "1" });
+        let client = json!({ "name": client, "version": "1" });
         session.ask("initialize", json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client }));
         session.send(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
         session
@@ -166,5 +170,40 @@ fn a_whole_entry_is_read_in_parts_from_served_files_only() {
         (json!({ "id": "relay" }), "is not an id"),
     ] {
         assert!(session.call("show", arguments).unwrap_err().contains(cause), "{cause}");
+    }
+}
+
+#[test]
+fn a_project_is_served_with_the_memory_of_the_host_that_asks() {
+    let home = Home::new();
+    home.configure("[[watch]]\npaths = [\"~/*/log.md\", \"~/.claude/projects/*/memory/MEMORY.md\"]\n");
+    home.write("shop/log.md", "- The relay hangs.\n");
+    home.write("shop/CLAUDE.md", "@../diary/log.md\n");
+    home.write("diary/log.md", "- The relay key.\n");
+    home.write(home.claude_memory("shop"), "- The relay is slow.\n");
+    home.write(home.claude_memory("diary"), "- The relay token.\n");
+    let secret = home.one(&["recall", "diary/log.md", "relay"])["id"].take();
+    for (client, flags, count) in [
+        ("claude-code", &[][..], 2),
+        ("codex-mcp-client", &[], 1),
+        ("test", &[], 1),
+        ("test", &["--host", "claude-code"], 2),
+    ] {
+        let mut session = Session::start_as(client, &home, &[&["--project", "shop"], flags].concat());
+        let mut texts = session.texts(json!({ "query": "relay" }));
+        texts.sort();
+        assert_eq!(texts, ["- The relay hangs.", "- The relay is slow."][..count], "{client}");
+        assert!(session.call("show", json!({ "id": secret })).is_err());
+        assert!(session.call("recall", json!({ "query": "relay", "file": "diary/log.md" })).is_err());
+        let status = session.call("status", json!({})).unwrap();
+        assert!(
+            status["files"].as_array().unwrap().len() == count + 1 && !status.to_string().contains("diary"),
+            "{status}"
+        );
+    }
+    let mut at_home = Session::start(&home, &["--project"]);
+    assert!(at_home.call("recall", json!({ "query": "relay" })).unwrap_err().contains("no memory file"));
+    for flags in [&["--project", "gone"][..], &["--project", "--host", "cursor"], &["--host", "codex"]] {
+        assert_eq!(home.run(&[&["mcp"], flags].concat()).exit, 2);
     }
 }

@@ -2,6 +2,7 @@
 
 mod steps;
 mod unmatched;
+mod within;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
@@ -15,6 +16,7 @@ use crate::config::rules::{is_archive, real_path};
 use crate::config::watch::Watch;
 use crate::store::archive;
 use steps::{Places, Steps};
+pub use within::files_within;
 
 #[derive(Debug)]
 pub struct Found {

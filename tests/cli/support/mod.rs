@@ -4,6 +4,7 @@ pub mod agent;
 pub mod daemon;
 pub mod diaries;
 pub mod git;
+pub mod hook;
 pub mod model;
 pub mod terminal;
 
