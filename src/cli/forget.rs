@@ -122,6 +122,8 @@ fn say_copies(copies: &[KeptCopy], config: &Config) -> io::Result<()> {
             CopyKind::Snapshot => (counted(alike.len(), "snapshot for undo", "snapshots for undo"), folder_of(path)),
             CopyKind::Journal => ("the record of an interrupted write".to_owned(), path.as_path()),
             CopyKind::Leftover => ("a leftover file, which goes whole".to_owned(), path.as_path()),
+            CopyKind::Topic => ("a topic file or daily note".to_owned(), path.as_path()),
+            CopyKind::Index => ("a search index, which goes whole".to_owned(), path.as_path()),
             CopyKind::Log => ("the log of all files' passes".to_owned(), path.as_path()),
         };
         let (label, place) = (format!("In {what}:"), short_path(place, config));

@@ -1,4 +1,4 @@
-//! Where the configuration and the state live.
+//! Where the configuration, the state and the cache live.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -12,6 +12,8 @@ pub struct Folders {
     pub config_home: Option<PathBuf>,
     /// `$XDG_STATE_HOME`.
     pub state_home: Option<PathBuf>,
+    /// `$XDG_CACHE_HOME`.
+    pub cache_home: Option<PathBuf>,
     /// The variables that are set and that move some host's files.
     pub host_variables: BTreeMap<String, String>,
 }
@@ -32,12 +34,18 @@ impl Folders {
             host_variables: host_data::variable_names().into_iter().filter_map(set).collect(),
             config_home: or_home("XDG_CONFIG_HOME", ".config"),
             state_home: or_home("XDG_STATE_HOME", ".local/state"),
+            cache_home: or_home("XDG_CACHE_HOME", ".cache"),
             home,
         }
     }
 
     pub fn config_file(&self) -> Option<PathBuf> {
         Some(self.config_home.as_ref()?.join("memcondense/config.toml"))
+    }
+
+    /// For what can be deleted at any time.
+    pub fn cache(&self) -> Option<PathBuf> {
+        Some(self.cache_home.as_ref()?.join("memcondense"))
     }
 
     pub fn state(&self) -> Option<PathBuf> {

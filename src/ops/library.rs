@@ -35,7 +35,7 @@ pub struct Options {
     pub if_needed: bool,
     /// A configuration file to use instead of the user's.
     pub config_file: Option<PathBuf>,
-    /// A folder for journals, snapshots and the log, instead of the user's.
+    /// A folder for journals, snapshots, the log and the cache, instead of the user's.
     pub state_home: Option<PathBuf>,
 }
 
@@ -80,7 +80,8 @@ pub fn diff(file: impl AsRef<Path>, back: NonZeroU32, options: &Options) -> Resu
     Ok(context.diff(&context.config.rules_for(file.as_ref(), &overrides)?, back)?.diff)
 }
 
-/// Searches a memory file and its archive for at most `limit` bullets or paragraphs, best first. It only reads.
+/// Searches a memory file, its archive, its topic files and its daily notes for at most `limit` bullets or paragraphs,
+/// best first. It writes nothing but the index of a large archive, in the cache folder.
 ///
 /// # Errors
 ///
@@ -91,7 +92,7 @@ pub fn recall(file: impl AsRef<Path>, query: &str, limit: usize, options: &Optio
     found.unread.into_iter().next().map_or(Ok(found.hits), Err)
 }
 
-/// Reads the whole entry that a [`Hit`]'s id names, from a memory file or its archive.
+/// Reads the whole entry that a [`Hit`]'s id names, from wherever [`recall`] looks.
 ///
 /// # Errors
 ///
@@ -124,7 +125,8 @@ pub fn status(file: impl AsRef<Path>, options: &Options) -> Result<FileStatus, C
     Ok(context.status_under(rules))
 }
 
-/// Removes the bullets or paragraphs that hold `text` from a memory file, its archives, its snapshots and the log.
+/// Removes the bullets or paragraphs that hold `text` from a memory file, its topic files and daily notes, their
+/// archives and snapshots, the log and the search index.
 ///
 /// `confirm` is shown every copy first, and nothing is removed unless it returns true. There is no undo.
 ///
@@ -144,7 +146,8 @@ pub fn forget(
 fn load(options: &Options) -> Result<Context, ConfigError> {
     let usual = Folders::from_environment();
     let state_home = options.state_home.clone().or(usual.state_home);
-    Config::load(options.config_file.as_deref(), Folders { state_home, ..usual }).map(Context::new)
+    let cache_home = options.state_home.clone().or(usual.cache_home);
+    Config::load(options.config_file.as_deref(), Folders { state_home, cache_home, ..usual }).map(Context::new)
 }
 
 fn run(file: &Path, options: &Options, work: impl Fn(&Context, &Rules) -> Finished) -> Result<Report, ConfigError> {

@@ -28,6 +28,7 @@ pub mod show;
 mod sources;
 pub mod status;
 mod stop;
+mod topic_files;
 mod topics;
 pub mod transcript;
 mod trigger;

@@ -1,18 +1,22 @@
-//! Searching memory files and their archives. It reads, and never writes or prints.
+//! Searching all that a memory holds. It writes nothing but the index, and never prints.
 
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
 use super::context::Context;
-use super::sources::Gaps;
+use super::sources::{Gaps, Source, SourceKind, Text};
 use crate::config::ConfigError;
-use crate::config::rules::Overrides;
+use crate::config::rules::{Overrides, Rules};
 use crate::search::Search;
+use crate::store::index::{self, Indexed};
 use crate::store::state::lossy;
 use crate::text::decode::readable;
 
 pub const DEFAULT_LIMIT: usize = 5;
+/// A search spends this long on indexes that are behind, reads what they still lack, and leaves that to the next.
+const INDEXING_TIME: Duration = Duration::from_millis(750);
 
 /// One bullet or paragraph that a search found.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -24,7 +28,7 @@ pub struct Hit {
     pub heading: Option<String>,
     /// When it was written, as `2026-03-01` or `2026-03`.
     pub date: Option<String>,
-    /// The memory file or its archive.
+    /// The memory file, an archive, a topic file or a daily note.
     #[serde(serialize_with = "lossy")]
     pub path: PathBuf,
     /// Where it starts, counted from 1.
@@ -59,7 +63,7 @@ pub struct Recalled {
     pub hits: Vec<Hit>,
     /// One bad file does not hide what the others hold.
     pub unread: Vec<RecallError>,
-    /// A sentence for each file whose archive is gone.
+    /// A sentence for each file whose archive is gone, and each topic file that was left out.
     pub missing: Vec<String>,
 }
 
@@ -73,24 +77,50 @@ impl Context {
     ) -> Result<Recalled, RecallError> {
         let mut search = Search::new(query, limit).ok_or(RecallError::NoWords)?;
         let files: Result<Vec<_>, _> = files.iter().map(|file| self.config.rules_for(file, overrides)).collect();
-        let mut sources = Vec::new();
-        let Gaps { unread, missing } = self.read_sources(&files?, |rules, path, reader| {
-            if path == rules.path {
-                search.begin_memory();
-            }
-            sources.push(path.to_owned());
-            search.read(sources.len() - 1, reader)
-        });
+        let (sources, Gaps { unread, mut missing, skipped }) = self.search_sources(&mut search, &files?);
+        missing.extend(skipped.iter().map(|(path, why)| format!("{} was not searched: {why}", path.display())));
         let unread = unread.into_iter().map(|(path, reason)| RecallError::Unreadable { path, reason }).collect();
         let hits = search.finish().into_iter().map(|found| Hit {
             text: readable(&found.text),
             heading: Some(readable(&found.heading)).filter(|heading| !heading.is_empty()),
             date: found.date.map(|date| date.to_string()),
-            path: sources[found.source].clone(),
+            path: sources[found.source].path.clone(),
             line: found.line,
             score: (f64::from(found.score) * 1000.0).round() / 1000.0,
             id: found.id.to_string(),
         });
         Ok(Recalled { hits: hits.collect(), unread, missing })
+    }
+
+    /// Gives `search` all that the files' memories hold. Returns the sources by their numbers in it.
+    pub(super) fn search_sources(&self, search: &mut Search, files: &[Rules]) -> (Vec<Source>, Gaps) {
+        let (mut sources, folder, until) =
+            (Vec::new(), index::Folder::of(&self.config), Instant::now() + INDEXING_TIME);
+        let gaps = self.read_sources(files, |source, text| {
+            if source.kind == SourceKind::File {
+                search.begin_memory();
+            }
+            sources.push(source.clone());
+            let (number, folder) = (sources.len() - 1, folder.as_ref());
+            match text {
+                Text::Read(bytes) => search.read_from(number, bytes, source.start()),
+                Text::Archive(file) => Indexed { folder, path: &source.path, file }.search(search, number, until),
+            }
+        });
+        (sources, gaps)
+    }
+
+    /// Brings the indexes of the files' archives up to date, so that the next search is quick. It stops soon after
+    /// `until`, and what is done by then is kept, also if the process is ended.
+    pub fn warm_indexes(&self, files: &[PathBuf], until: Instant) {
+        let Some(folder) = index::Folder::of(&self.config) else { return };
+        let rules_for = |file: &PathBuf| self.config.rules_for(file, &Overrides::default()).ok();
+        folder.prune();
+        self.read_sources(&Vec::from_iter(files.iter().filter_map(rules_for)), |source, text| {
+            if let (Text::Archive(file), true) = (text, Instant::now() < until) {
+                Indexed { folder: Some(&folder), path: &source.path, file }.warm(until);
+            }
+            Ok(())
+        });
     }
 }

@@ -1,6 +1,6 @@
 //! Putting an archived entry back in its file, marked to keep.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -8,6 +8,7 @@ use super::context::Context;
 use super::protection::{conflict_in, protection};
 use super::save::Saving;
 use super::show::{self, EntryError};
+use super::sources::SourceKind;
 use super::stop::Stop;
 use super::{topics, undo};
 use crate::config::rules::{Rules, is_archive};
@@ -69,7 +70,16 @@ impl Context {
         // Under the lock, so that what `forget` is removing cannot be brought back.
         let locked = self.lock(rules, None).map_err(stopped)?;
         let content = self.read(&rules.path).map_err(stopped)?;
-        let (_, found) = self.locate(std::slice::from_ref(rules), id)?;
+        let (source, found) = self.locate(std::slice::from_ref(rules), id)?;
+        if let Some(topic) = source.topic().map(Path::display) {
+            let why = match source.kind {
+                SourceKind::Topic => {
+                    format!("it stands in {topic} and was never archived; `memcondense show` prints it")
+                }
+                _ => format!("it was archived from {topic}; name that file instead"),
+            };
+            return Err(stopped(Stop(Outcome::Protected, why)));
+        }
         if let Some(why) = protection(&content.text(), rules) {
             return Err(stopped(Stop(Outcome::Protected, why)));
         }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::context::Context;
+use super::sources::Source;
 use crate::config::ConfigError;
 use crate::config::rules::Rules;
 use crate::memory::archive::{self, EntryId, Located};
@@ -15,7 +16,7 @@ use crate::text::display::clipped;
 /// A mistaken id is quoted up to this length.
 const LONGEST_QUOTED: usize = 40;
 
-/// One whole entry of a memory file or its archive.
+/// One whole entry of a memory file, an archive, a topic file or a daily note.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Entry {
@@ -27,7 +28,7 @@ pub struct Entry {
     pub text: String,
     /// When it was written, as `2026-03-01` or `2026-03`.
     pub date: Option<String>,
-    /// The memory file if the entry is there, and otherwise its archive.
+    /// The memory file if the entry is there, and otherwise the archive, topic file or daily note that has it.
     #[serde(serialize_with = "lossy")]
     pub path: PathBuf,
     /// Where it starts, counted from 1.
@@ -97,17 +98,17 @@ impl Entry {
 impl Context {
     pub fn show(&self, files: &[Rules], id: &str) -> Result<Entry, EntryError> {
         let id = parsed(id)?;
-        self.locate(files, id).map(|(path, found)| Entry::of(id, path, &found))
+        self.locate(files, id).map(|(source, found)| Entry::of(id, source.path, &found))
     }
 
-    /// A file comes before its archives.
-    pub(super) fn locate(&self, files: &[Rules], id: EntryId) -> Result<(PathBuf, Located), EntryError> {
-        let mut best: Option<(PathBuf, Located)> = None;
-        let gaps = self.read_sources(files, |_, path, reader| {
+    /// A file comes before its archives, and they before its topic files.
+    pub(super) fn locate(&self, files: &[Rules], id: EntryId) -> Result<(Source, Located), EntryError> {
+        let mut best: Option<(Source, Located)> = None;
+        let gaps = self.read_sources(files, |source, text| {
             if best.as_ref().is_none_or(|(_, best)| best.is_summary) {
                 let is_better = |found: &Located| best.is_none() || !found.is_summary;
-                let found = archive::find(reader, id)?.filter(is_better);
-                best = found.map(|found| (path.to_owned(), found)).or(best.take());
+                let found = archive::find(text.reader(), source.start(), id)?.filter(is_better);
+                best = found.map(|found| (source.clone(), found)).or(best.take());
             }
             Ok(())
         });

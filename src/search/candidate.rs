@@ -12,7 +12,7 @@ use crate::text::markdown::list_item;
 
 #[derive(Clone, Debug)]
 pub struct Found {
-    /// As given to `Search::read`.
+    /// As given to `Search::read_from`.
     pub source: usize,
     pub line: usize,
     /// Of the entry that it stands in.

@@ -1,7 +1,9 @@
-//! Ranked search over text that is read once, in order, in bounded memory.
+//! Ranked search over text that is read once, in order, in bounded memory, or over the groups that an index picks.
 
 mod candidate;
+mod keys;
 mod period;
+mod pick;
 mod precedence;
 mod query;
 mod score;
@@ -13,16 +15,20 @@ mod unasked;
 mod wording;
 
 use std::io::{self, BufRead};
+use std::ops::ControlFlow;
 
 use rustc_hash::FxHashMap;
 
 use candidate::Candidate;
 pub use candidate::Found;
+pub use keys::{Indexer, Rows, Sought};
+pub use pick::{Picks, Postings};
 use query::Query;
 use score::{Counts, Evidence};
 pub use unasked::{InView, Notes};
 
-use crate::memory::archive::{self, Entry, Group, Window};
+use crate::memory::archive::{self, Entry, Group, Place, Reopened, Window};
+use crate::text::words::Language;
 
 /// How many passages are held beyond the limit. Until all is read the counts are estimates, so the order may change.
 const SPARE: usize = 2048;
@@ -50,11 +56,34 @@ impl Search {
         self.memory += 1;
     }
 
-    /// Searches a memory file or an archive.
-    pub fn read(&mut self, source: usize, reader: impl BufRead) -> io::Result<()> {
-        archive::read(reader, |Window { entries, groups }| {
-            groups.iter().for_each(|group| self.take(source, group, entries))
+    /// Searches a file to its end. `reader` is at `place`.
+    pub fn read_from(&mut self, source: usize, reader: impl BufRead, place: Place) -> io::Result<()> {
+        archive::read_from(reader, place, |stretch| {
+            let Window { entries, groups } = stretch.window;
+            groups.iter().for_each(|group| self.take(source, group, entries));
+            ControlFlow::Continue(())
         })
+    }
+
+    /// What to look up in an index, for each term.
+    pub fn sought(&mut self, indexed: &[&Rows]) -> Vec<Sought> {
+        keys::sought(&mut self.query, indexed)
+    }
+
+    pub fn pick(&self, indexed: &[&Rows], postings: Vec<Postings>) -> Picks {
+        pick::pick(&self.query, &self.counts, indexed, postings, self.limit)
+    }
+
+    /// Takes these groups, each with its language, in place of all that an index holds, which ends in `last`.
+    pub fn read_picked(&mut self, source: usize, picks: Picks, groups: &[(Reopened, Language)], last: Language) {
+        // They are counted twice until the end, which is near enough to choose what to hold.
+        self.counts = picks.counts.clone();
+        for (reopened, language) in groups {
+            let (group, entries) = reopened.group();
+            self.query.language = *language;
+            self.take(source, &group, &entries);
+        }
+        (self.counts, self.query.language) = (picks.counts, last);
     }
 
     /// Best first, and no fact twice.

@@ -15,12 +15,12 @@ const PART: f32 = 0.5;
 const CHARACTER: f32 = 0.3;
 const FRAMING: f32 = 0.35;
 /// What a related word is worth beside the word itself.
-const RELATED: f32 = 0.55;
+pub const RELATED: f32 = 0.55;
 /// A stem this long that opens another (`mentor`, `mentorship`) is taken to be related to it.
-const SHARED_LETTERS: usize = 5;
+pub const SHARED_LETTERS: usize = 5;
 /// Two terms with fewer words than this between them are a phrase.
 const PHRASE_GAP: u32 = 3;
-const MOST_SPELLINGS: usize = 1 << 16;
+pub const MOST_SPELLINGS: usize = 1 << 16;
 
 pub fn each(mut terms: TermSet) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
@@ -28,6 +28,18 @@ pub fn each(mut terms: TermSet) -> impl Iterator<Item = usize> {
         terms &= terms - 1;
         Some(term)
     })
+}
+
+pub fn adds_to_length(word: Word) -> bool {
+    !matches!(word.form, WordForm::Part | WordForm::Pair)
+}
+
+/// What stands for one term in one language: stems, and whole words as they are folded.
+#[derive(Default)]
+pub struct Forms<'a> {
+    pub stem: &'a str,
+    pub same: Vec<&'a str>,
+    pub related: Vec<&'a str>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -73,7 +85,7 @@ pub struct Query {
     /// Every spelling that stands for some terms, such as `rowcount` for `row count`.
     asked: FxHashMap<String, TermSet>,
     /// Of the text that is being searched. The query is stemmed anew for each, so that the two always stem alike.
-    language: Language,
+    pub language: Language,
     stemmed: FxHashMap<Language, Stemmed>,
     /// Stemming is slow, and most words have been seen before.
     known: FxHashMap<(Language, u64), Meaning>,
@@ -142,6 +154,18 @@ impl Query {
         self.language = Language::of(text).unwrap_or(self.language);
     }
 
+    /// For each term.
+    pub fn forms_in(&mut self, language: Language) -> Vec<Forms<'_>> {
+        let Stemmed { stems, meanings, .. } =
+            &*self.stemmed.entry(language).or_insert_with(|| Stemmed::new(&self.spellings, &self.asked, language));
+        let mut all: Vec<Forms> = stems.iter().map(|stem| Forms { stem, ..Forms::default() }).collect();
+        for (form, meaning) in meanings {
+            each(meaning.same).for_each(|term| all[term].same.push(form));
+            each(meaning.related).for_each(|term| all[term].related.push(form));
+        }
+        all
+    }
+
     #[inline]
     fn meaning(&mut self, word: Word) -> Meaning {
         self.known.get(&(self.language, word.spelling())).copied().unwrap_or_else(|| self.learn(word, self.language))
@@ -179,7 +203,7 @@ impl Query {
         let mut read = |sentence: &str| {
             let mut terms = 0;
             words::scan_with_parts(sentence, |word| {
-                found.words += u32::from(!matches!(word.form, WordForm::Part | WordForm::Pair));
+                found.words += u32::from(adds_to_length(word));
                 let meaning = self.meaning(word);
                 found.tells_time |= meaning.is_time;
                 found.is_first_person |= meaning.is_first_person;

@@ -8,7 +8,7 @@ use crate::memory::keep;
 use crate::text::speaker::speaker;
 
 /// What a term is worth to a passage that lacks it, by where it stands instead.
-const IN_HEADING: f32 = 0.6;
+pub const IN_HEADING: f32 = 0.6;
 const IN_PARENT: f32 = 0.5;
 const IN_QUESTION_BEFORE: f32 = 0.7;
 /// One and two turns before, then one and two after. Bullets and paragraphs lean on each other half as much.
@@ -51,6 +51,7 @@ pub struct Evidence {
 }
 
 /// How common each term is in what has been read so far.
+#[derive(Clone)]
 pub struct Counts {
     passages: f64,
     words: f64,
@@ -60,14 +61,24 @@ pub struct Counts {
 
 /// The counts, ready for scoring.
 pub struct Scale {
-    terms: Vec<f32>,
-    period: f32,
-    mean_words: f32,
+    pub terms: Vec<f32>,
+    pub period: f32,
+    pub mean_words: f32,
 }
 
 impl Counts {
     pub fn new(query: &Query) -> Self {
         Self { passages: 0.0, words: 0.0, with_term: vec![0.0; query.weights.len()], in_period: 0.0 }
+    }
+
+    /// With those of text that is known from an index.
+    pub fn with(&self, passages: f64, words: f64, in_period: f64, with_term: impl Iterator<Item = f64>) -> Self {
+        Self {
+            passages: self.passages + passages,
+            words: self.words + words,
+            with_term: self.with_term.iter().zip(with_term).map(|(read, indexed)| read + indexed).collect(),
+            in_period: self.in_period + in_period,
+        }
     }
 
     pub fn scale(&self, query: &Query) -> Scale {

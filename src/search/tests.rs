@@ -5,7 +5,7 @@ use super::*;
 
 fn search(text: &str, query: &str, limit: usize) -> Vec<Found> {
     let Some(mut search) = Search::new(query, limit) else { return Vec::new() };
-    search.read(0, text.as_bytes()).unwrap();
+    search.read_from(0, text.as_bytes(), Place::default()).unwrap();
     search.finish()
 }
 

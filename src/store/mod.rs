@@ -12,6 +12,7 @@ pub mod holders;
 pub mod hook_log;
 pub mod host_lock;
 mod in_place;
+pub mod index;
 pub mod journal;
 pub mod own_files;
 pub mod read;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::words::{ByteSet, list};
 
 /// A part that the text leaves out, or leaves ambiguous, is zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Date {
     pub year: u16,
     pub month: u8,

@@ -1,10 +1,11 @@
 //! Finding an entry by its id.
 
 use std::io::{self, BufRead};
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
 use super::entry::{Entry, EntryId};
-use super::read::read_with_bytes;
+use super::place::Place;
+use super::read::{Stretch, read_from};
 use crate::text::date::Date;
 use crate::text::decode::mark_length;
 
@@ -43,12 +44,14 @@ impl Located {
 }
 
 /// The last copy in a memory file or an archive. A summary's bullet gives way to an entry with the very same words.
-pub fn find(reader: impl BufRead, id: EntryId) -> io::Result<Option<Located>> {
+pub fn find(reader: impl BufRead, start: Place, id: EntryId) -> io::Result<Option<Located>> {
     let mut found: Option<Located> = None;
-    read_with_bytes(reader, |window, bytes, offset| {
+    read_from(reader, start, |&Stretch { window, offset, seen, next, .. }| {
+        let bytes = &seen[..next.offset - offset];
         let copies = window.entries.iter().filter(|entry| entry.id() == id);
         let last = copies.max_by_key(|entry| !entry.is_summary).map(|entry| Located::of(entry, bytes, offset));
         found = found.take().into_iter().chain(last).max_by_key(|entry| !entry.is_summary);
+        ControlFlow::Continue(())
     })?;
     Ok(found)
 }

@@ -4,9 +4,11 @@
 //! text exactly as it stood in the file, or with a `DROPPED` comment and holds bullets that left the summary. A
 //! batch may be empty.
 
+mod bookmark;
 mod entry;
 mod find;
 mod marks;
+mod place;
 mod read;
 mod repeats;
 mod split;
@@ -14,9 +16,11 @@ mod split;
 mod tests;
 mod write;
 
+pub use bookmark::{Bookmark, Reopened};
 pub use entry::{Entry, EntryId, content_lines};
 pub use find::{Located, find};
 pub use marks::{DROPPED, HEADER, Introduction, Piece, batches, is_batch_mark, last_batches};
-pub use read::read;
+pub use place::Place;
+pub use read::{Stretch, read, read_from};
 pub use split::{Group, Window};
 pub use write::Batch;

@@ -1,9 +1,11 @@
 //! Reading an archive or a memory file of any size, a window at a time.
 
 use std::io::{self, BufRead, Read};
+use std::ops::ControlFlow;
 
 use super::marks::{DROPPED, HEADER, MOVED};
-use super::split::{self, Place, Window};
+use super::place::Place;
+use super::split::{self, Window};
 use crate::text::decode::{mark_length, with_stand_ins};
 use crate::text::markdown::{Block, Outline, Shape};
 
@@ -12,14 +14,34 @@ const WINDOW_BYTES: usize = 512 << 10;
 /// The end of a window is read again with the next, since what follows it can change what it means.
 const OVERLAP_BYTES: usize = 32 << 10;
 
-/// Each batch of an archive owes nothing to the one before: no open fence, heading or date.
-pub fn read(reader: impl BufRead, mut take: impl FnMut(&Window)) -> io::Result<()> {
-    read_with_bytes(reader, |window, _, _| take(window))
+/// A window with its bytes as they are stored.
+pub struct Stretch<'a> {
+    pub window: &'a Window<'a>,
+    /// Of its bytes in the file.
+    pub offset: usize,
+    /// Its bytes, and those after them that were read to decide where it ends.
+    pub seen: &'a [u8],
+    /// Where it ends. Reading can go on from there.
+    pub next: &'a Place,
+    /// Adding to the file would not change it.
+    pub is_settled: bool,
 }
 
-/// Each window comes with its bytes as they are stored, and their offset in the file.
-pub(super) fn read_with_bytes(mut reader: impl BufRead, mut take: impl FnMut(&Window, &[u8], usize)) -> io::Result<()> {
-    let (mut window, mut place, mut in_introduction) = (Vec::new(), Place::default(), false);
+/// Each batch of an archive owes nothing to the one before: no open fence, heading or date.
+pub fn read(reader: impl BufRead, mut take: impl FnMut(&Window)) -> io::Result<()> {
+    read_from(reader, Place::default(), |stretch| {
+        take(stretch.window);
+        ControlFlow::Continue(())
+    })
+}
+
+/// `reader` is at `place`.
+pub fn read_from(
+    mut reader: impl BufRead,
+    mut place: Place,
+    mut take: impl FnMut(&Stretch) -> ControlFlow<()>,
+) -> io::Result<()> {
+    let mut window = Vec::new();
     loop {
         let held = window.len();
         let length = reader.by_ref().take(OVERLAP_BYTES as u64).read_until(b'\n', &mut window)?;
@@ -36,13 +58,14 @@ pub(super) fn read_with_bytes(mut reader: impl BufRead, mut take: impl FnMut(&Wi
         let end = if ends_batch { text.len() } else { cut(&text, &mut outline) };
         let offset = place.offset;
         let found = split::split(&text[..end], &outline, &mut place);
-        if !in_introduction {
-            take(&found, &window[..end], offset);
+        let found = if place.in_introduction { Window::default() } else { found };
+        if ends_batch {
+            place = place.at_new_batch(is_dropped, is_header);
         }
-        if length == 0 {
+        let is_settled = length == OVERLAP_BYTES || line.ends_with(b"\n");
+        if take(&Stretch { window: &found, offset, seen: &window, next: &place, is_settled }).is_break() || length == 0
+        {
             return Ok(());
-        } else if ends_batch {
-            (place, in_introduction) = (place.at_new_batch(is_dropped), is_header);
         }
         window.drain(..end);
     }

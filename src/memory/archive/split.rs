@@ -6,8 +6,11 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::entry::Entry;
 use super::marks::{OUR_COMMENT, is_batch_mark};
+use super::place::{Heading, Headings, Place};
 use crate::memory::{condensed, layout, summary};
 use crate::text::date::{self, Date, DayOrder, Stamp};
 use crate::text::markdown::{Block, Outline, Shape, is_notes, lead, lines_from};
@@ -24,13 +27,14 @@ const WIDEST_WRAP: usize = 200;
 const LONGEST_HEADING: usize = 300;
 
 /// A stretch of a file, divided in two ways. A list of entries is one group, and an entry with sub-headings is several.
+#[derive(Default)]
 pub struct Window<'a> {
     /// In order. What is in none says nothing itself: a heading over entries, a rule, or a line of ours.
     pub entries: Vec<Entry<'a>>,
     pub groups: Vec<Group<'a>>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Passage {
     pub range: Range<usize>,
     pub line: usize,
@@ -42,7 +46,7 @@ pub struct Passage {
     /// It only gives a date or a subject to what follows.
     pub is_lead: bool,
     /// Its depth, if it is a bullet.
-    item: Option<u8>,
+    pub(super) item: Option<u8>,
 }
 
 /// The passages between two headings or rules.
@@ -57,39 +61,18 @@ pub struct Group<'a> {
     pub topic: String,
     /// Its bullets restate other text.
     pub is_summary: bool,
+    pub(super) under: Headings,
 }
 
-impl Group<'_> {
+impl<'a> Group<'a> {
+    /// `name` is the topic of its whole file.
+    pub(super) fn new(text: &'a str, passages: Vec<Passage>, under: Headings, name: &str, is_summary: bool) -> Self {
+        let topic = [name].into_iter().chain(under.topic()).collect();
+        Self { text, passages, heading: under.shown(), topic, is_summary, under }
+    }
+
     pub fn own_text(&self) -> &str {
         &self.text[self.passages[0].range.start..self.passages[self.passages.len() - 1].range.end]
-    }
-}
-
-struct Heading {
-    level: u8,
-    title: String,
-    topic: String,
-    date: Option<Date>,
-    /// Each bullet or paragraph under it is an entry.
-    heads_a_list: bool,
-}
-
-/// What the text read so far says about the text that follows.
-#[derive(Default)]
-pub struct Place {
-    pub offset: usize,
-    lines_above: usize,
-    in_summary: bool,
-    /// The open entry is a bullet, so the next bullet is another.
-    in_list: bool,
-    headings: Vec<Heading>,
-    /// From a timestamp line, for what follows it.
-    date: Option<Date>,
-}
-
-impl Place {
-    pub fn at_new_batch(self, in_summary: bool) -> Self {
-        Self { in_summary, offset: self.offset, lines_above: self.lines_above, ..Self::default() }
     }
 }
 
@@ -117,6 +100,7 @@ pub fn split<'a>(text: &'a str, outline: &Outline, place: &mut Place) -> Window<
     let Splitter { mut groups, mut bounds, .. } = splitter;
     bounds.sort_unstable();
     let (offset, mut counted, mut entries) = (place.offset, 0, Vec::<Entry>::new());
+    let date_in_name = place.name.date;
     let mut lines_above = |offset: usize| {
         let passed = &text.as_bytes()[std::mem::replace(&mut counted, offset)..offset];
         place.lines_above += memchr::memchr_iter(b'\n', passed).count();
@@ -124,6 +108,7 @@ pub fn split<'a>(text: &'a str, outline: &Outline, place: &mut Place) -> Window<
     };
     for group in &mut groups {
         for passage in &mut group.passages {
+            passage.date = passage.date.or(date_in_name);
             if entries.last().is_none_or(|last| last.range.end <= offset + passage.range.start) {
                 let next = bounds.partition_point(|&bound| bound <= passage.range.start);
                 let (start, end) = (bounds[next - 1], bounds[next]);
@@ -222,7 +207,7 @@ impl Splitter<'_, '_> {
         for (start, line) in lines_from(block.start, block.text) {
             if condensed::is_pointer(line.trim()) && block.shape != Shape::Code {
                 self.flush();
-                self.place.headings.pop_if(|heading| condensed::is_title(&heading.title));
+                self.place.headings.0.pop_if(|heading| condensed::is_title(&heading.title));
                 (self.place.in_summary, previous) = (false, "");
                 self.bounds.extend([start, start + line.len()]);
                 continue;
@@ -266,7 +251,7 @@ impl Splitter<'_, '_> {
         }
         let Place { date, headings, in_list, .. } = &*self.place;
         let opens_an_index = count == 0 && lead::is_link_line(line);
-        let is_listed = headings.last().is_none_or(|heading| heading.heads_a_list)
+        let is_listed = headings.0.last().is_none_or(|heading| heading.heads_a_list)
             || item.is_some() && (*in_list || opens_an_index);
         let is_loose = date.is_none() && is_listed && matches!(block.shape, Shape::Item | Shape::Paragraph);
         if is_first && block.is_top && above.is_none() && !is_field && (own.is_some() || is_loose) {
@@ -285,12 +270,12 @@ impl Splitter<'_, '_> {
     }
 
     fn heading_date(&self) -> Option<Date> {
-        self.place.headings.iter().rev().find_map(|heading| heading.date)
+        self.place.headings.date()
     }
 
     fn heading(&mut self, block: &Block, level: u8) {
         self.flush();
-        let (field, headings) = (self.place.date.take(), &mut self.place.headings);
+        let (field, headings) = (self.place.date.take(), &mut self.place.headings.0);
         if let Some(entry) = headings.last_mut().filter(|last| last.level > 1) {
             entry.date = entry.date.or(field);
         }
@@ -303,26 +288,20 @@ impl Splitter<'_, '_> {
             self.open_entry(block);
         }
         self.place.in_summary = condensed::is_title(title);
-        let topic =
-            if self.place.in_summary { String::new() } else { [&title[..span.start], &title[span.end..]].join(" ") };
+        let aside = if self.place.in_summary { 0..title.len() } else { span };
+        let start = self.place.offset + block.start + block.text.find(title).unwrap_or(0);
         let date = found.and_then(|found| found.stamp.known_date());
         let heads_a_list = level == 1 || self.place.in_summary || is_undated && layout::heads_a_list(title);
-        self.place.headings.push(Heading { level, title: title.to_owned(), topic, date, heads_a_list });
+        let range = start..start + title.len();
+        self.place.headings.0.push(Heading { level, title: title.into(), range, aside, date, heads_a_list });
     }
 
     fn flush(&mut self) {
         if self.passages.is_empty() {
             return;
         }
-        let Place { headings, in_summary, .. } = &*self.place;
-        let first = headings.iter().rposition(|heading| heading.date.is_some());
-        let shown = &headings[first.unwrap_or(headings.len().saturating_sub(1))..];
-        // The file's title is true of everything in it.
-        let is_title = |heading: &Heading| heading.level == 1 && heading.date.is_none() && headings.len() > 1;
-        let topics = headings.iter().filter(|heading| !is_title(heading)).flat_map(|heading| [&heading.topic, " "]);
-        let heading = shown.iter().map(|heading| heading.title.as_str()).collect::<Vec<_>>().join(" > ");
-        let (passages, topic) = (std::mem::take(&mut self.passages), topics.collect());
-        self.groups.push(Group { text: self.text, passages, heading, topic, is_summary: *in_summary });
+        let (passages, Place { headings, in_summary, name, .. }) = (std::mem::take(&mut self.passages), &*self.place);
+        self.groups.push(Group::new(self.text, passages, headings.clone(), &name.topic, *in_summary));
     }
 }
 

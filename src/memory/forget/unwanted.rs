@@ -16,13 +16,14 @@ const MOST_SOURCES: usize = 64;
 const SHORTEST_PART: usize = 8;
 
 /// It has no `Debug`, so that it cannot end up in a log.
+#[derive(Clone)]
 pub struct Unwanted {
     plain: String,
     sources: Vec<Source>,
 }
 
 /// A place that holds all of the text, in plain form.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 struct Source {
     around: String,
     text: Range<usize>,

@@ -60,6 +60,10 @@ pub enum CopyKind {
     Leftover,
     /// The database of past passes.
     Log,
+    /// A topic file or a daily note of the memory file.
+    Topic,
+    /// The search index of an archive, which has its words. It is removed whole.
+    Index,
 }
 
 /// One bullet, paragraph or line that holds the text.

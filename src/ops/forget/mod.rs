@@ -1,8 +1,9 @@
-//! Removing text from a memory file and from every copy that we keep of it. The text is never logged or stored.
+//! Removing text from a memory file, its topic files and every copy that we keep of them. The text is never logged or stored.
 
 mod copies;
 mod reach;
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
@@ -11,17 +12,18 @@ pub use self::copies::{CopyKind, Excerpt, ForgetError, Forgetting, KeptCopy};
 use super::context::Context;
 use super::protection::conflict_in;
 use super::save::Saving;
+use super::sources::Gaps;
 use super::stop::Stop;
-use crate::config::rules::{Rules, folder_of, is_archive};
+use crate::config::rules::{Overrides, Rules, folder_of, is_archive};
 use crate::memory::forget::{Cut, Unwanted, cuts, without};
 use crate::store::archive::{self, Archive};
 use crate::store::commit::Locked;
-use crate::store::host_lock;
 use crate::store::journal::Operation;
 use crate::store::read::Unreadable;
 use crate::store::records::Records;
 use crate::store::scrub::{self, Record, Role};
 use crate::store::state::Outcome;
+use crate::store::{host_lock, index};
 use crate::text::decode::{readable, with_stand_ins};
 
 /// One fact or secret is seldom in more different passages than this.
@@ -35,6 +37,42 @@ struct Search<'a> {
     unwanted: Unwanted,
 }
 
+/// Where the text is, and how much would go with it.
+#[derive(Default)]
+struct Findings {
+    copies: Vec<KeptCopy>,
+    all_bytes: usize,
+    leaving_bytes: usize,
+}
+
+impl Findings {
+    /// The log and what a crash left are shared, and are listed once.
+    fn add_topic(&mut self, topic: Self) {
+        for copy in topic.copies {
+            if self.copies.iter().all(|known| known.path != copy.path) {
+                let kind = if copy.kind == CopyKind::File { CopyKind::Topic } else { copy.kind };
+                self.copies.push(KeptCopy { kind, ..copy });
+            }
+        }
+        self.all_bytes += topic.all_bytes;
+        self.leaving_bytes += topic.leaving_bytes;
+    }
+
+    fn report(self, path: &Path, out_of_reach: Vec<String>) -> Forgetting {
+        let excerpts = self.copies.iter().flat_map(|copy| &copy.excerpts);
+        let passages = excerpts.map(|excerpt| &excerpt.text).collect::<FxHashSet<_>>().len();
+        Forgetting {
+            path: path.to_owned(),
+            forgotten: false,
+            passages,
+            broad: passages > MOST_FOR_ONE_FACT,
+            percent: self.leaving_bytes * 100 / self.all_bytes.max(1),
+            copies: self.copies,
+            out_of_reach,
+        }
+    }
+}
+
 impl Context {
     /// Finds every copy, and removes the text from them all if `confirm` agrees. No lock is held while that asks.
     pub fn forget(
@@ -44,19 +82,56 @@ impl Context {
         confirm: impl FnOnce(&Forgetting) -> bool,
     ) -> Result<Forgetting, ForgetError> {
         let unwanted = Unwanted::new(text).ok_or(ForgetError::NoWords)?;
-        let stopped = |Stop(outcome, reason)| ForgetError::Stopped { path: rules.path.clone(), outcome, reason };
-        let search = Search::begin(self, rules, unwanted).map_err(stopped)?;
-        let mut found = search.find().map_err(stopped)?;
-        if found.copies.is_empty() {
+        let stopped_in =
+            |path: &Path, Stop(outcome, reason)| ForgetError::Stopped { path: path.to_owned(), outcome, reason };
+        let stopped = |stop| stopped_in(&rules.path, stop);
+        let search = Search::begin(self, rules, unwanted.clone()).map_err(stopped)?;
+        let mut findings = search.find().map_err(stopped)?;
+        let is_in_own_copies = !findings.copies.is_empty();
+        let (topics, Gaps { skipped, .. }) = self.topics_with(&unwanted, rules);
+        let topics: Result<Vec<_>, _> =
+            topics.iter().map(|topic| self.config.rules_for(topic, &Overrides::default())).collect();
+        let (topics, mut searches) = (topics?, Vec::new());
+        for topic in &topics {
+            let stopped = |stop| stopped_in(&topic.path, stop);
+            let search = Search::begin(self, topic, unwanted.clone()).map_err(stopped)?;
+            findings.add_topic(search.find().map_err(stopped)?);
+            searches.push(search);
+        }
+        if findings.copies.is_empty() {
             rules.path.metadata().map_err(|error| stopped(Unreadable::from(error).into()))?;
+            // An index keeps the words of what was deleted by hand until the next search.
+            self.clear_indexes().map_err(stopped)?;
             return Err(ForgetError::Nowhere { path: rules.path.clone() });
         }
-        found.out_of_reach = self.out_of_reach(rules, &search.archive);
+        let mut out_of_reach = self.out_of_reach(rules, &search.archive, &topics);
+        out_of_reach.extend(skipped.iter().map(|(path, _)| format!("{}, which cannot be read", path.display())));
+        let mut found = findings.report(&rules.path, out_of_reach);
         if confirm(&found) {
-            search.remove().map_err(stopped)?;
+            // The memory file goes last, since it may lose the link that leads to a topic file.
+            for search in searches.iter().chain(is_in_own_copies.then_some(&search)) {
+                search.remove().map_err(|stop| stopped_in(&search.rules.path, stop))?;
+            }
             found.forgotten = true;
         }
         Ok(found)
+    }
+
+    /// The topic files and daily notes that hold the text, or whose archives do.
+    fn topics_with(&self, unwanted: &Unwanted, rules: &Rules) -> (Vec<PathBuf>, Gaps) {
+        let mut topics = Vec::new();
+        let gaps = self.read_sources(std::slice::from_ref(rules), |source, text| {
+            let (Some(topic), mut bytes) = (source.topic(), Vec::new()) else { return Ok(()) };
+            text.reader().read_to_end(&mut bytes)?;
+            topics.extend(unwanted.is_in(&with_stand_ins(&bytes)).then(|| topic.to_owned()));
+            Ok(())
+        });
+        topics.dedup();
+        (topics, gaps)
+    }
+
+    fn clear_indexes(&self) -> Result<(), Stop> {
+        Ok(index::Folder::of(&self.config).map_or(Ok(()), |folder| folder.clear())?)
     }
 
     /// A journal that has to be set aside is no reason to stop: it is one more copy.
@@ -124,7 +199,7 @@ impl<'a> Search<'a> {
         without(content, &self.unwanted, self.rules.profile.notes)
     }
 
-    fn find(&self) -> Result<Forgetting, Stop> {
+    fn find(&self) -> Result<Findings, Stop> {
         let (mut copies, mut all_bytes, mut leaving_bytes) = (Vec::new(), 0, 0);
         let excerpt = |cut: Cut| Excerpt { line: Some(cut.line), text: readable(&cut.excerpt) };
         let mut look_in = |kind, path: &Path, content: &[u8]| {
@@ -158,30 +233,23 @@ impl<'a> Search<'a> {
             copies.push(KeptCopy { kind, path: record.path, other_file, excerpts });
         }
         copies.retain(|copy| !copy.excerpts.is_empty());
-        copies.extend(self.find_in_log()?);
-        let excerpts = copies.iter().flat_map(|copy| &copy.excerpts);
-        let passages = excerpts.map(|excerpt| &excerpt.text).collect::<FxHashSet<_>>().len();
-        Ok(Forgetting {
-            path: self.rules.path.clone(),
-            forgotten: false,
-            passages,
-            broad: passages > MOST_FOR_ONE_FACT,
-            percent: leaving_bytes * 100 / all_bytes.max(1),
-            copies,
-            out_of_reach: Vec::new(),
-        })
-    }
-
-    fn find_in_log(&self) -> Result<impl Iterator<Item = KeptCopy>, Stop> {
-        let state = &self.context.state;
-        let log = state.holds(&self.unwanted)?.then(|| (CopyKind::Log, state.path().to_owned()));
-        let damaged = state.damaged_copy(&self.unwanted).map(|path| (CopyKind::Leftover, path));
-        Ok(log.into_iter().chain(damaged).map(|(kind, path)| KeptCopy {
+        let archives = copies.iter().filter(|copy| copy.kind == CopyKind::Archive);
+        let indexes = archives.filter_map(|archive| index::Folder::of(&self.context.config)?.existing(&archive.path));
+        let whole = Vec::from_iter(indexes.map(|path| (CopyKind::Index, path)).chain(self.find_in_log()?));
+        copies.extend(whole.into_iter().map(|(kind, path)| KeptCopy {
             kind,
             path,
             other_file: None,
             excerpts: Vec::new(),
-        }))
+        }));
+        Ok(Findings { copies, all_bytes, leaving_bytes })
+    }
+
+    fn find_in_log(&self) -> Result<impl Iterator<Item = (CopyKind, PathBuf)>, Stop> {
+        let state = &self.context.state;
+        let log = state.holds(&self.unwanted)?.then(|| (CopyKind::Log, state.path().to_owned()));
+        let damaged = state.damaged_copy(&self.unwanted).map(|path| (CopyKind::Leftover, path));
+        Ok(log.into_iter().chain(damaged))
     }
 
     /// Each copy changes in one step, and those that the owner can see go last. So after a crash the text is either gone
@@ -197,6 +265,7 @@ impl<'a> Search<'a> {
         }
         of_kind(CopyKind::Archive).try_for_each(|path| Archive::check_replaceable(path))?;
 
+        self.context.clear_indexes()?;
         self.context.state.scrub(&self.unwanted)?;
         for listed in self.listed_records().into_iter().filter(|(path, _)| copies.iter().any(|to| to.path == *path)) {
             Record::read(listed)?.map_or(Ok(()), |record| record.rewrite(|version| self.without(version)))?;
@@ -206,6 +275,8 @@ impl<'a> Search<'a> {
             saving.run(|current| Ok(self.without(current)))?;
         }
         of_kind(CopyKind::Archive).try_for_each(|path| self.archive.rewrite(path, |old| self.without(old)))?;
+        // Again, since a search may have made one meanwhile.
+        self.context.clear_indexes()?;
 
         self.find()?.copies.first().map_or(Ok(()), |left| {
             let why = format!("{} holds it again, or still; run the same command once more", left.path.display());

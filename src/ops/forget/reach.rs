@@ -11,8 +11,8 @@ use crate::store::git::{Repository, Tracking};
 
 impl Context {
     /// Each stands as an item of a list.
-    pub(super) fn out_of_reach(&self, rules: &Rules, archive: &Archive) -> Vec<String> {
-        let files = || [&rules.path].into_iter().chain(archive.all());
+    pub(super) fn out_of_reach(&self, rules: &Rules, archive: &Archive, topics: &[Rules]) -> Vec<String> {
+        let files = || [&rules.path].into_iter().chain(archive.all()).chain(topics.iter().map(|topic| &topic.path));
         let is_tracked =
             |file| Repository::around(file).is_some_and(|git| git.tracking(file) == Some(Tracking::Tracked));
         let git = match files().any(|file| is_tracked(file)) {

@@ -4,6 +4,7 @@ pub mod event;
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use super::context::Context;
 use super::scope::{Claim, Memory, Scope};
@@ -15,6 +16,9 @@ use crate::store::conversations::Conversation;
 use crate::store::daemon_lock;
 use crate::text::display::counted;
 use event::Event;
+
+/// The host waits for a conversation's start. Searches do what is left.
+const WARMING_TIME: Duration = Duration::from_millis(1500);
 
 /// One event, from one host.
 pub struct Hook<'a> {
@@ -73,12 +77,21 @@ impl<'a> Hook<'a> {
         format!("added {} characters of notes{caveat}", notes.text.chars().count())
     }
 
-    /// Condenses what needs it.
+    /// Condenses what needs it, and indexes what that archived.
     pub fn prepare(&self) -> String {
         let scope = match self.scope() {
             Ok(scope) => scope,
             Err(why) => return why,
         };
+        let said = self.condense_all(&scope);
+        if self.context.config.hook.recall {
+            let files: Vec<PathBuf> = scope.files.into_iter().map(|file| file.named).collect();
+            self.context.warm_indexes(&files, Instant::now() + WARMING_TIME);
+        }
+        said
+    }
+
+    fn condense_all(&self, scope: &Scope) -> String {
         if !self.context.config.hook.condense {
             return "condense is off in [hook]".to_owned();
         }

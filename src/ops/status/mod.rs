@@ -1,10 +1,10 @@
 //! How each watched file stands now, read from the disk. Nothing here prints or writes.
 
-mod around;
+pub(super) mod around;
 mod cut;
 mod imports;
 mod links;
-mod targets;
+pub(super) mod targets;
 mod total;
 
 use std::path::PathBuf;

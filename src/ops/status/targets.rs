@@ -16,6 +16,7 @@ use crate::store::read;
 use crate::text::decode;
 
 pub const LARGEST_TOPIC_BYTES: usize = 1 << 20;
+const CLOSE_FILES: usize = 2000;
 
 /// A name with spaces in it is no link to a markdown parser, but an agent follows it all the same.
 static SPACED_LINK: LazyLock<Regex> =
@@ -70,6 +71,8 @@ fn wiki(target: &str) -> Option<Target> {
 pub struct Resolver<'a> {
     /// The index's folder.
     root: &'a Path,
+    /// How many files are tried for a wiki link's name.
+    most_files: usize,
     real_folders: HashMap<PathBuf, Option<PathBuf>>,
     /// Filled when the first wiki link is not found as it is spelled, and when the first is no file's name.
     by_file_name: Option<HashMap<String, PathBuf>>,
@@ -78,7 +81,12 @@ pub struct Resolver<'a> {
 
 impl<'a> Resolver<'a> {
     pub fn below(root: &'a Path) -> Self {
-        Self { root, real_folders: HashMap::new(), by_file_name: None, by_declared_name: None }
+        Self { root, most_files: usize::MAX, real_folders: HashMap::new(), by_file_name: None, by_declared_name: None }
+    }
+
+    /// For a search, which cannot wait while a whole repository is crawled and read for a link that is dead.
+    pub fn close_below(root: &'a Path) -> Self {
+        Self { most_files: CLOSE_FILES, by_declared_name: Some(HashMap::new()), ..Self::below(root) }
     }
 
     /// With links followed. `folder` is that of the file that names it.
@@ -108,7 +116,7 @@ impl<'a> Resolver<'a> {
         let root = self.root;
         let by_file_name = self.by_file_name.get_or_insert_with(|| {
             let mut files = HashMap::new();
-            for file in around::files_below(root) {
+            for file in around::files_below(root).take(self.most_files) {
                 let whole = comparable(&file.strip_prefix(root).unwrap_or(&file).to_string_lossy());
                 for start in [0].into_iter().chain(whole.match_indices('/').map(|(at, _)| at + 1)) {
                     files.entry(whole[start..].to_owned()).or_insert_with(|| file.clone());

@@ -48,7 +48,7 @@ const ENGLISH: u32 = 1;
 const LIGHT: u32 = 1 << LATIN.len();
 
 /// English by default.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Language(usize);
 
 impl Language {

@@ -13,7 +13,7 @@ macro_rules! files {
     };
 }
 
-pub(super) const FILES: &[(&str, &str)] =
+pub const FILES: &[(&str, &str)] =
     files!("en" "da" "de" "es" "fi" "fr" "hu" "it" "ja" "ko" "nl" "no" "pl" "pt" "ro" "ru" "sv" "tr" "zh");
 
 /// The `&'static WordList` of this name.

@@ -17,7 +17,7 @@ pub use clauses::{Token, terms, tokens};
 pub use fold::{composed, fold, is_boundary, is_hiragana, is_in_word, is_unspaced};
 pub use language::Language;
 pub(crate) use lists::list;
-pub use lists::{ListIndex, WordList, sides};
+pub use lists::{FILES, ListIndex, WordList, sides};
 pub use polarity::{Conflict, conflict};
 pub use scan::{Word, WordForm, groups_digits, is_identifier, scan, scan_with_parts};
 pub use sentence::{ends_sentence, is_finished, join, last_break, sentence_spans, sentences};
