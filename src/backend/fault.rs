@@ -65,6 +65,24 @@ impl From<Fault> for Failure {
     }
 }
 
+impl Fault {
+    /// `Some` if another call soon is unwanted, with the least wait.
+    pub fn asks_for_a_wait(&self) -> Option<Duration> {
+        match self {
+            Self::Transient { retry_after, .. } | Self::Deferred { retry_after, .. } => *retry_after,
+            _ => None,
+        }
+    }
+
+    /// The cause and what to do.
+    pub fn into_words(self) -> String {
+        match self.into() {
+            Failure::Rejected(detail) | Failure::Unavailable { detail, .. } => detail,
+            Failure::NotSmaller { .. } | Failure::Stopped => "memcondense was stopped".to_owned(),
+        }
+    }
+}
+
 /// A phrase counts within a longer word too, as in `project_spend_limit_exceeded`.
 fn mentions(message: &str, phrases: &WordList) -> bool {
     let message = message.to_lowercase();
@@ -104,6 +122,7 @@ pub struct Advice {
 
 /// The class of an HTTP error. The body outranks the status: billing comes as 400, 402 or 429, overflow as 400 or 500.
 pub fn classify(status: u16, body: &str, Advice { retry_after, should_retry }: Advice) -> Fault {
+    let retry_after = retry_after.or((status == 429).then_some(Duration::ZERO));
     let says = |phrases| mentions(body, phrases);
     let said = match message(body) {
         message if message.is_empty() => format!("HTTP {status}"),

@@ -10,8 +10,9 @@ use serde_json::{Map, Value};
 
 use super::call::Request;
 use super::fault::{Advice, Fault};
-use super::{fault, key};
+use super::{embeddings, fault, key};
 use crate::config::engines::ModelSettings;
+use crate::search::Vector;
 use crate::summarise::model::reply::{Reply, quoted};
 use crate::text::decode;
 use crate::text::secrets::MASK;
@@ -50,6 +51,8 @@ pub struct Endpoint<'a> {
     format: Box<dyn WireFormat>,
     client: Client,
     url: Url,
+    /// The path of the configured address.
+    base: String,
     key: Option<String>,
 }
 
@@ -58,12 +61,13 @@ impl<'a> Endpoint<'a> {
         let key = key::find(settings)?;
         let mut url = Url::parse(settings.url())
             .map_err(|error| Fault::Unavailable(format!("`url` is not a web address ({error}); correct it")))?;
-        url.set_path(&format.path(url.path().trim_end_matches('/')));
+        let base = url.path().trim_end_matches('/').to_owned();
+        url.set_path(&format.path(&base));
         let client = client(&url).map_err(|error| {
             let cause = root_cause(&error);
             Fault::Unavailable(format!("could not set up TLS ({cause}); install the system's CA certificates"))
         })?;
-        Ok(Self { settings, format, client, url, key })
+        Ok(Self { settings, format, client, url, base, key })
     }
 
     pub fn key(&self) -> Option<&str> {
@@ -71,11 +75,26 @@ impl<'a> Endpoint<'a> {
     }
 
     pub async fn call(&self, request: &Request<'_>) -> Result<Reply, Fault> {
-        let mut body = self.format.body(self.settings, request);
+        self.post(self.url.clone(), self.format.body(self.settings, request), |json| self.format.reply(json)).await
+    }
+
+    pub async fn embed(&self, texts: &[String]) -> Result<Vec<Vector>, Fault> {
+        let (mut url, body) = (self.url.clone(), embeddings::body(self.settings, texts));
+        url.set_path(&embeddings::path(self.settings.kind, &self.base));
+        self.post(url, body, |json| embeddings::vectors(json, texts.len()).map(Ok)).await
+    }
+
+    /// `reply` gives `None` for what is no answer to this call.
+    async fn post<T>(
+        &self,
+        url: Url,
+        mut body: Value,
+        reply: impl FnOnce(Json) -> Option<Result<T, Fault>>,
+    ) -> Result<T, Fault> {
         if let (Value::Object(body), Some(extra)) = (&mut body, &self.settings.extra_body) {
             merge(body, extra);
         }
-        let call = self.format.headers(self.client.post(self.url.clone()), self.key.as_deref()).json(&body);
+        let call = self.format.headers(self.client.post(url), self.key.as_deref()).json(&body);
         let response = call.send().await.map_err(|error| self.unreachable(error))?;
         let (status, advice) = (response.status(), advice(response.headers()));
         if status.is_redirection() {
@@ -95,7 +114,7 @@ impl<'a> Endpoint<'a> {
             let code = error.get("code").as_u64().and_then(|code| u16::try_from(code).ok());
             return Err(fault::classify(code.filter(|code| (400..600).contains(code)).unwrap_or(502), &text, advice));
         }
-        self.format.reply(json).unwrap_or_else(|| {
+        reply(json).unwrap_or_else(|| {
             let (origin, start) = (self.origin(), quoted(&text));
             Err(Fault::Unavailable(format!(
                 "{origin} did not answer as a model does ({start}); check `kind` and `url`"

@@ -7,6 +7,7 @@ mod call;
 mod claude;
 mod codex;
 mod command;
+mod embeddings;
 mod fault;
 mod http;
 mod key;
@@ -15,7 +16,7 @@ mod openai;
 
 use std::cell::RefCell;
 use std::sync::LazyLock;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use backon::{ExponentialBuilder, Retryable};
 use tokio::runtime::Runtime;
@@ -27,6 +28,7 @@ use http::Endpoint;
 pub use http::is_this_machine;
 
 use crate::config::engines::{ModelSettings, Protocol};
+use crate::search::Vector;
 use crate::summarise::model::reply::Reply;
 
 pub const RETRIES: usize = 3;
@@ -81,6 +83,40 @@ impl<'a> Backend<'a> {
                 }
             }
         };
+        let reply = self.run(attempt, retries)?;
+        if reply.input_tokens > 0 || reply.output_tokens > 0 {
+            meter.borrow_mut().used(reply.input_tokens, reply.output_tokens);
+        }
+        Ok(reply)
+    }
+
+    /// One vector for each text, all of one length. `may_call` is asked as a `Meter` is.
+    pub fn embed(
+        &self,
+        texts: &[String],
+        until: Option<Instant>,
+        retries: usize,
+        may_call: &dyn Fn() -> bool,
+    ) -> Result<Vec<Vector>, Fault> {
+        let endpoint = self.endpoint.as_ref().ok_or(Fault::Adapted)?;
+        let attempt = || async {
+            if !may_call() {
+                return Err(Fault::CapSpent);
+            }
+            let own = Instant::now() + self.settings.timeout;
+            let (end, key) = until.filter(|&until| until < own).map_or((own, "`timeout`"), |until| (until, "`wait`"));
+            tokio::time::timeout_at(end.into(), endpoint.embed(texts)).await.unwrap_or_else(|_| {
+                let detail = format!("it did not answer in time; check that it works, or raise {key}");
+                Err(Fault::Deferred { detail, retry_after: Some(Duration::ZERO) })
+            })
+        };
+        self.run(attempt, retries)
+    }
+
+    fn run<T, F>(&self, attempt: impl FnMut() -> F, retries: usize) -> Result<T, Fault>
+    where
+        F: Future<Output = Result<T, Fault>>,
+    {
         let delays = ExponentialBuilder::new().with_min_delay(FIRST_DELAY).with_max_times(retries).with_jitter();
         let attempts = attempt.retry(delays).adjust(|fault, delay| match fault {
             Fault::Transient { retry_after: None, .. } => delay,
@@ -88,17 +124,13 @@ impl<'a> Backend<'a> {
             _ => None,
         });
         let mut stopped = STOPPED.subscribe();
-        let reply = self.runtime.as_ref().ok_or(Fault::Stopped)?.block_on(async {
+        self.runtime.as_ref().ok_or(Fault::Stopped)?.block_on(async {
             tokio::select! {
                 biased;
                 _ = stopped.wait_for(|&stopped| stopped) => Err(Fault::Stopped),
                 result = attempts => result,
             }
-        })?;
-        if reply.input_tokens > 0 || reply.output_tokens > 0 {
-            meter.borrow_mut().used(reply.input_tokens, reply.output_tokens);
-        }
-        Ok(reply)
+        })
     }
 
     async fn attempt(&self, request: &Request<'_>) -> Result<Reply, Fault> {

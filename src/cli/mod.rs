@@ -87,7 +87,7 @@ enum Command {
     /// The merge driver that `git-setup` installs
     #[command(hide = true)]
     GitMerge(git::Merge),
-    /// Check a model
+    /// Check a model, or have it embed memory for searches by meaning
     #[command(subcommand)]
     Engine(engine::Action),
     /// Shrink a conversation's history: trim, empty, and only then summarise

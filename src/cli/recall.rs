@@ -59,7 +59,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Abort> {
         .recall(&overrides, &files, &query.to_string_lossy(), arguments.limit.get())
         .map_err(|error| Abort::Usage(error.to_string()))?;
     found.unread.iter().for_each(|error| output::complain(&error.to_string()));
-    found.missing.iter().for_each(|warning| output::warn(warning));
+    found.missing.iter().chain(&found.warning).for_each(|warning| output::warn(warning));
     for (index, hit) in found.hits.iter().enumerate() {
         if arguments.json { output::say_json(hit) } else { say_hit(hit, index == 0, config) }?;
     }

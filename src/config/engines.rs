@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use reqwest::Url;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_inline_default::serde_inline_default;
 
 use crate::text::secrets;
@@ -16,6 +16,7 @@ const MOST_TOKENS: usize = 100_000_000;
 const VENDOR_CONTEXT_TOKENS: usize = 100_000;
 const OLLAMA_CONTEXT_TOKENS: usize = 8192;
 const OTHER_CONTEXT_TOKENS: usize = 32_000;
+const SUMMARY_CALLS_PER_DAY: u32 = 200;
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
@@ -77,7 +78,8 @@ pub struct ModelSettings {
     pub timeout: Duration,
     #[serde_inline_default(12)]
     pub max_chunks: usize,
-    #[serde_inline_default(Some(200))]
+    /// As the user gave it. Embeddings take many small calls, so they have no cap but this.
+    #[serde(serialize_with = "with_default_cap")]
     pub max_calls_per_day: Option<u32>,
     #[serde(default)]
     pub fallback: Fallback,
@@ -93,6 +95,11 @@ fn arguments<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Erro
     Vec::deserialize(input).map_err(|_| {
         serde::de::Error::custom("no shell runs the command, so give it as a list, such as [\"llm\", \"--no-log\"]")
     })
+}
+
+/// Stored waits have the fingerprint of this.
+fn with_default_cap<S: Serializer>(cap: &Option<u32>, output: S) -> Result<S::Ok, S::Error> {
+    cap.unwrap_or(SUMMARY_CALLS_PER_DAY).serialize(output)
 }
 
 impl ModelSettings {
@@ -126,6 +133,10 @@ impl ModelSettings {
             Protocol::Ollama => OLLAMA_CONTEXT_TOKENS,
             _ => OTHER_CONTEXT_TOKENS,
         })
+    }
+
+    pub fn summary_calls_per_day(&self) -> u32 {
+        self.max_calls_per_day.unwrap_or(SUMMARY_CALLS_PER_DAY)
     }
 
     /// GPT-OSS takes a level of reasoning, and ignores a request for none.

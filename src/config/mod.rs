@@ -9,6 +9,7 @@ pub mod hook;
 mod host_data;
 mod host_settings;
 pub mod hosts;
+pub mod meaning;
 mod messages;
 pub mod pattern;
 pub mod places;
@@ -33,6 +34,7 @@ use engines::ModelSettings;
 use folders::Folders;
 use hook::HookSettings;
 use hosts::Host;
+use meaning::MeaningSettings;
 use profiles::Profiles;
 use watch::Watch;
 
@@ -59,6 +61,7 @@ pub struct Config {
     pub room: Ratios,
     pub watch: Vec<Watch>,
     pub engines: BTreeMap<String, ModelSettings>,
+    pub meaning: Option<MeaningSettings>,
     /// Hosts' variables, for where the shell's do not reach.
     variables: BTreeMap<String, String>,
     #[serde(rename = "profiles")]
@@ -130,6 +133,10 @@ impl Config {
         for (name, settings) in &mut self.engines {
             settings.check(&folder).map_err(|problem| format!("in [engines.{name}]: {problem}"))?;
         }
+        if let Some(meaning) = &self.meaning {
+            let summarisers = self.watch.iter().filter_map(|watch| watch.engine.as_ref()).chain([&self.engine]);
+            meaning.check(&self.engines, summarisers).map_err(|problem| format!("in [meaning]: {problem}"))?;
+        }
         for watch in &mut self.watch {
             watch.resolve(self.folders.home.as_deref(), &folder, &self.profiles)?;
         }
@@ -169,6 +176,11 @@ impl Config {
         let mut found = self.folders.host_variables.clone();
         found.retain(|name, value| self.variables.get(name) != Some(value));
         found
+    }
+
+    /// `None` unless the user has asked for searches by meaning.
+    pub fn meaning_engine(&self) -> Option<(&MeaningSettings, &ModelSettings)> {
+        self.meaning.as_ref().and_then(|meaning| Some((meaning, self.engines.get(&meaning.engine)?)))
     }
 
     /// `None` is the built-in engine.

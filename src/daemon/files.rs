@@ -52,6 +52,10 @@ impl Files {
         self.known.len()
     }
 
+    pub fn name_of(&self, path: &Path) -> Option<&Path> {
+        Some(&self.known.get(path)?.named)
+    }
+
     /// As of each one's last pass.
     pub fn over_budget(&self) -> usize {
         self.over_budget

@@ -2,6 +2,7 @@
 //! and passes to other threads.
 
 mod announce;
+mod embedder;
 mod files;
 mod inbox;
 mod manager;

@@ -10,6 +10,7 @@ use tokio::signal::unix::Signal;
 use tokio::task::{JoinError, JoinSet};
 
 use super::announce::announce;
+use super::embedder::Embedder;
 use super::files::Files;
 use super::inbox::{Arrivals, Inbox, PathChange};
 use super::manager::Manager;
@@ -47,6 +48,7 @@ pub struct Service {
     passes: JoinSet<(Arc<Path>, Context, Done)>,
     /// Kept between passes that follow each other, because opening its database costs more than checking a file.
     contexts: Vec<Context>,
+    embedder: Embedder,
     manager: Manager,
     metrics: Metrics,
     /// The watches match the settings.
@@ -71,6 +73,7 @@ impl Service {
             scans: JoinSet::new(),
             passes: JoinSet::new(),
             contexts: Vec::new(),
+            embedder: Embedder::default(),
             manager: Manager::from_environment(now),
             metrics: Metrics::default(),
             is_ready: false,
@@ -185,6 +188,9 @@ impl Service {
     fn passed(&mut self, (path, context, done): (Arc<Path>, Context, Done)) {
         self.files.finished(&path, &done, Arc::ptr_eq(&context.config, &self.config), Instant::now());
         self.contexts.push(context);
+        if let (Done::Passed { .. }, Some(named)) = (&done, self.files.name_of(&path)) {
+            self.embedder.changed(&self.config, named);
+        }
         match done {
             Done::Passed { finished, .. } if finished.logged => {
                 announce(&finished.report);

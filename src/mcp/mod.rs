@@ -126,6 +126,9 @@ impl Server {
         if !found.missing.is_empty() {
             reply["missing"] = with_short_lists(found.missing.into());
         }
+        if let Some(warning) = found.warning {
+            reply["warning"] = warning.into();
+        }
         Ok(reply)
     }
 

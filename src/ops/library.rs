@@ -83,12 +83,16 @@ pub fn diff(file: impl AsRef<Path>, back: NonZeroU32, options: &Options) -> Resu
 /// Searches a memory file, its archive, its topic files and its daily notes for at most `limit` bullets or paragraphs,
 /// best first. It writes nothing but the index of a large archive, in the cache folder.
 ///
+/// If the configuration has a `[meaning]` table, it also calls that engine, so async code should use `spawn_blocking`.
+/// When the engine fails, the words alone are searched and a `tracing` warning says why.
+///
 /// # Errors
 ///
 /// The query has no words, the file or its archive cannot be read, or the configuration is bad.
 pub fn recall(file: impl AsRef<Path>, query: &str, limit: usize, options: &Options) -> Result<Vec<Hit>, RecallError> {
     let overrides = Overrides { profile: options.profile.clone(), ..Overrides::default() };
     let found = load(options)?.recall(&overrides, &[file.as_ref().to_owned()], query, limit)?;
+    found.warning.iter().for_each(|warning| tracing::warn!("{warning}"));
     found.unread.into_iter().next().map_or(Ok(found.hits), Err)
 }
 

@@ -16,6 +16,7 @@ pub mod hook;
 pub mod library;
 mod lock;
 #[allow(dead_code)]
+mod meaning;
 mod notes;
 mod plan;
 mod protection;

@@ -15,6 +15,7 @@ impl Context {
         let mut search = Search::new(request, 0)?;
         let rules_for = |file: &PathBuf| self.config.rules_for(file, &Overrides::default()).ok();
         let files: Vec<_> = files.iter().filter_map(rules_for).collect();
+        search.likeness = self.compare_meaning_quickly(&files, request);
         let (sources, _) = self.search_sources(&mut search, &files);
         let loaded: Vec<_> = (0..sources.len()).filter(|&at| sources[at].kind == SourceKind::File).collect();
         let contents: Vec<_> = files.iter().filter_map(|rules| self.read(&rules.path).ok()).collect();

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use super::context::Context;
+use super::meaning::Compared;
 use super::sources::{Gaps, Source, SourceKind, Text};
 use crate::config::ConfigError;
 use crate::config::rules::{Overrides, Rules};
@@ -65,6 +66,8 @@ pub struct Recalled {
     pub unread: Vec<RecallError>,
     /// A sentence for each file whose archive is gone, and each topic file that was left out.
     pub missing: Vec<String>,
+    /// Why not all was searched by meaning, though the configuration asks for that.
+    pub warning: Option<String>,
 }
 
 impl Context {
@@ -77,7 +80,10 @@ impl Context {
     ) -> Result<Recalled, RecallError> {
         let mut search = Search::new(query, limit).ok_or(RecallError::NoWords)?;
         let files: Result<Vec<_>, _> = files.iter().map(|file| self.config.rules_for(file, overrides)).collect();
-        let (sources, Gaps { unread, mut missing, skipped }) = self.search_sources(&mut search, &files?);
+        let files = files?;
+        let Compared { likeness, warning } = self.compare_meaning(&files, query);
+        search.likeness = likeness;
+        let (sources, Gaps { unread, mut missing, skipped }) = self.search_sources(&mut search, &files);
         missing.extend(skipped.iter().map(|(path, why)| format!("{} was not searched: {why}", path.display())));
         let unread = unread.into_iter().map(|(path, reason)| RecallError::Unreadable { path, reason }).collect();
         let hits = search.finish().into_iter().map(|found| Hit {
@@ -89,13 +95,15 @@ impl Context {
             score: (f64::from(found.score) * 1000.0).round() / 1000.0,
             id: found.id.to_string(),
         });
-        Ok(Recalled { hits: hits.collect(), unread, missing })
+        Ok(Recalled { hits: hits.collect(), unread, missing, warning })
     }
 
     /// Gives `search` all that the files' memories hold. Returns the sources by their numbers in it.
     pub(super) fn search_sources(&self, search: &mut Search, files: &[Rules]) -> (Vec<Source>, Gaps) {
         let (mut sources, folder, until) =
             (Vec::new(), index::Folder::of(&self.config), Instant::now() + INDEXING_TIME);
+        // An index picks by words alone.
+        let folder = folder.filter(|_| search.likeness.is_none());
         let gaps = self.read_sources(files, |source, text| {
             if source.kind == SourceKind::File {
                 search.begin_memory();

@@ -2,8 +2,10 @@
 
 mod candidate;
 mod keys;
+mod likeness;
 mod period;
 mod pick;
+mod piece;
 mod precedence;
 mod query;
 mod score;
@@ -12,6 +14,7 @@ mod shortlist;
 #[cfg(test)]
 mod tests;
 mod unasked;
+mod vector;
 mod wording;
 
 use std::io::{self, BufRead};
@@ -22,10 +25,13 @@ use rustc_hash::FxHashMap;
 use candidate::Candidate;
 pub use candidate::Found;
 pub use keys::{Indexer, Rows, Sought};
+pub use likeness::Likeness;
 pub use pick::{Picks, Postings};
+pub use piece::Piece;
 use query::Query;
 use score::{Counts, Evidence};
 pub use unasked::{InView, Notes};
+pub use vector::Vector;
 
 use crate::memory::archive::{self, Entry, Group, Place, Reopened, Window};
 use crate::text::words::Language;
@@ -42,13 +48,23 @@ pub struct Search {
     memory: usize,
     /// The best of those that were let go. What does not beat it is not copied.
     floor: Option<Evidence>,
+    /// Set before anything is read, to search by meaning as well.
+    pub likeness: Option<Likeness>,
 }
 
 impl Search {
     /// `None` if the query has no words.
     pub fn new(query: &str, limit: usize) -> Option<Self> {
         let query = Query::new(query)?;
-        Some(Self { counts: Counts::new(&query), query, candidates: Vec::new(), limit, memory: 0, floor: None })
+        Some(Self {
+            counts: Counts::new(&query),
+            query,
+            candidates: Vec::new(),
+            limit,
+            memory: 0,
+            floor: None,
+            likeness: None,
+        })
     }
 
     /// What is read next belongs to another file, and corrects nothing that was read before.
@@ -104,8 +120,11 @@ impl Search {
             (scale.score(floor), scale)
         });
         let mut setting = None;
-        score::weigh(group, &mut self.query, &mut self.counts, |index, evidence| {
-            if floor.as_ref().is_none_or(|(floor, scale)| scale.score(evidence) > *floor) {
+        let alike = self.likeness.as_ref().map(|likeness| (likeness, likeness.of(group)));
+        let is_alike = |index: usize| alike.as_ref().is_some_and(|(all, own)| all.is_enough_alone(own[index]));
+        score::weigh(group, &mut self.query, &mut self.counts, is_alike, |index, evidence| {
+            evidence.likeness = alike.as_ref().and_then(|(_, own)| own[index]);
+            if is_alike(index) || floor.as_ref().is_none_or(|(floor, scale)| scale.score(evidence) > *floor) {
                 self.candidates.push(Candidate::new(
                     group,
                     index,
@@ -128,7 +147,10 @@ impl Search {
     /// Of equals, the one read later is likely the newer.
     fn rank(&mut self) {
         let scale = self.counts.scale(&self.query);
-        self.candidates.iter_mut().for_each(|candidate| candidate.found.score = scale.score(&candidate.evidence));
+        for Candidate { found, evidence, .. } in &mut self.candidates {
+            let words = scale.score(evidence);
+            found.score = if self.likeness.is_some() { likeness::fused(words, evidence.likeness) } else { words };
+        }
         self.candidates.sort_by(|Candidate { found: a, .. }, Candidate { found: b, .. }| {
             b.score.total_cmp(&a.score).then((b.date, a.source, b.line).cmp(&(a.date, b.source, a.line)))
         });

@@ -48,6 +48,8 @@ pub struct Evidence {
     factor: f32,
     pub own: TermSet,
     pub anywhere: TermSet,
+    /// To the query in meaning, if that is known.
+    pub likeness: Option<f32>,
 }
 
 /// How common each term is in what has been read so far.
@@ -126,8 +128,14 @@ fn speakers<'a>(entry: &Group<'a>) -> Vec<Option<&'a str>> {
     if is_conversation && !entry.is_summary { labels } else { vec![None; count] }
 }
 
-/// Counts an entry, and offers each of its passages that may answer the query.
-pub fn weigh(entry: &Group, query: &mut Query, counts: &mut Counts, mut offer: impl FnMut(usize, &Evidence)) {
+/// Counts an entry, and offers each of its passages that may answer the query, by its words or its meaning.
+pub fn weigh(
+    entry: &Group,
+    query: &mut Query,
+    counts: &mut Counts,
+    is_alike: impl Fn(usize) -> bool,
+    mut offer: impl FnMut(usize, &mut Evidence),
+) {
     query.expect_language_of(entry.own_text());
     let topic = query.find_in(&entry.topic);
     let found: Vec<Matches> = entry
@@ -150,7 +158,7 @@ pub fn weigh(entry: &Group, query: &mut Query, counts: &mut Counts, mut offer: i
             counts.with_term[term] += f64::from(matches.strength(term).max(topic.strength(term) * IN_HEADING));
         }
     }
-    if anywhere == 0 && !is_in_period {
+    if anywhere == 0 && !is_in_period && !(0..found.len()).any(&is_alike) {
         return;
     }
     let speakers = speakers(entry);
@@ -163,7 +171,7 @@ pub fn weigh(entry: &Group, query: &mut Query, counts: &mut Counts, mut offer: i
         let ancestors = || std::iter::successors(passage.parent, |&at| entry.passages[at].parent).map(|at| &found[at]);
         let replies_to = beside(-1).filter(|_| is_turn).map_or(0, |before| before.terms & !names);
         let inherited = ancestors().fold(topic.terms, |all, parent| all | parent.terms);
-        let is_related = own.terms | inherited | replies_to != 0 || nearness(index) > 0.0;
+        let is_related = own.terms | inherited | replies_to != 0 || nearness(index) > 0.0 || is_alike(index);
         if !is_related || own.words == 0 || passage.is_lead {
             continue;
         }
@@ -202,6 +210,6 @@ pub fn weigh(entry: &Group, query: &mut Query, counts: &mut Counts, mut offer: i
             * if entry.is_summary { SUMMARY } else { 1.0 };
         (evidence.own, evidence.words, evidence.is_turn) = (own.terms, own.words, is_turn);
         evidence.phrased = (own.phrased | topic.phrased) & !(names | names << 1);
-        offer(index, &evidence);
+        offer(index, &mut evidence);
     }
 }

@@ -22,6 +22,7 @@ mod renamed;
 pub mod scrub;
 pub mod state;
 mod sys;
+pub mod vectors;
 
 pub use error::WriteError;
 pub use sys::is_on_shared_file_system;

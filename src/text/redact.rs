@@ -1,6 +1,7 @@
 //! Keeping the secrets of a brief from a model, and out of the summary.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
@@ -15,7 +16,10 @@ pub struct Redactor {
 
 impl Redactor {
     pub fn new<'a>(texts: impl Iterator<Item = &'a str>, api_key: Option<&'a str>) -> Self {
-        let values: Vec<&str> = texts.flat_map(secrets::distinctive).chain(api_key).collect();
+        Self::of_values(texts.flat_map(secrets::distinctive).chain(api_key).collect())
+    }
+
+    pub fn of_values(values: Vec<&str>) -> Self {
         let matcher = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&values).ok();
         Self { values: (!values.is_empty()).then(matcher).flatten(), masks: vec![MASK; values.len()] }
     }
@@ -26,7 +30,27 @@ impl Redactor {
         values.map(|values| values.replace_all(&text, &self.masks).into()).unwrap_or(text)
     }
 
+    /// Where the secrets stand, by their starts. They may overlap.
+    pub fn places(&self, text: &str) -> Vec<Range<usize>> {
+        let known = self.values.iter().flat_map(|values| values.find_iter(text)).map(|found| found.range());
+        let mut places: Vec<_> = secrets::spans(text).chain(known).collect();
+        places.sort_by_key(|place| place.start);
+        places
+    }
+
     pub fn finds_any(&self, text: &str) -> bool {
         matches!(self.mask(text), Cow::Owned(_))
     }
+}
+
+/// A part of a text, without whatever it has of the secrets at these [`Redactor::places`].
+pub fn masked_part(text: &str, part: Range<usize>, places: &[Range<usize>]) -> String {
+    let (mut masked, mut done) = (String::new(), part.start);
+    for place in places.iter().take_while(|place| place.start < part.end) {
+        if place.end > done {
+            masked.extend([&text[done..place.start.max(done)], MASK]);
+            done = place.end.min(part.end);
+        }
+    }
+    masked + &text[done..part.end]
 }

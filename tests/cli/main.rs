@@ -24,6 +24,7 @@ mod inputs;
 mod judgement;
 mod library;
 mod mcp;
+mod meaning;
 mod models;
 mod pointer;
 mod power_cuts;

@@ -53,7 +53,7 @@ struct Calls<'a> {
 
 impl<'a> Calls<'a> {
     fn new(context: &'a Context, engine: &'a str) -> Self {
-        let cap = context.config.engines.get(engine).and_then(|model| model.max_calls_per_day);
+        let cap = context.config.engines.get(engine).map(ModelSettings::summary_calls_per_day);
         Self { context, engine, cap, tokens: None, tally: None, dropped: Vec::new() }
     }
 }

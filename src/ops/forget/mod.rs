@@ -131,7 +131,8 @@ impl Context {
     }
 
     fn clear_indexes(&self) -> Result<(), Stop> {
-        Ok(index::Folder::of(&self.config).map_or(Ok(()), |folder| folder.clear())?)
+        let folders = [index::Folder::of(&self.config), index::Folder::of_vectors(&self.config)];
+        Ok(folders.iter().flatten().try_for_each(index::Folder::clear)?)
     }
 
     /// A journal that has to be set aside is no reason to stop: it is one more copy.

@@ -30,6 +30,8 @@ impl Context {
             names => format!(" or the summary's ({names}), which may also have reworded it"),
         };
         places.push(format!("any model that was sent it, such as your agent's{summarisers}"));
+        let embedder = self.config.meaning.iter().map(|meaning| &meaning.engine);
+        places.extend(embedder.map(|name| format!("the service of engine {name}, which was sent it for embeddings")));
         places.push("your agent's other files and transcripts, and a running session, which can write it back".into());
         places.push("backups, the systemd journal and the disk's free space".into());
         let is_linked = |path: &&std::path::PathBuf| path.metadata().is_ok_and(|found| found.nlink() > 1);

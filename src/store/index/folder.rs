@@ -28,6 +28,11 @@ impl Folder {
         Some(Self(config.folders.cache()?.join("index")))
     }
 
+    /// One database for each memory and model, on the same terms.
+    pub fn of_vectors(config: &Config) -> Option<Self> {
+        Some(Self(config.folders.cache()?.join("vectors")))
+    }
+
     fn path_for(&self, archive: &Path) -> PathBuf {
         self.0.join(format!("{:032x}.db", xxh3_128(archive.as_os_str().as_bytes())))
     }
@@ -37,7 +42,7 @@ impl Folder {
     }
 
     /// A file for the archive's index that nobody can read who could not read the archive. It counts as used now.
-    pub(super) fn private_file(&self, archive: &Path, opened: &Metadata) -> io::Result<PathBuf> {
+    pub(in crate::store) fn private_file(&self, archive: &Path, opened: &Metadata) -> io::Result<PathBuf> {
         let path = self.path_for(archive);
         make_private_folder(&self.0)?;
         if ![rustix::process::geteuid().as_raw(), opened.uid()].contains(&self.0.metadata()?.uid()) {
@@ -59,7 +64,7 @@ impl Folder {
     }
 
     /// A process that has it open goes on with what it has, and SQLite refuses it any further write.
-    pub(super) fn discard(&self, archive: &Path) {
+    pub(in crate::store) fn discard(&self, archive: &Path) {
         let path = self.path_for(archive);
         let _ = fs::remove_file(path.with_extension("db-journal"));
         let _ = fs::remove_file(path);

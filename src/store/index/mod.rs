@@ -19,7 +19,9 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 pub use folder::Folder;
-use tables::{Tables, Trouble, packed};
+use tables::Tables;
+pub use tables::Trouble;
+pub(super) use tables::{packed, unpacked};
 
 use crate::memory::archive::{self, Bookmark, Place, Stretch};
 use crate::search::{Indexer, Rows, Search};

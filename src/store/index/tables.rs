@@ -55,7 +55,7 @@ pub fn packed(value: &impl Serialize) -> Result<Vec<u8>, Trouble> {
     Ok(bytes)
 }
 
-fn unpacked<T: DeserializeOwned>(record: &[u8]) -> Result<T, Trouble> {
+pub fn unpacked<T: DeserializeOwned>(record: &[u8]) -> Result<T, Trouble> {
     let checked = record.split_last_chunk().filter(|&(bytes, &sum)| checksum(bytes) == sum);
     checked.and_then(|(bytes, _)| postcard::from_bytes(bytes).ok()).ok_or(Trouble::Wrong)
 }

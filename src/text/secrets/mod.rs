@@ -51,7 +51,7 @@ pub fn distinctive(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-fn spans(text: &str) -> impl Iterator<Item = Range<usize>> {
+pub(super) fn spans(text: &str) -> impl Iterator<Item = Range<usize>> {
     std::iter::successors(find(text, 0), |last| find(text, last.end))
 }
 

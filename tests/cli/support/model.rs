@@ -198,6 +198,8 @@ fn serve(
         calls.push(call.clone());
         call
     };
+    let for_embeddings = if wire == Wire::Ollama { "/api/embed" } else { "/v1/embeddings" };
+    let path = if call.body["input"].is_array() { for_embeddings } else { path };
     let (status, lines, body) = match answer(&call) {
         _ if head[0] != format!("POST {path} HTTP/1.1") && head[0] != "GET /api/tags HTTP/1.1" => {
             (404, Vec::new(), "404 page not found".to_owned())
