@@ -54,19 +54,19 @@ def run(*command: object, env: dict[str, str] | None = None) -> None:
         sys.exit(f"{command[0]} failed:\n{done.stderr[-2000:]}")
 
 
-def install(folder: Path) -> None:
+def download(folder: Path, model: str, vocabulary: str) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
     if not (folder / "ollama/bin/ollama").exists():
         run("micromamba", "create", "-qy", "-p", folder / "ollama", "-c", "conda-forge", "ollama=*=cpu*")
     if not (folder / "model/model.safetensors").exists():
         run(sys.executable, "-m", "venv", folder / "venv")
         run(folder / "venv/bin/pip", "-q", "install", "huggingface_hub")
-        wanted = ["--include", "*.json", "--include", "model.safetensors", "--include", "merges.txt"]
-        run(folder / "venv/bin/hf", "download", MODEL, "--local-dir", folder / "model", *wanted)
-    (folder / "Modelfile").write_text(f"{MODELFILE}PARAMETER num_thread {THREADS}\n")
+        wanted = ["--include", "*.json", "--include", "model.safetensors", "--include", vocabulary]
+        run(folder / "venv/bin/hf", "download", model, "--local-dir", folder / "model", *wanted)
 
 
 @contextlib.contextmanager
-def serving(folder: Path) -> Iterator[str]:
+def serving(folder: Path, name: str, *import_flags: str) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as spare:
         address = f"127.0.0.1:{spare.getsockname()[1]}"
     env = os.environ | {"HOME": str(folder), "OLLAMA_HOST": address, "OLLAMA_MODELS": str(folder / "models")}
@@ -81,8 +81,8 @@ def serving(folder: Path) -> Iterator[str]:
                 if server.poll() is not None:
                     sys.exit(f"Ollama did not start; see {log.name}")
                 time.sleep(0.5)
-            if b"smol" not in listed.stdout:
-                run(ollama, "create", "smol", "-q", "q8_0", "-f", folder / "Modelfile", env=env)
+            if name.encode() not in listed.stdout:
+                run(ollama, "create", name, *import_flags, "-f", folder / "Modelfile", env=env)
             yield f"http://{address}"
         finally:
             server.terminate()
@@ -143,9 +143,9 @@ def main() -> None:
     binary = Path(os.environ.get("MEMCONDENSE", ROOT / "target/debug/memcondense")).resolve()
     texts = {path.name: first_entries(path.read_text(), arguments.part_bytes) for path in arguments.files}
     folder = arguments.folder.resolve()
-    folder.mkdir(parents=True, exist_ok=True)
-    install(folder)
-    with serving(folder) as url:
+    download(folder, MODEL, "merges.txt")
+    (folder / "Modelfile").write_text(f"{MODELFILE}PARAMETER num_thread {THREADS}\n")
+    with serving(folder, "smol", "-q", "q8_0") as url:
         for kind in [arguments.kind] if arguments.kind else ["ollama", "openai"]:
             totals: Counter[str] = Counter()
             for name, text in (texts or {"made-up": made_up()}).items():

@@ -41,11 +41,16 @@ def memcondense(home: Path, *arguments: str) -> str:
     return subprocess.run(command, env={"HOME": str(home)}, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
+def recall(home: Path, *arguments: str) -> list[str]:
+    return [json.loads(hit)["text"] for hit in memcondense(home, "recall", *arguments).splitlines()]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("questions", type=Path, nargs="?", default=Path(__file__).with_name("talk.tsv"))
     parser.add_argument("--folder", type=Path, help="where the files are, if not beside the questions")
     parser.add_argument("--misses", metavar="SET", help="list this set's questions that recall misses")
+    parser.add_argument("--meaning", metavar="CONFIG", help="also search with this configuration's [meaning]")
     options = parser.parse_args()
     ranks: dict[tuple[str, str], list[int]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
@@ -56,8 +61,11 @@ def main() -> None:
             if not copy.exists():
                 shutil.copyfile(original, copy)
                 memcondense(home, "condense", str(copy), "--budget", str(original.stat().st_size * 35 // 100))
-            recalled = [json.loads(hit)["text"] for hit in memcondense(home, "recall", str(copy), question).splitlines()]
-            for method, texts in [("recall", recalled), ("plain BM25", plain_bm25(original.read_text(), question))]:
+            recalled = recall(home, str(copy), question)
+            methods = {"recall": recalled, "plain BM25": plain_bm25(original.read_text(), question)}
+            if options.meaning:
+                methods["recall with meaning"] = recall(home, str(copy), question, "--config", options.meaning)
+            for method, texts in methods.items():
                 hits = (rank for rank, text in enumerate(texts) if any(phrase in text for phrase in evidence))
                 ranks[group, method].append(next(hits, TOP))
             if group == options.misses and ranks[group, "recall"][-1] == TOP:

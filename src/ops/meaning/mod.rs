@@ -25,7 +25,7 @@ use survey::Survey;
 /// Of each memory. More would only be made ready and not sent.
 const MOST_IN_A_SEARCH: usize = 4096;
 /// A hook waits no longer for its one call. Meaning reads all of a memory, so a larger one is left to the words' index.
-const HOOK_WAIT: Duration = Duration::from_millis(300);
+const HOOK_WAIT: Duration = Duration::from_millis(500);
 const HOOK_BYTES: u64 = 1 << 20;
 
 #[derive(Default)]
