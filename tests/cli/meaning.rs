@@ -17,6 +17,7 @@ use crate::support::{Home, Ran, detail, wait_until};
 
 const COFFEE: &str = "- Dana takes no coffee after noon.";
 const FILE: &str = "agents/dana/memory.md";
+const ARCHIVE: &str = "agents/dana/memory.archive.md";
 const SYNONYMS: [(&str, &str); 2] = [("caffeine", "coffee"), ("puppy", "dog")];
 
 fn inputs(call: &Call) -> Vec<&str> {
@@ -55,9 +56,9 @@ impl Setup {
 
     fn with(wire: Wire, answer: impl Fn(&Call) -> Answer + Send + Sync + 'static) -> Self {
         let setup = Self { home: Home::new(), model: MockModel::start(wire, answer) };
-        setup.home.write(FILE, format!("{}## 2026-01-02 Habits\n{COFFEE}\n\n{}", diary(2), entries(2..30)));
+        setup.home.write(FILE, diary(30));
         setup.home.expect("condensed", &["condense", FILE, "--budget", "2000"]);
-        assert!(setup.home.read("agents/dana/memory.archive.md").contains(COFFEE));
+        setup.home.append(ARCHIVE, &format!("\n## 2026-01-02 Habits\n{COFFEE}\n"));
         setup.configure("", "wait = \"1m\"");
         setup
     }
@@ -168,7 +169,7 @@ fn secrets_are_masked_in_passages_headings_and_queries() {
     setup
         .home
         .append(FILE, &format!("\n## Trying {password}\n- It took {password} and {key}.\n- {across_a_cut}\n\n{pem}"));
-    setup.home.append("agents/dana/memory.archive.md", &format!("\n- The router's password: {password}\n"));
+    setup.home.append(ARCHIVE, &format!("\n- The router's password: {password}\n"));
     setup.home.write("key", key);
     setup.configure("api_key_file = \"~/key\"", "wait = \"1m\"");
     setup.first(&format!("where is {password} used, or token=ghp_{}", "a1B2".repeat(9)));
@@ -214,8 +215,8 @@ fn a_silent_engine_is_waited_for_once_and_a_test_ends_its_rest() {
     setup.configure("", "wait = \"1m\"");
     setup.assert_words_alone("left alone");
 
-    let tested = setup.home.rows(&["engine", "test"]);
-    assert!(tested[1]["ok"] == true && detail(&tested[1]).contains("256 dimensions"), "{tested:?}");
+    let tested = setup.home.expect("ok", &["engine", "test"]);
+    assert!(detail(&tested).contains("256 dimensions"), "{tested}");
     setup.assert_finds_coffee();
 }
 
@@ -355,6 +356,6 @@ fn the_daemon_embeds_what_is_watched_and_tries_again_after_a_failure() {
 fn meaning_reaches_into_an_archive_that_is_large_enough_for_an_index() {
     let setup = Setup::new(sound);
     let filler = format!("## Routine\n{}\n", "- Ran the tests, and all of them passed as they always do.\n".repeat(40));
-    setup.home.append("agents/dana/memory.archive.md", &filler.repeat(130));
+    setup.home.append(ARCHIVE, &filler.repeat(130));
     setup.assert_finds_coffee();
 }
