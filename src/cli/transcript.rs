@@ -45,6 +45,9 @@ pub struct Arguments {
     /// Cut the middle out of oversized tool results
     #[arg(long, help_heading = "Stage 1, trim")]
     trim: bool,
+    /// Cut the middle out of the long arguments of old calls
+    #[arg(long, help_heading = "Stage 1, trim")]
+    trim_calls: bool,
     /// Cut a result longer than this many characters
     #[arg(long, value_name = "N", default_value_t = Trim::default().over, help_heading = "Stage 1, trim")]
     trim_over: usize,
@@ -65,7 +68,7 @@ pub struct Arguments {
     /// Summarise older messages if still over this size, such as "100000 tokens"
     #[arg(long, value_name = "SIZE", help_heading = "Stage 3, summarise")]
     budget: Option<Size>,
-    /// Keep this much of the end word for word
+    /// Keep this much of the end word for word; the default gives way to a small budget
     #[arg(long, value_name = "N", default_value_t = Options::default().keep_tokens, help_heading = "Stage 3, summarise")]
     keep_tokens: usize,
     /// "builtin", or a name under [engines] in the configuration
@@ -74,14 +77,16 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    fn options(&self) -> Options {
+    fn options(&self, context: &Context) -> Options {
         let trim = Trim { over: self.trim_over, head: self.trim_head, tail: self.trim_tail };
-        if !self.trim && trim != Trim::default() {
+        if !self.trim && !self.trim_calls && trim != Trim::default() {
             output::warn("--trim-over, --trim-head and --trim-tail do nothing without --trim");
         }
         Options {
             format: self.format,
             trim: self.trim.then_some(trim),
+            trim_calls: self.trim_calls.then_some(trim),
+            tools: context.config.tools.clone(),
             protect_tokens: self.protect_tokens,
             min_recovered: self.min_recovered,
             budget: self.budget,
@@ -123,7 +128,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Abort> {
     let rules = config.rules_for(&arguments.file, &overrides).map_err(Abort::bad_flag)?;
     let name = if arguments.reads_stream() { "standard input".to_owned() } else { short_path(&arguments.file, config) };
     let result = if arguments.in_place {
-        context.shrink_transcript_in_place(&rules, &arguments.options())
+        context.shrink_transcript_in_place(&rules, &arguments.options(context))
     } else {
         write_copy(arguments, context, &rules.engine)
     };
@@ -138,7 +143,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Abort> {
 
 fn write_copy(arguments: &Arguments, context: &Context, engine: &str) -> Result<Shrinking, Stop> {
     let input = read(arguments)?;
-    let (shrunk, shrinking) = context.shrink_transcript(&input, &arguments.options(), engine)?;
+    let (shrunk, shrinking) = context.shrink_transcript(&input, &arguments.options(context), engine)?;
     let written = match arguments.out_file() {
         Some(path) => copy::write(path, shrunk.chunks()).map_err(|error| error.to_string()),
         None => {
@@ -172,6 +177,8 @@ struct JsonReport<'a> {
     new_tokens: usize,
     trimmed: usize,
     emptied: usize,
+    calls_trimmed: usize,
+    images_removed: usize,
     thinking_removed: usize,
     first_kept_entry: Option<usize>,
     over_budget: bool,
@@ -192,6 +199,8 @@ fn report(arguments: &Arguments, name: &str, Shrinking { report, engine, setback
             new_tokens: report.new_tokens,
             trimmed: report.trimmed,
             emptied: report.emptied,
+            calls_trimmed: report.calls_trimmed,
+            images_removed: report.images_removed,
             thinking_removed: report.thinking_removed,
             first_kept_entry: report.first_kept_entry,
             over_budget: report.over_budget,
@@ -218,6 +227,8 @@ fn in_words(arguments: &Arguments, name: &str, report: &transcript::Report, deta
     let done = [
         did("trimmed", report.trimmed, "tool result"),
         did("emptied", report.emptied, "tool result"),
+        did("trimmed", report.calls_trimmed, "call"),
+        did("removed", report.images_removed, "image"),
         report.first_kept_entry.map(|entry| format!("summarised what came before entry {entry}")),
         did("removed", report.thinking_removed, "stale thinking block"),
     ];

@@ -29,6 +29,7 @@ use smart_default::SmartDefault;
 
 use crate::memory::room::Ratios;
 use crate::text::size::{Size, Unit};
+use crate::transcript::Tools;
 use daemon::DaemonSettings;
 use engines::ModelSettings;
 use folders::Folders;
@@ -59,6 +60,7 @@ pub struct Config {
     pub daemon: DaemonSettings,
     pub hook: HookSettings,
     pub room: Ratios,
+    pub tools: Tools,
     pub watch: Vec<Watch>,
     pub engines: BTreeMap<String, ModelSettings>,
     pub meaning: Option<MeaningSettings>,

@@ -1,189 +1,309 @@
-//! What a summary is made from: the user's requests, the assistant's words and the files that its calls name.
+//! What a summary is made from: the user's words, the assistant's, and the tool output that cannot be had again.
 //!
-//! Tool output is left out. It can be had again, and it is where secrets and planted instructions come from.
+//! Other tool output is left out. It is where secrets and planted instructions come from.
 
-use std::sync::LazyLock;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use regex::Regex;
-use rustc_hash::FxHashSet;
-
-use super::digest::Digest;
-use super::json::Json;
-use super::reading::{PartKind, texts};
-use super::record::Compaction;
+use super::arguments::{self, field};
+use super::digest::{Digest, Entry, Kind};
+use super::exchange::{self, Exchange, Waiting};
+use super::meaning::{self, Meaning};
+use super::messages::{self, Message, Typed};
+use super::reading::{Author, Part, PartKind, ResultBody, joined};
+use super::record::{Compaction, Record};
+use super::tools::Tools;
+use super::{marks, replies, results, todos};
+use crate::memory::summary;
 use crate::text::secrets;
-use crate::text::words::{WordList, list, sentence_spans};
 
-/// How the blocks begin that hosts add to a user's message, or send in its place.
-const HOST_OPENINGS: [&str; 11] = [
-    "<system-reminder>",
-    "<local-command-",
-    "<command-",
-    "<bash-",
-    "<ide_",
-    "<task-notification>",
-    "<user-prompt-submit-hook>",
-    "<turn_aborted>",
-    "<user_shell_command>",
-    "[Request interrupted by user",
-    "Caveat: The messages below were generated",
-];
-const PATH_KEYS: [&str; 7] = ["file_path", "filePath", "path", "filename", "file", "notebook_path", "target_file"];
 const LONGEST_PATH: usize = 300;
+const INTERRUPTED: &str = "The user interrupted this turn before it was finished.";
+const HOST_SUMMARISED: &str = "Not recorded: the host summarised the conversation here. See the findings.";
 
 #[derive(Default)]
 pub struct Material {
-    /// An earlier summary, with the later requests and files added. Files come best first.
+    /// An earlier summary, with all that happened since. Files come best first.
     pub digest: Digest,
     /// What the assistant said, oldest first.
     pub replies: Vec<String>,
+    /// How many requests the kept messages hold.
+    pub later_requests: usize,
 }
 
 impl Material {
-    pub fn of(compaction: Compaction) -> Self {
-        let mut material = Self::default();
-        let (mut changed, mut read) = (Vec::new(), Vec::new());
+    pub fn of(compaction: Compaction, tools: &Tools) -> Self {
+        let mut gatherer = Gatherer::new(tools);
+        if let Some(first) = compacted_first_request(compaction, tools) {
+            gatherer.request(first);
+        }
+        let mut waiting = Waiting::default();
         for record in compaction.older() {
-            for part in record.reading.parts.iter().filter(|part| !part.is_result()) {
-                let value = part.value(record.json());
-                match part.kind {
-                    PartKind::Summary => material.absorb(Digest::parse(&joined(value))),
-                    PartKind::Request => material.digest.requests.extend(request(value)),
-                    PartKind::Reply => material.replies.push(without_narration(&joined(value))),
-                    PartKind::Call { changes_files } => {
-                        changed.extend(patched_files(value));
-                        if changes_files { &mut changed } else { &mut read }.extend(named_files(value));
-                    }
-                    _ => {}
+            for part in &record.reading.parts {
+                match waiting.meet(record, part) {
+                    Some(exchange) => gatherer.exchange(&exchange),
+                    None => gatherer.part(record, part),
                 }
             }
+            // The provider's own tools are answered within the reply, which may then end the turn.
+            let calls = record.reading.parts.iter().filter(|part| matches!(part.kind, PartKind::Call { .. }));
+            if calls.count() > record.parts(PartKind::Result(ResultBody::Fixed)).count() {
+                gatherer.last_reply = None;
+            }
         }
-        let digest = &mut material.digest;
-        if digest.goal.is_empty() {
-            digest.goal = first_request(compaction).unwrap_or_default();
+        gatherer.look_ahead(compaction);
+        gatherer.finish()
+    }
+}
+
+struct Gatherer<'t> {
+    tools: &'t Tools,
+    material: Material,
+    /// The assistant's last words, unless it has called a tool since.
+    last_reply: Option<String>,
+    command: Option<(Typed, bool)>,
+    /// The skill whose text the host's next message may be.
+    loading: Option<String>,
+    /// By call: how many entries there were when it last succeeded.
+    successes: FxHashMap<String, usize>,
+    has_failures: bool,
+    /// The calls whose results the kept messages point to.
+    pointed_to: FxHashSet<String>,
+    changed: Vec<String>,
+    read: Vec<String>,
+}
+
+impl<'t> Gatherer<'t> {
+    fn new(tools: &'t Tools) -> Self {
+        Self {
+            tools,
+            material: Material::default(),
+            last_reply: None,
+            command: None,
+            loading: None,
+            successes: FxHashMap::default(),
+            has_failures: false,
+            pointed_to: FxHashSet::default(),
+            changed: Vec::new(),
+            read: Vec::new(),
         }
-        let mut seen = FxHashSet::from_iter([digest.goal.clone()]);
-        let later = digest.requests.iter().filter(|request| **request != digest.goal);
-        let newest_first = later.rev().map(|request| secrets::mask(request).into_owned());
-        digest.requests = newest_first.filter(|request| seen.insert(request.clone())).collect();
-        digest.requests.reverse();
-        let files = changed.into_iter().rev().chain(std::mem::take(&mut digest.files)).chain(read.into_iter().rev());
-        let is_path = |path: &String| {
-            (1..=LONGEST_PATH).contains(&path.len()) && !path.contains(char::is_control) && !secrets::contains(path)
-        };
-        digest.files = files.filter(|path| is_path(path) && seen.insert(path.clone())).collect();
-        material.replies.retain(|reply| !reply.trim().is_empty());
-        material
     }
 
-    fn absorb(&mut self, earlier: Digest) {
-        let digest = &mut self.digest;
-        if digest.goal.is_empty() {
-            digest.goal = earlier.goal;
-        } else if !earlier.goal.is_empty() {
-            digest.requests.push(earlier.goal);
+    fn add(&mut self, kind: Kind, about: &str, text: &str) {
+        self.has_failures |= kind == Kind::Failure;
+        if !text.trim().is_empty() {
+            self.material.digest.entries.push(Entry::new(kind, about, &secrets::mask(text)));
         }
-        digest.requests.extend(earlier.requests);
+    }
+
+    fn part(&mut self, record: &Record, part: &Part) {
+        let value = part.value(record.json());
+        if record.reading.author == Author::Assistant {
+            self.settle_command(false);
+            self.loading = None;
+        }
+        match part.kind {
+            PartKind::Summary => self.absorb(&joined(value)),
+            PartKind::Request => messages::read(value, self.tools).into_iter().for_each(|said| self.message(said)),
+            PartKind::Context if record.reading.author == Author::User => {
+                messages::read(value, self.tools).into_iter().for_each(|said| self.hosts_message(said));
+            }
+            PartKind::Guidance => {
+                let source = field(part.block(record.json()), ["path", "name"]).unwrap_or_default();
+                self.add(Kind::Instructions, &exchange::label(&source), &joined(value));
+            }
+            PartKind::Reply if !joined(value).trim().is_empty() => {
+                self.material.replies.push(replies::without_narration(&joined(value)));
+                self.last_reply = Some(joined(value));
+            }
+            PartKind::Call { changes_files } => {
+                self.changed.extend(arguments::patched_files(value));
+                if changes_files { &mut self.changed } else { &mut self.read }.extend(arguments::named_files(value));
+            }
+            _ => {}
+        }
+    }
+
+    fn message(&mut self, message: Message) {
+        match message {
+            Message::Typed(typed) => {
+                self.settle_command(false);
+                self.loading = None;
+                self.request(typed);
+            }
+            Message::Command { typed, has_arguments } => {
+                self.settle_command(false);
+                self.loading = Some(exchange::label(&typed.words));
+                self.command = Some((typed, has_arguments));
+            }
+            Message::CommandOutput => (self.command, self.loading) = (None, None),
+            Message::Instructions(text) => {
+                self.settle_command(true);
+                // The call's own result only said that this was coming.
+                let call = self.loading.take();
+                self.material.digest.entries.pop_if(|last| Some(&last.about) == call.as_ref());
+                // Its opening names the skill, as the call that came last may not.
+                let source = text.lines().take(2).take_while(|line| !line.is_empty());
+                self.add(Kind::Instructions, &exchange::label(&Vec::from_iter(source).join(" ")), &text);
+            }
+            Message::Interruption => {
+                self.last_reply = None;
+                self.end_turn(INTERRUPTED);
+            }
+            Message::FromHost => {}
+        }
+    }
+
+    /// Whatever it looks like, the user did not type it.
+    fn hosts_message(&mut self, message: Message) {
+        match message {
+            Message::Typed(typed) => {
+                if let Some(source) = self.loading.take() {
+                    self.settle_command(true);
+                    self.add(Kind::Instructions, &source, &typed.whole);
+                }
+            }
+            Message::Command { .. } => {}
+            other => self.message(other),
+        }
+    }
+
+    fn settle_command(&mut self, loaded_instructions: bool) {
+        if let Some((typed, _)) = self.command.take().filter(|command| command.1 || loaded_instructions) {
+            self.request(typed);
+        }
+    }
+
+    fn request(&mut self, Typed { whole, words }: Typed) {
+        self.end_turn_with_reply();
+        let digest = &mut self.material.digest;
+        if digest.goal.is_empty() {
+            digest.goal = whole;
+        } else if !(digest.entries.is_empty() && digest.goal == whole) {
+            self.add(Kind::Request, "", &words);
+        }
+    }
+
+    fn end_turn_with_reply(&mut self) {
+        if let Some(outcome) = self.last_reply.take().and_then(|reply| replies::outcome(&secrets::mask(&reply))) {
+            self.end_turn(&outcome);
+        }
+    }
+
+    fn end_turn(&mut self, outcome: &str) {
+        if !self.material.digest.goal.is_empty() {
+            self.material.digest.entries.pop_if(|last| last.kind == Kind::Outcome);
+            self.add(Kind::Outcome, "", outcome);
+        }
+    }
+
+    fn exchange(&mut self, exchange: &Exchange) {
+        let tools = self.tools;
+        let meaning = meaning::of(exchange, tools);
+        for Entry { kind, about, text } in results::entries(exchange, meaning, tools) {
+            self.add(kind, &about, &text);
+        }
+        match meaning {
+            Meaning::Todo => todos::apply(&mut self.material.digest.todos, exchange, tools, false),
+            Meaning::Instructions if !exchange.reads(tools) => self.loading = Some(exchange.label()),
+            _ => self.note_success(exchange, meaning),
+        }
+    }
+
+    fn note_success(&mut self, exchange: &Exchange, meaning: Meaning) {
+        if self.has_failures && meaning == Meaning::Ordinary && !meaning::has_failed(exchange, self.tools) {
+            self.successes.insert(exchange.label(), self.material.digest.entries.len());
+        }
+    }
+
+    fn absorb(&mut self, text: &str) {
+        let earlier = Digest::parse(text).unwrap_or_else(|| {
+            self.last_reply = None;
+            self.end_turn(HOST_SUMMARISED);
+            Digest { notes: summary::parse(text), ..Digest::default() }
+        });
+        if !earlier.goal.is_empty() {
+            self.request(Typed { whole: earlier.goal.clone(), words: earlier.goal });
+        }
+        earlier.entries.iter().for_each(|entry| self.add(entry.kind, &entry.about, &entry.text));
+        let digest = &mut self.material.digest;
+        digest.todos.extend(earlier.todos);
         digest.files.extend(earlier.files);
         for mut note in earlier.notes.into_iter().filter(|note| !secrets::contains(&note.text)) {
             note.position = digest.notes.len();
             digest.notes.push(note);
         }
     }
-}
 
-/// A log still holds it after the host has compacted it away.
-fn first_request(compaction: Compaction) -> Option<String> {
-    let older = compaction.records[..compaction.cut].iter();
-    let compacted = compaction.older().any(|record| record.reading.link.boundary);
-    let mut own = older.filter(|record| record.live || (compacted && !record.reading.link.aside));
-    own.find_map(|record| record.parts(PartKind::Request).find_map(|part| request(part.value(record.json()))))
-}
+    /// The kept messages may end a turn, close an item, mend a failure, or point back to a result.
+    fn look_ahead(&mut self, compaction: Compaction) {
+        let tools = self.tools;
+        self.settle_command(false);
+        if compaction.tail().next().is_some_and(|first| first.reading.author == Author::User) {
+            self.end_turn_with_reply();
+        }
+        self.material.later_requests = compaction.tail().filter_map(|record| typed_in(record, tools)).count();
+        let mut has_repeats = false;
+        for exchange in exchange::all(compaction.tail()) {
+            match meaning::of(&exchange, tools) {
+                Meaning::Todo => todos::apply(&mut self.material.digest.todos, &exchange, tools, true),
+                Meaning::Repeat => has_repeats = true,
+                meaning => self.note_success(&exchange, meaning),
+            }
+        }
+        let first_kept = compaction.records[compaction.cut].index;
+        let live = compaction.older().chain(compaction.tail()).filter(|_| has_repeats);
+        for (repeat, earlier) in meaning::repeats(exchange::all(live), tools) {
+            if repeat.record.index >= first_kept && earlier.is_none_or(|earlier| earlier.record.index < first_kept) {
+                self.pointed_to.insert(repeat.label());
+                self.add(Kind::Output, &repeat.label(), &earlier.map(|earlier| earlier.text()).unwrap_or_default());
+            }
+        }
+    }
 
-fn joined(content: Json) -> String {
-    Vec::from_iter(texts(content).map(Json::text)).join("\n\n")
-}
+    fn finish(self) -> Material {
+        let Self { tools, mut material, successes, pointed_to, changed, read, .. } = self;
+        let digest = &mut material.digest;
+        let mut seen = FxHashSet::default();
+        let mut is_current = |index: usize, Entry { kind, about, text }: &Entry| {
+            let mut is_newest = |text: &str| seen.insert((*kind, about.clone(), text.to_owned()));
+            let is_wanted = || tools.names(|tools| &tools.kept, about.split(' ').next().unwrap_or_default());
+            match kind {
+                Kind::Failure => successes.get(about).is_none_or(|&since| since <= index) && is_newest(""),
+                Kind::Instructions => is_newest(""),
+                Kind::Output => (pointed_to.contains(about) || is_wanted()) && is_newest(text),
+                Kind::Refused => is_newest(text),
+                _ => true,
+            }
+        };
+        let newest_first = std::mem::take(&mut digest.entries).into_iter().enumerate().rev();
+        digest.entries = newest_first.filter(|(index, entry)| is_current(*index, entry)).map(|pair| pair.1).collect();
+        digest.entries.reverse();
 
-/// The user's own words in a message.
-fn request(content: Json) -> Option<String> {
-    let typed = |text: &str| {
-        let arguments = text.split_once("<command-args>").is_some_and(|(_, rest)| !rest.trim_start().starts_with("</"));
-        let after_reminder = text.rsplit_once("</system-reminder>").is_some_and(|(_, rest)| !rest.trim().is_empty());
-        let from_host = HOST_OPENINGS.iter().any(|opening| text.starts_with(opening));
-        !text.is_empty() && (!from_host || arguments || after_reminder)
-    };
-    let own: Vec<_> = texts(content).map(Json::text).filter(|text| typed(text.trim_start())).collect();
-    (!own.is_empty()).then(|| own.join("\n\n"))
-}
-
-/// Leaves out "Now let me run the tests", which was of use only until the next call. One that gives a reason stays.
-fn without_narration(reply: &str) -> String {
-    static OPENING: LazyLock<Regex> = LazyLock::new(|| {
-        let any = |list: &WordList| Vec::from_iter(list.items().iter().map(|item| regex::escape(item))).join("|");
-        let [filler, proposal] = [list!("narration-filler"), list!("narration-proposal")].map(any);
-        let [time, intent] = [list!("narration-time"), list!("narration-intent")].map(any);
-        let pattern = format!(r"(?i)^\s*(?:(?:(?:{filler}),? )*(?:{proposal})|(?:{time}),? (?:{intent})) ");
-        Regex::new(&pattern).expect("the pattern is valid")
-    });
-    let gives_reason = |sentence| list!("gives-reason").occurs_in(sentence);
-    let sentences = reply.split_inclusive('\n').flat_map(sentence_spans);
-    let kept = sentences.map(|sentence| match OPENING.is_match(sentence) && !gives_reason(sentence) {
-        true if sentence.ends_with('\n') => "\n",
-        true => "",
-        false => sentence,
-    });
-    kept.collect()
-}
-
-fn named_files(arguments: Json) -> Vec<String> {
-    let paths = |object: Json| {
-        let commands = object.pick(["command", "cmd"]).into_iter().flat_map(texts).map(Json::text);
-        let named = object.pick(PATH_KEYS).into_iter().filter_map(Json::as_text).map(String::from);
-        Vec::from_iter(commands.flat_map(|command| paths_in_command(&command)).chain(named))
-    };
-    // OpenAI's formats hold the arguments as JSON within a string.
-    if arguments.is_string() {
-        Json::parse(arguments.text().as_bytes()).map(paths).unwrap_or_default()
-    } else {
-        paths(arguments)
+        let files = changed.into_iter().rev().chain(std::mem::take(&mut digest.files)).chain(read.into_iter().rev());
+        let is_path = |path: &String| {
+            (1..=LONGEST_PATH).contains(&path.len()) && !path.contains(char::is_control) && !secrets::contains(path)
+        };
+        let mut seen = FxHashSet::default();
+        digest.files = files.filter(|path| is_path(path) && seen.insert(path.clone())).collect();
+        material.replies.retain(|reply| !reply.trim().is_empty());
+        material
     }
 }
 
-/// The words of a command's first line that have a folder and an extension. Later lines are usually a script.
-fn paths_in_command(command: &str) -> Vec<String> {
-    let is_path = |word: &&str| {
-        let extension = word.rsplit_once('/').and_then(|(_, name)| name.rsplit_once('.')).map_or("", |(_, end)| end);
-        let plain = !word.starts_with('-') && !word.contains(['*', '$', ':', '=', '\\', '|', '<', '>']);
-        plain && extension.starts_with(char::is_alphabetic) && extension.chars().all(char::is_alphanumeric)
+/// A log still holds it after the host has compacted it away. A summary of ours has it too.
+fn compacted_first_request(compaction: Compaction, tools: &Tools) -> Option<Typed> {
+    let is_ours = |record: &Record| {
+        record.parts(PartKind::Summary).any(|part| marks::is_summary(&joined(part.value(record.json()))))
     };
-    let words = command.lines().next().unwrap_or_default().split([' ', '\'', '"', ';']);
-    words.filter(is_path).map(str::to_owned).collect()
+    let compacted = compaction.older().any(|record| record.reading.link.boundary) && !compaction.older().any(is_ours);
+    let older = compaction.records[..compaction.cut].iter().take_while(|_| compacted);
+    older.filter(|record| record.live || !record.reading.link.aside).find_map(|record| typed_in(record, tools))
 }
 
-/// The files of an `apply_patch` script, however deep in the arguments it is quoted.
-fn patched_files(arguments: Json) -> Vec<String> {
-    static HEADER: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"\*\*\* (?:Add|Update|Delete) File: ([^\n"]+?)(?:\\+n|\n|"|$)"#).expect("the pattern is valid")
-    });
-    HEADER.captures_iter(&arguments.shown()).map(|header| header[1].trim().to_owned()).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn narration_goes_and_reasons_stay() {
-        let reply =
-            "The lock is stale. Now let me run the tests:\nLet's use a lease, because locks leak. Next I will look.";
-        assert_eq!(without_narration(reply), "The lock is stale. \nLet's use a lease, because locks leak. ");
-    }
-
-    #[test]
-    fn files_are_found_in_commands_and_patches() {
-        let quoted = br#""{\"command\":[\"sh\",\"sed -n '1,9p' 'src/a.rs'; ls src/*.rs http://host/b.html\"]}""#;
-        assert_eq!(named_files(Json::parse(quoted).unwrap()), ["src/a.rs"]);
-        let patch = br#"{"input":"*** Update File: src/b c.rs\n+x\n*** Add File: d.md\n"}"#;
-        assert_eq!(patched_files(Json::parse(patch).unwrap()), ["src/b c.rs", "d.md"]);
-    }
+fn typed_in(record: &Record, tools: &Tools) -> Option<Typed> {
+    let mut said = record.parts(PartKind::Request).flat_map(|part| messages::read(part.value(record.json()), tools));
+    said.find_map(|message| match message {
+        Message::Typed(typed) | Message::Command { typed, has_arguments: true } => Some(typed),
+        _ => None,
+    })
 }

@@ -2,6 +2,7 @@
 //!
 //! Three stages run in order: cut the middle of oversized tool results (if asked), empty old tool results, and,
 //! if a budget is still exceeded, summarise the older messages. Whatever is not changed stays byte for byte.
+//! The user's words, and what else cannot be had again, outlast all three: see [`Tools`].
 //!
 //! ```
 //! use memcondense::transcript::{self, Options};
@@ -19,26 +20,38 @@
 //! # Ok::<(), transcript::Error>(())
 //! ```
 
+mod advice;
+mod arguments;
 mod bytes;
+mod calls;
 mod cut;
 mod digest;
 mod document;
 mod error;
+mod exchange;
 mod formats;
 mod framing;
 mod gather;
+mod images;
 mod json;
+mod kept;
 mod marks;
+mod meaning;
+mod messages;
 mod options;
 mod prune;
 mod reading;
 mod record;
+mod replies;
 mod requests;
+mod results;
 mod shrunk;
 mod soundness;
 mod stages;
 mod summarise;
 mod thinking;
+mod todos;
+mod tools;
 mod trim;
 
 pub use error::Error;
@@ -48,6 +61,7 @@ pub(crate) use json::Json;
 pub use options::Options;
 pub use shrunk::{Report, Shrunk};
 pub(crate) use stages::{format_of, shrink_with, survey};
+pub use tools::Tools;
 pub use trim::Trim;
 
 use crate::memory::room::Ratios;

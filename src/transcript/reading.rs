@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::num::NonZeroU64;
 
 use super::json::Json;
-use super::{digest, marks};
+use super::marks;
 use crate::text::tokens;
 use crate::text::words::list;
 
@@ -213,7 +213,7 @@ impl<'a> PartReader<'a> {
     pub fn text(&mut self, kind: PartKind, block: Json<'a>, content: Json<'a>) {
         let texts: Vec<Cow<str>> = texts(content).map(Json::text).collect();
         if !texts.is_empty() {
-            let ours = kind == PartKind::Request && texts.iter().any(|text| digest::is_ours(text));
+            let ours = kind == PartKind::Request && texts.iter().any(|text| marks::is_summary(text));
             let tokens = texts.iter().map(|text| tokens::count(text)).sum();
             self.add(if ours { PartKind::Summary } else { kind }, None, block, content, tokens);
         }
@@ -291,6 +291,10 @@ pub fn block_text(block: Json<'_>) -> Option<Json<'_>> {
     let [kind, text] = block.pick(["type", "text"]);
     let is_text = matches!(kind.tag(), "text" | "input_text" | "output_text" | "summary_text");
     (is_text && is_words(text)).then_some(text)
+}
+
+pub fn joined(content: Json) -> String {
+    Vec::from_iter(texts(content).map(Json::text)).join("\n\n")
 }
 
 /// The strings of content that is one string, or a list of strings and blocks.

@@ -17,6 +17,10 @@ pub struct Report {
     pub trimmed: usize,
     /// Tool results that became a placeholder.
     pub emptied: usize,
+    /// Calls whose long arguments lost their middle.
+    pub calls_trimmed: usize,
+    /// Images that became a placeholder.
+    pub images_removed: usize,
     /// Signed thinking blocks removed as stale.
     pub thinking_removed: usize,
     /// If there is a new summary: the position or line in the input, from zero, at which the kept messages start.
@@ -43,6 +47,8 @@ impl Report {
             new_tokens: tokens,
             trimmed: 0,
             emptied: 0,
+            calls_trimmed: 0,
+            images_removed: 0,
             thinking_removed: 0,
             first_kept_entry: None,
             over_budget,

@@ -1,16 +1,18 @@
 //! The stages in order, and the checks around them.
 
+use super::advice::advice;
 use super::document::Document;
 use super::error::{Error, Hazard};
 use super::formats::Format;
 use super::framing::Framing;
+use super::kept::Kept;
 use super::options::Options;
-use super::prune::Unprotected;
+use super::prune::{self, Unprotected};
 use super::reading::Author;
 use super::shrunk::{Report, Shrunk};
 use super::soundness::Soundness;
-use super::summarise::{self, Summariser};
-use super::{cut, thinking};
+use super::summarise::{self, Draft, Summariser};
+use super::{calls, images, thinking};
 use crate::memory::room::Ratios;
 use crate::text::display::grouped;
 use crate::text::size::{Size, Unit};
@@ -28,13 +30,26 @@ pub fn shrink_with<'a>(
     let document = Document::read(input, options.format)?;
     let before = Soundness::of(&document);
     let report = first_report(&document, &before, options);
-    let mut stages = Stages { document, options, ratios, report };
+    let mut stages = Stages { document, options, ratios, report, cause: None };
     Ok(match stages.run(&before, summariser) {
-        Ok(changed) => Shrunk { input, edited: changed.then_some(stages.document), report: stages.report },
+        Ok(changed) => {
+            stages.explain(input);
+            Shrunk { input, edited: changed.then_some(stages.document), report: stages.report }
+        }
         Err(hazard) => {
             let detail = Some(format!("Nothing was changed: {hazard}."));
             Shrunk { input, edited: None, report: Report { refused: true, detail, ..stages.report.unchanged() } }
         }
+    })
+}
+
+/// A trial run. It asks no engine, since findings only fill the room that is left.
+fn meets_budget(input: &[u8], options: &Options, ratios: Ratios) -> bool {
+    Document::read(input, options.format).is_ok_and(|document| {
+        let before = Soundness::of(&document);
+        let report = first_report(&document, &before, options);
+        let mut stages = Stages { document, options, ratios, report, cause: None };
+        !stages.report.over_budget || stages.run(&before, &mut |_| Some(Vec::new())).is_ok() && stages.excess() == 0
     })
 }
 
@@ -86,20 +101,23 @@ struct Stages<'a, 'o> {
     options: &'o Options,
     ratios: Ratios,
     report: Report,
+    /// What keeps the document over its budget, if it is.
+    cause: Option<&'static str>,
 }
 
 impl Stages<'_, '_> {
     /// Returns whether anything changed.
     fn run(&mut self, before: &Soundness, summariser: Summariser) -> Result<bool, Hazard> {
-        self.prune();
+        let kept = Kept::find(&self.document.records, &self.options.tools);
+        self.prune(&kept);
         self.strip_stale_thinking()?;
         if let Some(budget) = exceeded(&self.document, self.options) {
-            let cause = self.summarise(budget, summariser)?;
-            let over = exceeded(&self.document, self.options);
-            self.report.detail = over.map(|budget| format!("Still over the budget of {}: {cause}.", budget.in_words()));
+            self.cause = self.meet(budget, &kept, summariser)?;
+            self.report.detail = None;
         }
         let Self { document, report, .. } = self;
-        let changed = report.trimmed + report.emptied > 0 || report.first_kept_entry.is_some();
+        let edits = report.trimmed + report.emptied + report.calls_trimmed + report.images_removed;
+        let changed = edits > 0 || report.first_kept_entry.is_some();
         if changed {
             Soundness::of(document).no_worse_than(before)?;
         }
@@ -116,19 +134,33 @@ impl Stages<'_, '_> {
         Ok(changed)
     }
 
-    fn prune(&mut self) {
+    /// Says why the budget was missed, and what would meet it.
+    fn explain(&mut self, input: &[u8]) {
+        let Some(budget) = exceeded(&self.document, self.options) else { return };
+        let why = self.cause.map_or("the engine gave no summary".to_owned(), |cause| {
+            let meets = |options: &Options| meets_budget(input, options, self.ratios);
+            format!("{cause}; {}", advice(self.options, budget, self.document.size(budget.unit), meets))
+        });
+        self.report.detail = Some(format!("Still over the budget of {}: {why}.", budget.in_words()));
+    }
+
+    fn prune(&mut self, kept: &Kept) {
         let Self { document, options, report, .. } = self;
-        let old = Unprotected::find(document, options.protect_tokens);
-        match options.trim {
-            Some(trim) if trim.left() > trim.over => report.warnings.push(format!(
+        let kept_in = options.kept_in.as_deref();
+        let old = Unprotected::find(document, options.protect_tokens, kept);
+        let [trim, trim_calls] =
+            [options.trim, options.trim_calls].map(|trim| trim.filter(|trim| trim.left() <= trim.over));
+        if let Some(trim) = options.trim.into_iter().chain(options.trim_calls).find(|trim| trim.left() > trim.over) {
+            report.warnings.push(format!(
                 "nothing was trimmed: the head, marker and tail come to {} characters, more than the threshold of {}",
                 grouped(trim.left()),
                 grouped(trim.over)
-            )),
-            Some(trim) => report.trimmed = old.trim(document, trim, options.kept_in.as_deref()),
-            None => {}
+            ));
         }
-        match old.empty(document, options.min_recovered, options.kept_in.as_deref()) {
+        report.calls_trimmed =
+            trim_calls.map_or(0, |trim| calls::trim(document, trim, options.protect_tokens, kept, kept_in));
+        report.trimmed = trim.map_or(0, |trim| old.trim(document, trim, kept_in));
+        match old.empty(document, options.min_recovered, kept_in) {
             Ok(emptied) => report.emptied = emptied,
             Err(0) => {}
             Err(tokens) => {
@@ -141,22 +173,64 @@ impl Stages<'_, '_> {
         }
     }
 
-    /// Returns what is to blame if the document is still over its budget.
-    fn summarise(&mut self, budget: Size, summariser: Summariser) -> Result<&'static str, Hazard> {
-        let Some(cut) = cut::find(&self.document.records, self.options.keep_tokens) else {
-            return Ok(
-                "nothing older than the kept messages is left to summarise; lower --keep-tokens or raise --budget",
-            );
-        };
-        self.check_no_open_turn(cut)?;
-        let summary = match summarise::write(&self.document, cut, budget, self.ratios, summariser) {
-            Ok(summary) => summary,
-            Err(cause) => return Ok(cause),
-        };
-        self.report.first_kept_entry = Some(self.document.records[cut].index as usize);
-        summarise::insert(&mut self.document, cut, summary)?;
+    /// Gives up the least that it can: old images, then older messages, and last of all what is recent.
+    fn meet(&mut self, budget: Size, kept: &Kept, summariser: Summariser) -> Result<Option<&'static str>, Hazard> {
+        let counts_images = budget.unit != Unit::Tokens;
+        if counts_images {
+            self.remove_images(&images::old(&self.document))?;
+            if let (enough, true) = images::holding(&self.document, self.excess(), false) {
+                self.remove_images(&enough)?;
+            }
+        }
+        let mut draft = None;
+        while self.excess() > 0 {
+            draft = Draft::best(&self.document, self.options, budget, self.ratios);
+            let tail = draft.as_ref().filter(|draft| draft.is_smaller()).map_or(0, |draft| draft.cut);
+            if draft.as_ref().is_some_and(Draft::meets_budget) || !self.last_resort(tail, counts_images, kept)? {
+                break;
+            }
+        }
+        let cause = if self.excess() > 0 { self.summarise(draft, summariser)? } else { None };
+        if !counts_images {
+            self.remove_images(&images::old(&self.document))?;
+        }
+        Ok(cause)
+    }
+
+    fn excess(&self) -> usize {
+        self.options.budget.map_or(0, |budget| self.document.size(budget.unit).saturating_sub(budget.amount))
+    }
+
+    fn remove_images(&mut self, places: &[images::Place]) -> Result<bool, Hazard> {
+        images::remove(&mut self.document, places);
+        self.report.images_removed += places.len();
+        self.strip_stale_thinking().map(|()| !places.is_empty())
+    }
+
+    /// For a tail that is itself over the budget. Returns whether anything was left to take out of it.
+    fn last_resort(&mut self, tail: usize, counts_images: bool, kept: &Kept) -> Result<bool, Hazard> {
+        let trim = self.options.trim.filter(|trim| trim.left() <= trim.over);
+        if counts_images && self.remove_images(&images::holding(&self.document, self.excess(), trim.is_some()).0)? {
+            return Ok(true);
+        }
+        let kept_in = self.options.kept_in.as_deref();
+        let was_cut = trim.is_some_and(|trim| prune::trim_largest(&mut self.document, tail, trim, kept, kept_in));
+        self.report.trimmed += usize::from(was_cut);
+        self.strip_stale_thinking().map(|()| was_cut)
+    }
+
+    /// Returns what is to blame if the document is still over its budget, unless the engine is.
+    fn summarise(&mut self, draft: Option<Draft>, summariser: Summariser) -> Result<Option<&'static str>, Hazard> {
+        let Some(draft) = draft else { return Ok(Some("nothing older than the kept messages is left to summarise")) };
+        self.check_no_open_turn(draft.cut)?;
+        if !draft.is_smaller() {
+            return Ok(Some("a summary would not be smaller than what it replaced"));
+        }
+        let Some(summary) = draft.write(&self.document, summariser) else { return Ok(None) };
+        self.report.first_kept_entry = Some(self.document.records[draft.cut].index as usize);
+        summarise::insert(&mut self.document, draft.cut, summary)?;
         self.strip_stale_thinking()?;
-        Ok("what must stay word for word fills it; lower --keep-tokens or raise --budget")
+        Ok(Some("what must stay word for word fills it"))
     }
 
     fn check_no_open_turn(&self, from: usize) -> Result<(), Hazard> {

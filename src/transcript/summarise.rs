@@ -1,14 +1,16 @@
 //! Stage 3: one message in place of the older conversation.
 
-use super::digest::Digest;
+use super::digest::{Digest, Entry, Kind};
 use super::document::Document;
 use super::error::Hazard;
 use super::gather::Material;
 use super::json::{self, Json};
+use super::options::Options;
 use super::reading::{PartKind, texts};
 use super::record::{Compaction, Record};
-use super::requests;
-use crate::memory::room::{self, Ratios, Sizes};
+use super::requests::{self, Rooms};
+use super::{cut, exchange, marks};
+use crate::memory::room::{self, OVERFLOW_SHARE, Ratios, Sizes};
 use crate::memory::summary::{self, Brief, Bullet, Passage, Room};
 use crate::text::size::{Size, Unit};
 
@@ -16,83 +18,192 @@ use crate::text::size::{Size, Unit};
 pub type Summariser<'s> = &'s mut dyn FnMut(&Brief) -> Option<Vec<Bullet>>;
 
 // Percentages of the ceiling. What these leave unused goes to the engine.
-const STANDING_REQUESTS_SHARE: usize = 70;
-const REQUESTS_SHARE: usize = 50;
+const HISTORY_SHARE: usize = 70;
+const SPARE_SHARE: usize = 50;
+const TODOS_SHARE: usize = 50;
 const FILES_SHARE: usize = 15;
 
 const BYTES_PER_TOKEN: usize = 4;
 
-/// The summary's records, ready to stand before record `cut`, or else why there is none.
-pub fn write<'a>(
-    document: &Document<'a>,
-    cut: usize,
+/// A place to cut, and the room that it leaves for a summary. Sizes are in the budget's unit.
+pub struct Draft {
+    pub cut: usize,
+    material: Material,
     budget: Size,
     ratios: Ratios,
-    summariser: Summariser,
-) -> Result<Vec<Record<'a>>, &'static str> {
-    let Size { amount: budget, unit } = budget;
-    let compaction = Compaction { records: &document.records, cut, old_tokens: document.size(Unit::Tokens) };
-    let size_with = |digest: &Digest| {
-        let new = records(document, compaction, digest);
-        let standing = compaction.older().filter(|record| document.format.outlasts_summary(record));
-        document.size_with(standing.chain(&new).chain(compaction.tail()), unit)
-    };
-    let Material { digest: all, replies } = Material::of(compaction);
-    let mut digest = Digest { goal: all.goal.clone(), ..Digest::default() };
-    let (old, fixed) = (document.size(unit), size_with(&digest));
-    let bytes_each = if unit == Unit::Tokens { BYTES_PER_TOKEN } else { 1 };
-    // The room arithmetic of memory files, in the budget's own unit. Nothing is pinned here.
-    let ratios =
-        Ratios { min_ceiling_bytes: ratios.min_ceiling_bytes.div_ceil(bytes_each as u16), pin_bytes: 0, ..ratios };
-    let ceiling = room::ceiling(Sizes { old, fixed, budget, guarded_summary: 0, wanted: 0 }, &ratios).bytes;
-    if ceiling == 0 {
-        return Err("a summary would not be smaller than what it replaced; lower --keep-tokens or raise --budget");
-    }
-    let largest = fixed + ceiling;
-
-    let size = |text: &str| if unit == Unit::Tokens { unit.measure(text) } else { unit.measure(&json::quoted(text)) };
-    let share = |percent: usize| ceiling * percent / 100;
-    let tags = size("\n<user-request>\n\n</user-request>\n");
-    digest.requests = requests::choose(&all.requests, share(STANDING_REQUESTS_SHARE), share(REQUESTS_SHARE), |text| {
-        size(text) + tags
-    });
-    let mut files_size = 0;
-    let within_share = |file: &String| {
-        files_size += size(file) + size("- \n");
-        files_size <= share(FILES_SHARE)
-    };
-    digest.files = all.files.into_iter().take_while(within_share).collect();
-    while size_with(&digest) > largest && digest.files.pop().or_else(|| digest.requests.pop()).is_some() {}
-
-    let unquoted = all.requests.iter().filter(|request| !digest.requests.contains(request));
-    let passages: Vec<_> = unquoted.chain(&replies).map(|text| Passage { text, ..Passage::default() }).collect();
-    let tail_text = said(compaction.tail());
-    let used = size_with(&digest);
-    let mut notes = if passages.is_empty() {
-        all.notes
-    } else {
-        let kept = std::iter::once(&digest.goal).chain(&digest.requests).chain(&tail_text);
-        summariser(&Brief {
-            passages,
-            earlier: all.notes,
-            pinned: Vec::new(),
-            kept: kept.map(String::as_str).collect(),
-            newest: tail_text.iter().rev().map(String::as_str).collect(),
-            room: Room { bytes: largest.saturating_sub(used) * bytes_each, lines: None, line_end: "\n" },
-            longest_reply_bytes: ratios.largest_accepted(old).saturating_sub(used) * bytes_each,
-            pin_bytes: 0,
-        })
-        .ok_or("the engine gave no summary")?
-    };
-    summary::fit(&mut notes, |notes| size_with(&Digest { notes: notes.to_vec(), ..digest.clone() }) <= largest);
-    digest.notes = notes;
-    Ok(records(document, compaction, &digest))
+    /// The result with no more than the first request, and which one is open.
+    fixed: usize,
+    /// What the summary must quote to lose nothing that matters.
+    needed: usize,
+    ceiling: usize,
 }
 
-fn records<'a>(document: &Document<'a>, compaction: Compaction<'_, 'a>, digest: &Digest) -> Vec<Record<'a>> {
-    let next = &document.records[compaction.cut];
-    let new = document.format.summary_records(compaction, &digest.render());
-    new.iter().map(|bytes| next.preceded_by(document.format.reader(), bytes)).collect()
+impl Draft {
+    /// `None` if nothing older than the kept messages is left to summarise.
+    pub fn best(document: &Document, options: &Options, budget: Size, ratios: Ratios) -> Option<Self> {
+        let at = |cut| Self::at(document, cut, options, budget, ratios);
+        let mut last_cut = cut::find(&document.records, options.keep_tokens);
+        let mut best = last_cut.map(at);
+        let is_roomy = |draft: &Self| draft.meets_budget() && draft.least() <= ratios.second_goal.of(budget.amount);
+        if !options.scales_tail() || best.as_ref().is_some_and(is_roomy) {
+            return best;
+        }
+        let mut keep_tokens = options.keep_tokens;
+        while keep_tokens > 0 {
+            keep_tokens = keep_tokens * 2 / 3;
+            let cut = cut::find(&document.records, keep_tokens);
+            let is_new = std::mem::replace(&mut last_cut, cut) != cut;
+            if let Some(draft) = cut.filter(|_| is_new).map(at).filter(Self::meets_budget) {
+                // The tail takes at most half of what the rest leaves, so that there is room to go on.
+                let tail = document.size_with(draft.compaction(document).tail(), budget.unit)
+                    - document.size_with(std::iter::empty(), budget.unit);
+                if draft.least() + tail <= budget.amount {
+                    return Some(draft);
+                }
+                best = Some(draft);
+            }
+        }
+        best
+    }
+
+    fn at(document: &Document, cut: usize, options: &Options, budget: Size, ratios: Ratios) -> Self {
+        let mut material = Material::of(Compaction { records: &document.records, cut, old_tokens: 0 }, &options.tools);
+        material.digest.standing = standing(&material.digest, options.kept_in.as_deref());
+        // The room arithmetic of memory files, in the budget's own unit. Nothing is pinned here.
+        let min_ceiling_bytes = ratios.min_ceiling_bytes.div_ceil(bytes_each(budget.unit) as u16);
+        let ratios = Ratios { min_ceiling_bytes, pin_bytes: 0, ..ratios };
+        let mut draft = Self { cut, material, budget, ratios, fixed: 0, needed: 0, ceiling: 0 };
+        let most = budget.amount / OVERFLOW_SHARE;
+        draft.fixed = draft.size_with(document, &draft.quoting(0, 0));
+        draft.needed = draft.size_with(document, &draft.quoting(most, 0)).saturating_sub(draft.fixed);
+        let (old, fixed) = (document.size(budget.unit), draft.fixed);
+        let ceiling = |wanted| {
+            room::ceiling(Sizes { old, fixed, budget: budget.amount, guarded_summary: 0, wanted }, &ratios).bytes
+        };
+        draft.ceiling = ceiling(0).max(ceiling(draft.needed * 100 / HISTORY_SHARE));
+        draft
+    }
+
+    fn least(&self) -> usize {
+        self.fixed + self.needed
+    }
+
+    pub fn is_smaller(&self) -> bool {
+        self.ceiling > 0
+    }
+
+    pub fn meets_budget(&self) -> bool {
+        self.is_smaller() && self.fixed + self.ceiling <= self.budget.amount
+    }
+
+    fn compaction<'r, 'a>(&self, document: &'r Document<'a>) -> Compaction<'r, 'a> {
+        Compaction { records: &document.records, cut: self.cut, old_tokens: document.size(Unit::Tokens) }
+    }
+
+    fn records<'a>(&self, document: &Document<'a>, digest: &Digest) -> Vec<Record<'a>> {
+        let next = &document.records[self.cut];
+        let new = document.format.summary_records(self.compaction(document), &digest.render());
+        new.iter().map(|bytes| next.preceded_by(document.format.reader(), bytes)).collect()
+    }
+
+    fn size_with(&self, document: &Document, digest: &Digest) -> usize {
+        let (compaction, new) = (self.compaction(document), self.records(document, digest));
+        let standing = compaction.older().filter(|record| document.format.outlasts_summary(record));
+        document.size_with(standing.chain(&new).chain(compaction.tail()), self.budget.unit)
+    }
+
+    /// A summary without its findings, whose quotes take about `room`. What is not needed may fill it up to `spare`.
+    fn quoting(&self, room: usize, spare: usize) -> Digest {
+        let (all, unit) = (&self.material.digest, self.budget.unit);
+        let size = |text: &str| unit.measure(&if unit == Unit::Tokens { text.into() } else { json::quoted(text) });
+        let share = |room: usize, percent: usize| room * percent / 100;
+        let listed = |lines: &mut dyn Iterator<Item = String>, room: usize| {
+            let sizes =
+                lines.scan(0, |used, line| Some(*used + size(&line) + size("- \n")).inspect(|sum| *used = *sum));
+            sizes.take_while(|&used| used <= room).fold((0, 0), |(count, _), used| (count + 1, used))
+        };
+        let (todos, used) = listed(&mut all.todos.iter().map(|todo| todo.line()), share(room, TODOS_SHARE));
+        let [vital, history, fill] =
+            [room, share(room, HISTORY_SHARE), share(spare, SPARE_SHARE)].map(|room| room.saturating_sub(used));
+        let (later_turns, rooms) = (self.material.later_requests, Rooms { vital, history, spare: fill });
+        let (files, _) = listed(&mut all.files.iter().cloned(), share(spare, FILES_SHARE));
+        Digest {
+            goal: all.goal.clone(),
+            entries: match room {
+                0 => Vec::new(),
+                _ => requests::choose(&all.entries, later_turns, rooms, &|entry| size(&entry.render())),
+            },
+            standing: all.standing.clone(),
+            todos: all.todos[..todos].to_vec(),
+            notes: Vec::new(),
+            files: all.files[..files].to_vec(),
+        }
+    }
+
+    /// The summary's records, ready to stand before the cut. `None` if the engine gave no findings.
+    pub fn write<'a>(&self, document: &Document<'a>, summariser: Summariser) -> Option<Vec<Record<'a>>> {
+        let Material { digest: all, replies, .. } = &self.material;
+        let (largest, size_with) = (self.fixed + self.ceiling, |digest: &Digest| self.size_with(document, digest));
+        let mut room = self.ceiling;
+        let mut digest = self.quoting(room, room);
+        while size_with(&digest) > largest && room > 0 {
+            if digest.files.pop().is_none() {
+                room = room * 9 / 10;
+                digest = Digest { files: Vec::new(), ..self.quoting(room, room) };
+            }
+        }
+
+        let is_request = |entry: &&Entry| entry.kind == Kind::Request;
+        let unquoted = all.entries.iter().filter(is_request).filter(|request| !digest.entries.contains(request));
+        let texts = unquoted.map(|request| &request.text).chain(replies);
+        let passages = Vec::from_iter(texts.map(|text| Passage { text, ..Passage::default() }));
+        let tail_text = said(self.compaction(document).tail());
+        let (old, used, bytes_each) =
+            (document.size(self.budget.unit), size_with(&digest), bytes_each(self.budget.unit));
+        let mut notes = if passages.is_empty() {
+            all.notes.clone()
+        } else {
+            let quoted = digest.entries.iter().filter(|entry| matches!(entry.kind, Kind::Request | Kind::Outcome));
+            let kept = std::iter::once(&digest.goal).chain(quoted.map(|entry| &entry.text)).chain(&tail_text);
+            summariser(&Brief {
+                passages,
+                earlier: all.notes.clone(),
+                pinned: Vec::new(),
+                kept: kept.map(String::as_str).collect(),
+                newest: tail_text.iter().rev().map(String::as_str).collect(),
+                room: Room { bytes: largest.saturating_sub(used) * bytes_each, lines: None, line_end: "\n" },
+                longest_reply_bytes: self.ratios.largest_accepted(old).saturating_sub(used) * bytes_each,
+                pin_bytes: 0,
+            })?
+        };
+        summary::fit(&mut notes, |notes| size_with(&Digest { notes: notes.to_vec(), ..digest.clone() }) <= largest);
+        digest.notes = notes;
+        Some(self.records(document, &digest))
+    }
+}
+
+fn bytes_each(unit: Unit) -> usize {
+    if unit == Unit::Tokens { BYTES_PER_TOKEN } else { 1 }
+}
+
+/// Says which request is open, so that a finished one does not read as the task.
+fn standing(digest: &Digest, kept_in: Option<&str>) -> String {
+    const GOES_ON: &str = "The messages that follow go on with it.";
+    let last_outcome = digest.entries.iter().rposition(|entry| entry.kind == Kind::Outcome);
+    let open = last_outcome.map(|at| digest.entries[at..].iter().find(|entry| entry.kind == Kind::Request));
+    let state = match open {
+        None if digest.goal.is_empty() => None,
+        None => Some(format!("Open: the first request. {GOES_ON}")),
+        Some(Some(request)) => Some(format!(
+            "Open: \"{}\" {GOES_ON} Do not start again on the requests before it.",
+            exchange::label(&request.text)
+        )),
+        Some(None) => {
+            Some("Do not start again on the requests above. Any open work is in the messages that follow.".to_owned())
+        }
+    };
+    let kept = kept_in.map(|file| format!("What was removed is kept; {}", marks::how_to_search(file)));
+    Vec::from_iter(state.into_iter().chain(kept)).join("\n")
 }
 
 fn said<'r, 'a: 'r>(records: impl Iterator<Item = &'r Record<'a>>) -> Vec<String> {

@@ -1,0 +1,36 @@
+//! What to do about a budget that was not met. Each piece of advice is tried before it is given.
+
+use super::options::Options;
+use super::trim::Trim;
+use crate::text::size::Size;
+
+/// `reached` is the size of the result. `meets` says whether a run with other options ends within its budget.
+pub fn advice(options: &Options, budget: Size, reached: usize, meets: impl Fn(&Options) -> bool) -> String {
+    let with = |trims: bool, keep_tokens: usize| Options {
+        trim: options.trim.or(trims.then(Trim::default)),
+        keep_tokens,
+        ..options.clone()
+    };
+    let keep = options.keep_tokens;
+    if meets(&with(true, 0)) {
+        let changes = [(false, keep.min(budget.amount) / 4), (false, 0), (true, keep), (true, 0)];
+        let is_change = |&(trims, tokens): &(bool, usize)| tokens < keep || trims && options.trim.is_none();
+        let works = |&(trims, tokens): &(bool, usize)| meets(&with(trims, tokens));
+        if let Some((trims, tokens)) = changes.into_iter().filter(is_change).find(works) {
+            let trim = (trims && options.trim.is_none()).then(|| "--trim".to_owned());
+            let flags = trim.into_iter().chain((tokens < keep).then(|| format!("--keep-tokens {tokens}")));
+            return format!("run it with {}", Vec::from_iter(flags).join(" "));
+        }
+    }
+    // A budget as large as the input is always met, so this ends.
+    let mut budget = Size { amount: rounded_up(reached), ..budget };
+    while !meets(&Options { budget: Some(budget), ..options.clone() }) {
+        budget.amount = rounded_up(budget.amount + budget.amount / 4 + 1);
+    }
+    format!("run it with --budget \"{budget}\"")
+}
+
+/// To two leading digits.
+fn rounded_up(amount: usize) -> usize {
+    amount.next_multiple_of(10_usize.pow(amount.max(10).ilog10() - 1))
+}
