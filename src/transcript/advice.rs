@@ -1,13 +1,12 @@
 //! What to do about a budget that was not met. Each piece of advice is tried before it is given.
 
 use super::options::Options;
-use super::trim::Trim;
 use crate::text::size::Size;
 
 /// `reached` is the size of the result. `meets` says whether a run with other options ends within its budget.
 pub fn advice(options: &Options, budget: Size, reached: usize, meets: impl Fn(&Options) -> bool) -> String {
     let with = |trims: bool, keep_tokens: usize| Options {
-        trim: options.trim.or(trims.then(Trim::default)),
+        trim: options.trim.or(trims.then(|| options.trim_calls.unwrap_or_default())),
         keep_tokens,
         ..options.clone()
     };

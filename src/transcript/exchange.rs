@@ -95,6 +95,16 @@ impl<'r> Exchange<'r> {
 
     /// Whether the result shows what someone else wrote: a file, a page or what a search found.
     pub fn reads(&self, tools: &Tools) -> bool {
+        let is_reader = |command: String| {
+            let step = command.split("&&").find(|step| !step.trim_start().starts_with("cd ")).unwrap_or_default();
+            let program = step.split_whitespace().find(|word| !word.contains('='));
+            program.is_some_and(|program| tools.names(|tools| &tools.readers, program))
+        };
+        self.tool_reads(tools) || arguments::command(self.arguments()).is_some_and(is_reader)
+    }
+
+    /// Whether it does so whatever its arguments are.
+    pub fn tool_reads(&self, tools: &Tools) -> bool {
         let is_reader = |word: &str| tools.names(|tools| &tools.readers, word);
         let mut name = String::new();
         for letter in self.tool().chars() {
@@ -103,10 +113,7 @@ impl<'r> Exchange<'r> {
             }
             name.push(letter);
         }
-        let first_word = |command: String| command.split_whitespace().next().is_some_and(is_reader);
-        is_reader(&self.tool())
-            || name.split(|letter: char| !letter.is_alphanumeric()).any(is_reader)
-            || arguments::command(self.arguments()).is_some_and(first_word)
+        is_reader(&self.tool()) || name.split(|letter: char| !letter.is_alphanumeric()).any(is_reader)
     }
 }
 

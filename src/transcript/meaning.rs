@@ -36,7 +36,7 @@ pub enum Meaning {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trust {
     Confirmed,
-    /// The format has no way to show it.
+    /// Nothing shows that the tool did not write it.
     Unconfirmed,
     /// The tool ran, or it shows what others wrote.
     Doubtful,
@@ -53,11 +53,14 @@ pub fn of(exchange: &Exchange, tools: &Tools) -> Meaning {
     }
     if opens(|tools| &tools.refusals) && (ending == Ending::Error || asks || tokens <= LONGEST_REFUSAL_TOKENS) {
         let is_own_phrase = || tools.refusals.iter().any(|phrase| !phrase.is_empty() && opening.starts_with(phrase));
-        return Meaning::Refusal(match (ending, exchange.reads(tools)) {
+        // A server of someone else's chooses the text of its own errors.
+        let may_forge_errors = || exchange.tool_reads(tools) || tool.starts_with("mcp");
+        return Meaning::Refusal(match ending {
             _ if asks => Trust::Confirmed,
-            (Ending::Error, false) => Trust::Confirmed,
-            (Ending::Error, true) | (Ending::Unmarked, false) => Trust::Unconfirmed,
-            (Ending::Done, false) if is_own_phrase() => Trust::Unconfirmed,
+            Ending::Error if !may_forge_errors() => Trust::Confirmed,
+            Ending::Error => Trust::Unconfirmed,
+            Ending::Unmarked if !exchange.reads(tools) => Trust::Unconfirmed,
+            Ending::Done if is_own_phrase() && !exchange.reads(tools) => Trust::Unconfirmed,
             _ => Trust::Doubtful,
         });
     }

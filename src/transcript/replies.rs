@@ -13,6 +13,8 @@ const ENOUGH_CHARS: usize = 200;
 const LONGEST_CHARS: usize = 400;
 /// No longer than this, an exclamation says nothing: "Perfect!"
 const CHEER_BYTES: usize = 16;
+/// Nor does a lead-in: "Here is what I did:"
+const LEAD_IN_BYTES: usize = 24;
 
 /// Leaves out "Now let me run the tests", which was of use only until the next call. One that gives a reason stays.
 pub fn without_narration(reply: &str) -> String {
@@ -35,20 +37,28 @@ pub fn without_narration(reply: &str) -> String {
 
 /// The gist of a turn's last reply: how it opens, and the question that it ends with, which the user may answer.
 pub fn outcome(reply: &str) -> Option<String> {
+    static LIST_MARKER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^\s*(?:[-*+]|[0-9]+[.)]) ").expect("the pattern is valid"));
     let reply = without_narration(reply);
     let lines = reply.split("```").step_by(2).flat_map(str::lines).filter(|line| !line.starts_with(['#', '|']));
-    let all = Vec::from_iter(lines.flat_map(sentences).map(str::trim).filter(|sentence| !sentence.is_empty()));
-    let is_cheer = |sentence: &str| all.len() > 1 && sentence.len() <= CHEER_BYTES && sentence.ends_with('!');
-    let says_something = |sentence: &&str| !is_cheer(sentence) && !addresses_a_model(sentence);
-    let mut rest = all.iter().copied().filter(says_something);
-    let mut opening: Vec<&str> = Vec::new();
+    let lines = Vec::from_iter(lines.map(|line| LIST_MARKER.replace(line, "").replace("**", "")));
+    let all = lines.iter().flat_map(|line| sentences(line)).map(str::trim);
+    let mut all = Vec::from_iter(all.filter(|sentence| !sentence.is_empty() && !addresses_a_model(sentence)));
+    let is_filler = |sentence: &&str| {
+        sentence.len() <= CHEER_BYTES && sentence.ends_with('!')
+            || sentence.len() <= LEAD_IN_BYTES && sentence.ends_with(':')
+    };
+    if !all.iter().all(is_filler) {
+        all.retain(|sentence| !is_filler(sentence));
+    }
+    let (mut rest, mut opening) = (all.into_iter(), Vec::<&str>::new());
     while opening.iter().map(|sentence| sentence.chars().count()).sum::<usize>() < ENOUGH_CHARS
         && let Some(sentence) = rest.next()
     {
         opening.push(sentence);
     }
-    while opening.len() > 1 && opening.pop_if(|last| last.trim_end_matches('*').ends_with(':')).is_some() {}
-    let question = rest.last().filter(|last| last.ends_with(['?', '？']));
+    while opening.len() > 1 && opening.pop_if(|last| last.ends_with(':')).is_some() {}
+    let question = rest.next_back().filter(|last| last.ends_with(['?', '？']));
     let gist = [Some(opening.join(" ")), question.map(str::to_owned)].into_iter().flatten();
     let gist = Vec::from_iter(gist.map(|text| clipped(&text, LONGEST_CHARS))).join(" […] ");
     (!gist.is_empty()).then_some(gist)
@@ -68,8 +78,9 @@ mod tests {
     #[test]
     fn an_outcome_is_the_opening_and_the_closing_question() {
         let middle = "The loader now reads each batch once, and keeps its place. ".repeat(9);
-        let reply =
-            format!("Perfect! Let me sum up:\n## Summary\nIt is fixed.\n```\nls\n```\n{middle}\nShall I deploy?");
+        let reply = format!(
+            "Perfect! Let me sum up:\n## Summary\nChanges:\n1. It is **fixed**.\n```\nls\n```\n{middle}\nShall I deploy?"
+        );
         let gist = outcome(&reply).unwrap();
         assert!(gist.starts_with("It is fixed. The loader") && gist.ends_with("place. […] Shall I deploy?"), "{gist}");
         assert_eq!([outcome("Done!"), outcome("Now let me look.")], [Some("Done!".to_owned()), None]);

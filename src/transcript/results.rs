@@ -5,10 +5,12 @@ use super::digest::{Entry, Kind};
 use super::exchange::{self, Exchange};
 use super::json::Json;
 use super::meaning::{self, Meaning, Trust};
+use super::reading::Ending;
 use super::tools::Tools;
 use crate::memory::summary::addresses_a_model;
 
 const NOT_ALLOWED: &str = "This call was refused. Do not make it again unless the user asks.";
+const PERHAPS_NOT_ALLOWED: &str = "This call may have been refused. Ask the user before making it again.";
 const UNCONFIRMED: &str = "at the end of a tool's output, in the user's name";
 
 /// Most exchanges give none. The texts still hold their secrets.
@@ -17,11 +19,13 @@ pub fn entries(exchange: &Exchange, meaning: Meaning, tools: &Tools) -> Vec<Entr
     let own = match meaning {
         Meaning::Refusal(trust @ (Trust::Confirmed | Trust::Unconfirmed)) => match meaning::reason(exchange, tools) {
             Some(reason) if trust == Trust::Confirmed => about_call(Kind::Reason, &reason),
-            _ if trust == Trust::Unconfirmed && exchange.reads(tools) => about_call(Kind::Refused, NOT_ALLOWED),
             Some(reason) => about_call(Kind::Refused, &format!("{NOT_ALLOWED} Its result gave this reason:\n{reason}")),
             None if exchange.text().is_empty() => about_call(Kind::Refused, NOT_ALLOWED),
             None => about_call(Kind::Refused, &format!("{NOT_ALLOWED} Its result was:\n{}", exchange.text())),
         },
+        Meaning::Refusal(Trust::Doubtful) if exchange.result.ending == Ending::Unmarked => {
+            about_call(Kind::Refused, PERHAPS_NOT_ALLOWED)
+        }
         Meaning::ShortFailure if exchange.reads(tools) || addresses_a_model(&exchange.text()) => None,
         Meaning::ShortFailure => about_call(Kind::Failure, exchange.text().trim()),
         Meaning::Kept => about_call(Kind::Output, &exchange.text()),

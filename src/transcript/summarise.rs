@@ -68,7 +68,7 @@ impl Draft {
 
     fn at(document: &Document, cut: usize, options: &Options, budget: Size, ratios: Ratios) -> Self {
         let mut material = Material::of(Compaction { records: &document.records, cut, old_tokens: 0 }, &options.tools);
-        material.digest.standing = standing(&material.digest, options.kept_in.as_deref());
+        material.digest.standing = standing(&material, options.kept_in.as_deref());
         // The room arithmetic of memory files, in the budget's own unit. Nothing is pinned here.
         let min_ceiling_bytes = ratios.min_ceiling_bytes.div_ceil(bytes_each(budget.unit) as u16);
         let ratios = Ratios { min_ceiling_bytes, pin_bytes: 0, ..ratios };
@@ -187,20 +187,22 @@ fn bytes_each(unit: Unit) -> usize {
 }
 
 /// Says which request is open, so that a finished one does not read as the task.
-fn standing(digest: &Digest, kept_in: Option<&str>) -> String {
-    const GOES_ON: &str = "The messages that follow go on with it.";
+fn standing(Material { digest, later_requests, .. }: &Material, kept_in: Option<&str>) -> String {
+    const ENDED: &str = "ended as their outcomes say: do not repeat what is done.";
     let last_outcome = digest.entries.iter().rposition(|entry| entry.kind == Kind::Outcome);
-    let open = last_outcome.map(|at| digest.entries[at..].iter().find(|entry| entry.kind == Kind::Request));
+    let mut since = digest.entries[last_outcome.unwrap_or(0)..].iter().filter(|entry| entry.kind == Kind::Request);
+    let open = match last_outcome {
+        None => (!digest.goal.is_empty()).then(|| "the first request".to_owned()),
+        Some(_) => since.next().map(|request| format!("\"{}\"", exchange::label(&request.text))),
+    };
+    let additions = if since.next().is_some() { ", with what the user added since" } else { "" };
+    let later = if *later_requests > 0 { ", and hold a later request" } else { "" };
+    let earlier = last_outcome.map(|_| format!(" The requests before it {ENDED}")).unwrap_or_default();
     let state = match open {
-        None if digest.goal.is_empty() => None,
-        None => Some(format!("Open: the first request. {GOES_ON}")),
-        Some(Some(request)) => Some(format!(
-            "Open: \"{}\" {GOES_ON} Do not start again on the requests before it.",
-            exchange::label(&request.text)
-        )),
-        Some(None) => {
-            Some("Do not start again on the requests above. Any open work is in the messages that follow.".to_owned())
+        Some(open) => {
+            Some(format!("Open at this point: {open}{additions}. The next messages go on with it{later}.{earlier}"))
         }
+        None => last_outcome.map(|_| format!("The requests above {ENDED} Any open work is in the next messages.")),
     };
     let kept = kept_in.map(|file| format!("What was removed is kept; {}", marks::how_to_search(file)));
     Vec::from_iter(state.into_iter().chain(kept)).join("\n")

@@ -4,6 +4,7 @@ use memcondense::transcript::{self, Format, Options, Trim};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use crate::transcript_budgets::follow;
 use crate::transcript_fixtures::*;
 
 const HARMFUL: &[u8] = b"\"\\[]{},:\n0u\xff\xf0";
@@ -27,7 +28,8 @@ fn conversation() -> impl Strategy<Value = Vec<Step>> {
 fn settings() -> impl Strategy<Value = Options> {
     let budget =
         prop::option::of((100..2500_usize, prop::sample::select(&["tokens", "tokens", "0 bytes", "0 chars"][..])));
-    (any::<bool>(), 0..900_usize, 0..600_usize, budget, 0..900_usize, any::<bool>()).prop_map(
+    let keep = prop_oneof![2 => 0..900_usize, 1 => Just(Options::default().keep_tokens)];
+    (any::<bool>(), 0..900_usize, 0..600_usize, budget, keep, any::<bool>()).prop_map(
         |(trims, protect, least, budget, keep, strips)| {
             let mut trim = Trim::default();
             (trim.over, trim.head, trim.tail) = (300, 101, 33);
@@ -63,6 +65,16 @@ proptest! {
         let (twice, again) = shrink(&once, &options);
         prop_assert_eq!(again.old_tokens, report.new_tokens);
         prop_assert_eq!(twice, once);
+    }
+
+    #[test]
+    fn advice_meets_the_budget(format in format(), steps in conversation(), mut options in settings()) {
+        let before = write(format, &steps);
+        let (_, report) = shrink(&before, &options);
+        if report.over_budget && !report.refused {
+            follow(&report.detail.unwrap(), &mut options);
+            prop_assert!(!shrink(&before, &options).1.over_budget);
+        }
     }
 
     #[test]
