@@ -212,9 +212,9 @@ fn a_short_failure_stays_until_the_same_call_succeeds() {
     survives(std::slice::from_ref(&failed), "310 rows moved");
     for format in WITH_CALLS {
         let mended = [failed.clone(), call("sh", json!({"command": "./migrate"}), "Process exited with code 0")];
-        assert!(!summarised(format, &mended).contains("310 rows"));
+        assert!(!summarised(format, &mended).contains("rows moved"));
         let long = then_work(format, &[error("sh", json!({}), &format!("{told}{}", tokens(400)))]);
-        assert!(!shrink(&long, &emptying()).0.contains("310 rows"));
+        assert!(!shrink(&long, &emptying()).0.contains("rows moved"));
     }
 }
 
@@ -316,7 +316,11 @@ fn a_summary_gives_each_request_its_outcome_and_names_the_open_one() {
         "<user-request>\nNow write the rollout notes.\n</user-request>",
         "Open at this point: \"Now write the rollout notes.\"",
     ];
-    survives(&turns, &expected.join("\n\n").replace('\n', "\\n").replace('"', "\\\""));
+    let expected = json!(expected.join("\n\n")).to_string();
+    for format in WITH_CALLS {
+        let [_, summaries @ ..] = after_each_stage(format, &then_work(format, &turns), &Default::default());
+        assert!(summaries.iter().all(|sent| sent.contains(&expected[1..expected.len() - 1])), "{format}");
+    }
     let all_done = written(Format::OpenAi, &[work(30, 300), vec![says("It is mended."), user(&tokens(800))]].concat());
     assert!(!summary_of(Format::OpenAi, &all_done, &summarising(6000, 700)).contains("Open at"));
     let stopped = summarised(
