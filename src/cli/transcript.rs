@@ -1,7 +1,8 @@
 //! `memcondense transcript`.
 
+use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -9,6 +10,7 @@ use clap::Args;
 
 use super::exit::{Abort, Exit};
 use super::output::{self, FAINT, STRONG, Voice, painted, short_path};
+use crate::config::Config;
 use crate::config::rules::Overrides;
 use crate::ops::transcript::{Shrinking, check_size};
 use crate::ops::{Context, Stop};
@@ -20,7 +22,6 @@ use crate::text::size::{Size, Unit};
 use crate::transcript::{self, Format, Options, Trim};
 
 const STREAM: &str = "-";
-const BUFFER_BYTES: usize = 1 << 16;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -32,7 +33,10 @@ pub struct Arguments {
     /// Replace the file, keeping the original for `undo`
     #[arg(long)]
     in_place: bool,
-    /// openai, anthropic, pydantic-ai, claude-code or codex [default: detected]
+    /// Write the result beside the file as a new session, and say how to resume it
+    #[arg(long, conflicts_with_all = ["out", "in_place"])]
+    fork: bool,
+    /// openai, anthropic, pydantic-ai, claude-code, codex or gemini [default: detected]
     #[arg(long, value_name = "NAME")]
     format: Option<Format>,
     /// Remove the signed thinking that an edit makes stale, whatever the format
@@ -110,6 +114,8 @@ impl Arguments {
         let input = identity(if self.reads_stream() { Path::new("/dev/stdin") } else { &self.file });
         let problem = if self.in_place && self.reads_stream() {
             "--in-place needs a file, not standard input".to_owned()
+        } else if self.fork && self.reads_stream() {
+            "--fork needs a file, not standard input".to_owned()
         } else if input.is_some() && input == self.out_file().and_then(identity) {
             "--out names the input; use --in-place, which keeps the original for undo".to_owned()
         } else if self.budget.is_some_and(|budget| budget.unit == Unit::Lines) {
@@ -129,11 +135,13 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Abort> {
     let name = if arguments.reads_stream() { "standard input".to_owned() } else { short_path(&arguments.file, config) };
     let result = if arguments.in_place {
         context.shrink_transcript_in_place(&rules, &arguments.options(context))
+    } else if arguments.fork {
+        context.fork_transcript(&rules, &arguments.options(context))
     } else {
         write_copy(arguments, context, &rules.engine)
     };
     match result {
-        Ok(shrinking) => report(arguments, &name, &shrinking),
+        Ok(shrinking) => report(arguments, &name, &shrinking, config),
         Err(Stop(outcome, detail)) => {
             output::complain(&format!("{name}: {detail}"));
             Ok(outcome.into())
@@ -147,8 +155,7 @@ fn write_copy(arguments: &Arguments, context: &Context, engine: &str) -> Result<
     let written = match arguments.out_file() {
         Some(path) => copy::write(path, shrunk.chunks()).map_err(|error| error.to_string()),
         None => {
-            let mut out = BufWriter::with_capacity(BUFFER_BYTES, io::stdout().lock());
-            let printed = shrunk.chunks().try_for_each(|chunk| out.write_all(chunk)).and_then(|()| out.flush());
+            let printed = copy::stream(io::stdout().lock(), shrunk.chunks());
             output::unless_closed(printed).map_err(|error| Abort::Output(error).to_string())
         }
     };
@@ -185,9 +192,14 @@ struct JsonReport<'a> {
     engine: Option<&'a str>,
     detail: Option<&'a str>,
     warnings: &'a [String],
+    archive: Option<Cow<'a, str>>,
+    fork: Option<Cow<'a, str>>,
+    session_id: Option<&'a str>,
+    resume: Option<&'a str>,
 }
 
-fn report(arguments: &Arguments, name: &str, Shrinking { report, engine, setback }: &Shrinking) -> Result<Exit, Abort> {
+fn report(arguments: &Arguments, name: &str, shrinking: &Shrinking, config: &Config) -> Result<Exit, Abort> {
+    let Shrinking { report, engine, setback, kept_in, fork } = shrinking;
     report.warnings.iter().for_each(|warning| output::warn(warning));
     let consequence = if arguments.in_place { "Nothing was changed." } else { "No summary was written." };
     let detail = setback.as_ref().map(|Stop(_, why)| format!("{} {consequence}", as_sentence(why)));
@@ -207,17 +219,36 @@ fn report(arguments: &Arguments, name: &str, Shrinking { report, engine, setback
             engine: engine.as_deref(),
             detail: detail.as_deref(),
             warnings: &report.warnings,
+            archive: kept_in.as_ref().map(|path| path.to_string_lossy()),
+            fork: fork.as_ref().map(|fork| fork.path.to_string_lossy()),
+            session_id: fork.as_ref().map(|fork| fork.id.as_str()),
+            resume: fork.as_ref().map(|fork| fork.command.as_str()),
         })?
     } else {
         in_words(arguments, name, report, detail.as_deref())
     };
-    let voice = Voice { is_aside: !arguments.in_place && arguments.out_file().is_none() };
-    output::unless_closed(if arguments.json { voice.tell_whole(text) } else { voice.tell(text) })?;
+    let voice = Voice { is_aside: !arguments.in_place && !arguments.fork && arguments.out_file().is_none() };
+    output::unless_closed(match arguments.json {
+        true => voice.tell_whole(text),
+        false => voice.tell(text).and_then(|()| say_files(shrinking, voice, config)),
+    })?;
     match setback {
         Some(Stop(outcome, _)) => Ok((*outcome).into()),
         _ if report.over_budget || report.refused => Ok(Exit::Skipped),
         _ => Ok(Exit::Done),
     }
+}
+
+fn say_files(Shrinking { kept_in, fork, .. }: &Shrinking, voice: Voice, config: &Config) -> io::Result<()> {
+    if let Some(path) = kept_in {
+        voice.tell("  What was removed is kept, for `memcondense recall FILE WORDS`, in:")?;
+        output::say_path(4, &short_path(path, config))?;
+    }
+    let Some(fork) = fork else { return Ok(()) };
+    voice.tell("  The new session is:")?;
+    output::say_path(4, &short_path(&fork.path, config))?;
+    voice.tell("  Resume it with:")?;
+    voice.command(&fork.command)
 }
 
 fn in_words(arguments: &Arguments, name: &str, report: &transcript::Report, detail: Option<&str>) -> String {

@@ -7,6 +7,7 @@ pub mod discover;
 mod engine;
 mod finish;
 pub mod forget;
+mod fork;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod gate;

@@ -11,10 +11,11 @@ use crate::config::engines::Fallback;
 use crate::config::rules::Rules;
 use crate::memory::summary::{Brief, Bullet};
 use crate::store::journal::Operation;
+use crate::store::removed::{Kept, RemovedOutput};
 use crate::store::state::{Backoff, Seen};
 use crate::store::state::{Outcome, Report};
 use crate::store::{WriteError, read};
-use crate::text::display::{as_sentence, grouped};
+use crate::text::display::{as_sentence, grouped, inert};
 use crate::transcript::{self, Format, Options, Shrunk};
 
 impl From<transcript::Error> for Stop {
@@ -30,12 +31,26 @@ pub struct Shrinking {
     pub engine: Option<String>,
     /// The engine gave no summary, or the file could not be replaced.
     pub setback: Option<Stop>,
+    /// The archive that holds what was removed.
+    pub kept_in: Option<PathBuf>,
+    pub fork: Option<Forked>,
+}
+
+pub struct Forked {
+    pub path: PathBuf,
+    pub id: String,
+    /// For a shell.
+    pub command: String,
 }
 
 impl Shrinking {
+    fn new(report: transcript::Report, engine: Option<String>, setback: Option<Stop>) -> Self {
+        Self { report, engine, setback, kept_in: None, fork: None }
+    }
+
     /// For a file that stays as it was.
     fn left_alone(self, setback: Stop) -> Self {
-        Self { report: self.report.unchanged(), engine: self.engine, setback: Some(setback) }
+        Self::new(self.report.unchanged(), self.engine, Some(setback))
     }
 }
 
@@ -54,7 +69,7 @@ impl Context {
         })?;
         let mut report = shrunk.report().clone();
         report.warnings.extend(stepped_in.map(|why| format!("the built-in engine stepped in because {why}")));
-        Ok((shrunk, Shrinking { report, engine: used, setback }))
+        Ok((shrunk, Shrinking::new(report, used, setback)))
     }
 
     /// Hooks run this at every turn, so a model that failed is left alone for a while.
@@ -96,9 +111,25 @@ impl Context {
         result
     }
 
+    pub(super) fn removed_output(&self) -> RemovedOutput {
+        RemovedOutput::in_folder(&self.config.state_folder)
+    }
+
+    /// With placeholders that name the file's archive.
+    pub(super) fn keeping(&self, rules: &Rules, options: &Options) -> Options {
+        Options { kept_in: shell_word(&self.removed_output().path_for(&rules.path)), ..options.clone() }
+    }
+
+    /// Syncs what the result lacks to the file's archive. `options` are those of `keeping`.
+    pub(super) fn keep_removed(&self, rules: &Rules, options: &Options, shrunk: &Shrunk) -> Result<Option<Kept>, Stop> {
+        let Some(compared) = shrunk.compared()? else { return Ok(None) };
+        let removed = compared.removed(options.kept_in.as_deref().unwrap_or_default());
+        Ok(Some(self.removed_output().keep(&rules.path, removed, Timestamp::now())?))
+    }
+
     /// Replaces the file, or on any setback leaves it as it was.
     pub fn shrink_transcript_in_place(&self, rules: &Rules, options: &Options) -> Result<Shrinking, Stop> {
-        let (path, engine) = (&rules.path, &rules.engine);
+        let (path, engine, options) = (&rules.path, &rules.engine, &self.keeping(rules, options));
         check_size(path)?;
         let locked = self.lock(rules, None)?;
         let input = read::read(path, transcript::LARGEST_BYTES)?;
@@ -106,24 +137,26 @@ impl Context {
         let refusal = match transcript::format_of(&input, options)? {
             Format::Codex => Some(Stop(
                 Outcome::Protected,
-                "it is a Codex rollout, and Codex stores byte offsets into those; write a copy with --out".to_owned(),
+                "it is a Codex rollout, and Codex stores byte offsets into those; write a copy with --fork".to_owned(),
             )),
             _ => locked.check_writable().err().map(write_failure),
         };
         if let Some(stop) = refusal {
             let report = transcript::survey(&input, options)?;
-            return Ok(Shrinking { report, engine: None, setback: Some(stop) });
+            return Ok(Shrinking::new(report, None, Some(stop)));
         }
         let (shrunk, mut shrinking) = self.shrink_transcript(&input, options, engine)?;
         if let Some(setback) = shrinking.setback.take() {
             return Ok(shrinking.left_alone(setback));
         }
-        if !shrunk.changed() {
-            return Ok(shrinking);
-        }
+        let kept = match self.keep_removed(rules, options, &shrunk) {
+            Ok(Some(kept)) => kept,
+            Ok(None) => return Ok(shrinking),
+            Err(stop) => return Ok(shrinking.left_alone(stop)),
+        };
         let output = shrunk.to_vec();
         drop(shrunk);
-        if let Err(error) = locked.replace(Operation::Transcript, &input, &output, &|| true) {
+        if let Err(error) = locked.replace(Operation::Transcript, &input, &output, &|| kept.holds()) {
             return Ok(shrinking.left_alone(write_failure(error)));
         }
         let [old, new] = [shrinking.report.old_tokens, shrinking.report.new_tokens].map(grouped);
@@ -131,9 +164,16 @@ impl Context {
             Report::new(path, Outcome::Condensed, format!("Shrank the transcript from {old} to {new} tokens."));
         (logged.old_bytes, logged.new_bytes) = (Some(input.len()), Some(output.len()));
         logged.engine.clone_from(&shrinking.engine);
+        logged.archive = Some(kept.path.clone());
         self.state.record(&logged, None, Timestamp::now());
-        Ok(shrinking)
+        Ok(Shrinking { kept_in: Some(kept.path), ..shrinking })
     }
+}
+
+/// `None` for a path that is not text, or that a terminal would act on.
+pub(super) fn shell_word(path: &Path) -> Option<String> {
+    let text = path.to_str().filter(|text| inert(text) == *text)?;
+    shlex::try_quote(text).ok().map(String::from)
 }
 
 /// Says so at once if the file is missing or past the limit.
@@ -150,7 +190,9 @@ pub fn check_size(path: &Path) -> Result<(), Stop> {
 
 fn write_failure(error: WriteError) -> Stop {
     match error {
-        WriteError::Busy(_) => Stop(Outcome::Busy, format!("{error}; close the session, or write a copy with --out")),
+        WriteError::Busy(_) => {
+            Stop(Outcome::Busy, format!("{error}; close the session, or write a copy with --out or --fork"))
+        }
         WriteError::Changed => {
             Stop(Outcome::Changed, "it was written to meanwhile; close the session and try again".to_owned())
         }

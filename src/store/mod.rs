@@ -18,6 +18,7 @@ pub mod own_files;
 pub mod read;
 pub mod records;
 pub mod recovery;
+pub mod removed;
 mod renamed;
 pub mod scrub;
 pub mod state;

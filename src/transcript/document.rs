@@ -28,7 +28,8 @@ impl<'a> Document<'a> {
     pub fn read(input: &'a [u8], named: Option<Format>) -> Result<Self, Error> {
         let framing = Framing::of(input)?;
         let format = framing.format(named)?;
-        let Framing { mut records, ends, body, .. } = framing;
+        let Framing { records, ends, body, .. } = framing;
+        let mut records = format.play(records);
         in_parallel(&mut records, |record| record.read_with(format.reader()));
         let preamble = body.pick(["system", "instructions", "tools"]);
         let preamble_tokens = preamble.iter().map(|value| tokens::count(&value.shown())).sum();

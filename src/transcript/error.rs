@@ -5,7 +5,8 @@ use crate::text::decode::NotText;
 use crate::text::display::grouped;
 
 pub const LARGEST_BYTES: usize = 1 << 31;
-pub const MOST_RECORDS: usize = 5_000_000;
+/// Each takes some 250 bytes of memory, however short it is.
+pub const MOST_RECORDS: usize = 1_000_000;
 pub const UNMARKED: &str = "UTF-16 without a byte-order mark";
 
 /// Why the input could not be read as a transcript.
@@ -35,7 +36,7 @@ pub enum Error {
     /// It is over 2 GiB.
     #[error("it is over the limit of 2 GiB; split it, or start a new session")]
     TooLarge,
-    /// It has over five million lines or messages.
+    /// It has over a million lines or messages.
     #[error("it is over the limit of {} records; split it, or start a new session", grouped(MOST_RECORDS))]
     TooManyRecords,
     /// The budget was in lines.

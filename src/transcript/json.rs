@@ -135,6 +135,22 @@ impl<'a> Json<'a> {
         })
     }
 
+    /// Every string at any depth that is no key, with the last key before it.
+    pub fn named_strings(self) -> impl Iterator<Item = (&'a str, Self)> {
+        let mut key = "";
+        self.strings().filter_map(move |string| {
+            let is_key = self.0[string.span_in(self.0).end..].trim_ascii_start().starts_with(b":");
+            key = if is_key { string.tag() } else { key };
+            (!is_key).then_some((key, string))
+        })
+    }
+
+    /// An object's keys and values. None for any other value.
+    pub fn fields(self) -> impl Iterator<Item = (Self, Self)> {
+        let mut members = members(if self.is_object() { self.0 } else { b"" });
+        std::iter::from_fn(move || members.next().zip(members.next()))
+    }
+
     /// An array's items. None for any other value.
     pub fn items(self) -> impl Iterator<Item = Self> {
         members(if self.is_array() { self.0 } else { b"" })
@@ -147,8 +163,7 @@ impl<'a> Json<'a> {
     /// The named fields of an object, in one walk. Of two with one name the later wins, as it does in the hosts.
     pub fn pick<const N: usize>(self, names: [&str; N]) -> [Self; N] {
         let mut found = [Self::default(); N];
-        let mut members = members(if self.is_object() { self.0 } else { b"" });
-        while let (Some(key), Some(value)) = (members.next(), members.next()) {
+        for (key, value) in self.fields() {
             if let Some(index) = names.iter().position(|name| name.as_bytes() == key.escaped()) {
                 found[index] = value;
             }

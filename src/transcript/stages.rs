@@ -12,7 +12,7 @@ use super::reading::Author;
 use super::shrunk::{Report, Shrunk};
 use super::soundness::Soundness;
 use super::summarise::{self, Draft, Summariser};
-use super::{calls, images, thinking};
+use super::{calls, images, thinking, usage};
 use crate::memory::room::Ratios;
 use crate::text::display::grouped;
 use crate::text::size::{Size, Unit};
@@ -30,10 +30,12 @@ pub fn shrink_with<'a>(
     let document = Document::read(input, options.format)?;
     let before = Soundness::of(&document);
     let report = first_report(&document, &before, options);
+    let measured = usage::measured_tokens(&document);
     let mut stages = Stages { document, options, ratios, report, cause: None };
     Ok(match stages.run(&before, summariser) {
         Ok(changed) => {
             stages.explain(input);
+            usage::lower(&mut stages.document, measured);
             Shrunk { input, edited: changed.then_some(stages.document), report: stages.report }
         }
         Err(hazard) => {

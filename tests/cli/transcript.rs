@@ -125,9 +125,10 @@ fn flags_that_cannot_work_are_usage_errors() {
     symlink(home.write("in.json", &before), home.root.join("link")).unwrap();
     for arguments in [
         ["-", "--in-place"],
+        ["-", "--fork"],
         ["in.json", "--out=link"],
         ["in.json", "--budget=9 lines"],
-        ["in.json", "--format=gemini"],
+        ["in.json", "--format=unknown"],
         ["in.json", "--engine=unknown"],
     ] {
         assert_eq!(home.run(&[&["transcript"], &arguments[..]].concat()).exit, 2, "{arguments:?}");
@@ -144,7 +145,10 @@ fn in_place_keeps_the_file_and_its_link_and_undo_keeps_later_lines() {
     let inode = path.metadata().unwrap().ino();
     let report = home.one(&["transcript", "link", "--in-place"]);
     assert!(report["exit"] == 0 && report["emptied"] == 4 && home.root.join("link").is_symlink());
-    assert!(home.read("session.jsonl") == shrink(&before, &Options::default()).0);
+    let kept =
+        format!("It is kept; search it with `memcondense recall {} WORDS`.", report["archive"].as_str().unwrap());
+    let plain = shrink(&before, &Options::default()).0;
+    assert!(home.read("session.jsonl") == plain.replace("Run the tool again if you need it.", &kept));
     assert!(cfg!(not(target_os = "linux")) || path.metadata().unwrap().ino() == inode);
     assert_eq!(home.one(&["transcript", "link", "--in-place"])["emptied"], 0);
     assert!(detail(&home.one(&["log"])).contains("transcript"));

@@ -3,8 +3,8 @@
 use memcondense::transcript::{self, Format, Options, Report};
 use serde_json::{Value, json};
 
-pub const FORMATS: [Format; 5] =
-    [Format::OpenAi, Format::Anthropic, Format::PydanticAi, Format::ClaudeCode, Format::Codex];
+pub const FORMATS: [Format; 6] =
+    [Format::OpenAi, Format::Anthropic, Format::PydanticAi, Format::ClaudeCode, Format::Codex, Format::Gemini];
 pub const SYSTEM: &str = "Work in small steps.";
 pub const GOAL: &str = "Make the nightly import finish before six.\nIt is \"stuck\" on the ledger.";
 pub const MARKER: &str = "\n\n[... tool result middle pruned ...]\n\n";
@@ -40,7 +40,7 @@ pub fn session(count: usize, each: usize, thinks: bool) -> Vec<Step> {
 }
 
 pub fn is_log(format: Format) -> bool {
-    matches!(format, Format::ClaudeCode | Format::Codex)
+    matches!(format, Format::ClaudeCode | Format::Codex | Format::Gemini)
 }
 
 pub fn write(format: Format, steps: &[Step]) -> String {
@@ -64,6 +64,7 @@ pub fn records(format: Format, steps: &[Step]) -> Vec<Value> {
         Format::PydanticAi => {
             vec![json!({"kind": "request", "parts": [{"part_kind": "system-prompt", "content": SYSTEM}]})]
         }
+        Format::Gemini => vec![json!({"sessionId": "s", "projectHash": "p"})],
         _ => Vec::new(),
     };
     for (number, step) in steps.iter().enumerate() {
@@ -74,6 +75,7 @@ pub fn records(format: Format, steps: &[Step]) -> Vec<Value> {
                 }
                 Format::ClaudeCode => json!({"type": "user", "message": {"role": "user", "content": text}}),
                 Format::Codex => codex_message("user", text),
+                Format::Gemini => json!({"type": "user", "content": [{"text": text}]}),
                 _ => json!({"role": "user", "content": text}),
             }),
             Step::Reply { thinks, text, outputs } => records.extend(reply(format, number, *thinks, text, outputs)),
@@ -86,6 +88,8 @@ pub fn records(format: Format, steps: &[Step]) -> Vec<Value> {
             record["uuid"] = json!(format!("u{index}"));
             record["parentUuid"] = json!(index.checked_sub(1).map(|parent| format!("u{parent}")));
             record["sessionId"] = json!("s");
+        } else if format == Format::Gemini && index > 0 {
+            record["id"] = json!(format!("m{index}"));
         }
     }
     records
@@ -153,6 +157,17 @@ fn reply(format: Format, number: usize, thinks: bool, text: &str, outputs: &[Str
             };
             blocks.iter().map(said).chain(results.iter().map(answered)).collect()
         }
+        Format::Gemini => {
+            let calls = each(&|id, _| json!({"id": id, "name": "replace", "args": arguments}));
+            let responses = each(
+                &|id, output| json!({"functionResponse": {"id": id, "name": "replace", "response": {"output": output}}}),
+            );
+            [
+                vec![json!({"type": "gemini", "content": text, "toolCalls": calls})],
+                unless_empty(json!({"type": "user", "content": responses})),
+            ]
+            .concat()
+        }
         _ => {
             let item = |payload: Value| json!({"type": "response_item", "payload": payload});
             [
@@ -208,9 +223,31 @@ pub fn loaded(format: Format, text: &str) -> Vec<Value> {
                 }
             }
         }
+        Format::Gemini => records.iter().for_each(|line| play_gemini(line, &mut messages)),
         _ => messages = records,
     }
     messages
+}
+
+fn play_gemini(line: &Value, messages: &mut Vec<Value>) {
+    let place = |messages: &[Value], id: &Value| messages.iter().position(|message| message["id"] == *id);
+    let listed = |list: &Value| list.as_array().cloned().unwrap_or_default();
+    if let Some(id) = line.get("$rewindTo") {
+        messages.truncate(place(messages, id).unwrap_or(0));
+    } else if let Some(patch) = line.get("$patch") {
+        for update in listed(&patch["updates"]).into_iter().filter(|update| update.get("content").is_some()) {
+            place(messages, &update["id"]).inspect(|&at| messages[at]["content"] = update["content"].clone());
+        }
+        messages.retain(|message| !listed(&patch["removeIds"]).contains(&message["id"]));
+        messages.sort_by_key(|message| listed(&patch["orderIds"]).iter().position(|id| *id == message["id"]));
+    } else if let Some(id) = line.get("id") {
+        match place(messages, id) {
+            Some(at) => messages[at] = line.clone(),
+            None => messages.push(line.clone()),
+        }
+    } else if let Some(all) = line["$set"]["messages"].as_array() {
+        messages.clone_from(all);
+    }
 }
 
 /// Every object in the messages, at any depth, in order.
@@ -232,10 +269,12 @@ fn kind(object: &Value) -> &str {
 
 fn is_result(object: &Value) -> bool {
     matches!(kind(object), "tool" | "tool_result" | "tool-return" | "function_call_output")
+        || object["response"].is_object()
 }
 
 pub fn results(messages: &[Value]) -> Vec<&str> {
     let found = objects(messages).into_iter().filter(|object| is_result(object));
+    let found = found.map(|result| result.get("response").unwrap_or(result));
     found.filter_map(|result| result.get("output").unwrap_or(&result["content"]).as_str()).collect()
 }
 

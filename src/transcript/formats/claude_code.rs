@@ -205,7 +205,7 @@ pub fn summary_records(compaction: Compaction, quoted_text: &str) -> Vec<Vec<u8>
 }
 
 /// Derived from the content, so that the same input gives the same output.
-fn quoted_uuid(content: &[u8], seed: u64) -> String {
+pub fn quoted_uuid(content: &[u8], seed: u64) -> String {
     let hex = format!("{:032x}", xxhash_rust::xxh3::xxh3_128_with_seed(content, seed));
     format!("\"{}-{}-4{}-8{}-{}\"", &hex[..8], &hex[8..12], &hex[13..16], &hex[17..20], &hex[20..])
 }
@@ -217,6 +217,18 @@ pub fn join_tail(records: &mut [Record], tail: usize) {
 
 fn set_parent(record: &mut Record, quoted_uuid: Vec<u8>) {
     record.set(read, |record| record.get("parentUuid"), quoted_uuid);
+}
+
+/// The host adds these up. Those read from the cache cost least, so they are the first to be lowered.
+pub fn usage<'r>(record: &'r Record) -> Vec<Vec<Json<'r>>> {
+    if !record.live || record.reading.author != Author::Assistant {
+        return Vec::new();
+    }
+    let usage = record.json().get("message").get("usage");
+    let counts = |usage: Json<'r>| {
+        usage.pick(["cache_read_input_tokens", "input_tokens", "cache_creation_input_tokens"]).to_vec()
+    };
+    std::iter::once(usage).chain(usage.get("iterations").items().last()).map(counts).collect()
 }
 
 pub fn blocks(record: Json<'_>) -> Json<'_> {
@@ -261,13 +273,8 @@ pub struct Copied<'a> {
 /// The strings of `toolUseResult` that can shrink without harm: not keys, names or encoded media.
 pub fn copied_strings(record: Json<'_>) -> impl Iterator<Item = Copied<'_>> {
     let copy = record.get("toolUseResult");
-    let mut key = "";
-    copy.strings().filter_map(move |string| {
+    copy.named_strings().filter_map(move |(key, string)| {
         let span = string.span_in(copy.bytes());
-        if copy.bytes()[span.end..].trim_ascii_start().starts_with(b":") {
-            key = string.tag();
-            return None;
-        }
         let listed = matches!(copy.bytes()[..span.start].trim_ascii_end(), [.., b'[' | b',']);
         let names = ["path", "Path", "File", "Id", "_id", "url", "Url"].iter().any(|ending| key.ends_with(ending));
         let spared = (names && key != "originalFile") || matches!(key, "id" | "base64" | "data");

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::openai;
 use crate::transcript::json::{self, Json};
-use crate::transcript::reading::{Author, PartKind, PartReader, texts};
+use crate::transcript::reading::{Author, PartKind, PartReader, block_text, texts};
 use crate::transcript::record::{Compaction, Record};
 
 /// How the user messages begin in which Codex passes on its instructions and surroundings.
@@ -65,12 +65,38 @@ pub fn mark_live(records: &mut [Record]) {
     }
 }
 
+/// Codex decides by this one number. What a request cost is in the counts beside it.
+pub fn usage<'r>(record: &'r Record) -> Vec<Vec<Json<'r>>> {
+    let event = if record.is_message() { Json::default() } else { record.json().get("payload") };
+    vec![vec![event.get("info").get("last_token_usage").get("total_tokens")]]
+}
+
+/// What Codex does not say again after a compaction. Its permissions, skills, `AGENTS.md` and surroundings it always
+/// does, and each has a tag or a heading. Its user's `developer_instructions`, which stand among them with no tag, it says
+/// again only if no turn began since.
+fn not_restated(item: &[u8], has_new_turn: bool) -> Option<Vec<u8>> {
+    let [role, content] = Json::parsed_before(item).pick(["role", "content"]);
+    let is_tagged = |text: Json| text.text().trim_start().starts_with('<');
+    if role.tag() == "user" {
+        return None;
+    } else if !texts(content).any(is_tagged) {
+        return Some(item.to_vec());
+    }
+    let untagged = content.items().filter(|block| block_text(*block).is_some_and(|text| !is_tagged(text)));
+    let untagged = Vec::from_iter(untagged.map(Json::bytes));
+    let fields = [("type", br#""message""#.as_slice()), ("role", role.bytes()), ("content", &json::array(&untagged))];
+    (has_new_turn && !untagged.is_empty()).then(|| json::object(fields))
+}
+
 /// Codex starts again from a `compacted` record's history, and adds the items that follow it.
 pub fn summary_record(compaction: Compaction, quoted_text: &str) -> Vec<u8> {
+    let begins_turn = |record: &Record| !record.is_message() && record.json().get("type").tag() == "turn_context";
+    let has_new_turn = compaction.tail().any(begins_turn);
     let standing = compaction.older().flat_map(|record| record.blocks(PartKind::System));
-    // Codex restates these as it goes. The last of each is the one in force.
+    let standing = Vec::from_iter(standing.filter_map(|item| not_restated(item, has_new_turn)));
+    // The last of each is the one in force.
     let mut seen = FxHashSet::default();
-    let mut items: Vec<&[u8]> = standing.rev().filter(|item| seen.insert(*item)).collect();
+    let mut items: Vec<&[u8]> = standing.iter().rev().map(Vec::as_slice).filter(|item| seen.insert(*item)).collect();
     items.reverse();
     let summary =
         format!(r#"{{"type":"message","role":"user","content":[{{"type":"input_text","text":{quoted_text}}}]}}"#);

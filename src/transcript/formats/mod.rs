@@ -3,6 +3,8 @@
 mod anthropic;
 pub(super) mod claude_code;
 mod codex;
+mod gemini;
+mod gemini_log;
 mod openai;
 mod pydantic_ai;
 
@@ -27,11 +29,13 @@ pub enum Format {
     ClaudeCode,
     /// `codex`: a rollout's JSONL file.
     Codex,
+    /// `gemini`: a chat file of Gemini CLI, in JSONL or the older JSON.
+    Gemini,
 }
 
 /// Text that names no [`Format`].
 #[derive(Debug, thiserror::Error)]
-#[error("the formats are openai, anthropic, pydantic-ai, claude-code and codex")]
+#[error("the formats are openai, anthropic, pydantic-ai, claude-code, codex and gemini")]
 #[non_exhaustive]
 pub struct FormatError;
 
@@ -57,7 +61,8 @@ impl Detected {
 }
 
 impl Format {
-    const ALL: [Self; 5] = [Self::ClaudeCode, Self::Codex, Self::PydanticAi, Self::Anthropic, Self::OpenAi];
+    const ALL: [Self; 6] =
+        [Self::ClaudeCode, Self::Codex, Self::Gemini, Self::PydanticAi, Self::Anthropic, Self::OpenAi];
 
     fn dialect(self) -> Dialect {
         let dialect = |name, recognises: fn(Json) -> bool, read: Read| Dialect { name, recognises, read };
@@ -67,6 +72,7 @@ impl Format {
             Self::PydanticAi => dialect("pydantic-ai", pydantic_ai::recognises, pydantic_ai::read),
             Self::ClaudeCode => dialect("claude-code", claude_code::recognises, claude_code::read),
             Self::Codex => dialect("codex", codex::recognises, codex::read),
+            Self::Gemini => dialect("gemini", gemini::recognises, gemini::read),
         }
     }
 
@@ -76,6 +82,9 @@ impl Format {
     }
 
     pub(super) fn detect<'a>(records: impl Iterator<Item = Json<'a>>, body: Json) -> Option<Detected> {
+        if gemini::recognises(body) {
+            return Some(Detected { format: Self::Gemini, certain: true });
+        }
         let mut has_roles = false;
         for record in records {
             if let Some(format) = Self::ALL.into_iter().find(|format| (format.dialect().recognises)(record)) {
@@ -90,6 +99,20 @@ impl Format {
 
     pub(super) fn reader(self) -> Read {
         self.dialect().read
+    }
+
+    /// The records that the input's lines or items come to.
+    pub(super) fn play(self, records: Vec<Record<'_>>) -> Vec<Record<'_>> {
+        if self == Self::Gemini { gemini_log::play(records) } else { records }
+    }
+
+    /// The counts in a record by whose sum the host decides when to compact. It may hold several such sums.
+    pub(super) fn usage<'r>(self, record: &'r Record) -> Vec<Vec<Json<'r>>> {
+        match self {
+            Self::ClaudeCode => claude_code::usage(record),
+            Self::Codex => codex::usage(record),
+            _ => Vec::new(),
+        }
     }
 
     pub(super) fn mark_live(self, records: &mut [Record]) {
@@ -114,7 +137,7 @@ impl Format {
         match self {
             Self::ClaudeCode => false,
             Self::Codex => record.reading.has(PartKind::Instructions),
-            _ => matches!(record.reading.author, Author::System | Author::None),
+            _ => !record.live || matches!(record.reading.author, Author::System | Author::None),
         }
     }
 
@@ -126,6 +149,7 @@ impl Format {
             Self::PydanticAi => vec![pydantic_ai::summary_record(compaction, &text)],
             Self::ClaudeCode => claude_code::summary_records(compaction, &text),
             Self::Codex => vec![codex::summary_record(compaction, &text)],
+            Self::Gemini => vec![gemini::summary_record(compaction, &text)],
         }
     }
 
