@@ -23,7 +23,7 @@ const SWEEPING_PERCENT: usize = 25;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// A memory file
+    /// A memory file, or a transcript whose removed output is kept
     file: PathBuf,
     /// The words, in any case. Leave them out to give them on standard input, and not to your shell's history
     #[arg(allow_hyphen_values = true)]
@@ -124,6 +124,7 @@ fn say_copies(copies: &[KeptCopy], config: &Config) -> io::Result<()> {
             CopyKind::Leftover => ("a leftover file, which goes whole".to_owned(), path.as_path()),
             CopyKind::Topic => ("a topic file or daily note".to_owned(), path.as_path()),
             CopyKind::Index => ("a search index, which goes whole".to_owned(), path.as_path()),
+            CopyKind::RemovedOutput => ("what was removed from a transcript".to_owned(), path.as_path()),
             CopyKind::Log => ("the log of all files' passes".to_owned(), path.as_path()),
         };
         let (label, place) = (format!("In {what}:"), short_path(place, config));

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::stop::Stop;
 use crate::config::Config;
 use crate::store::read;
+use crate::store::removed::RemovedOutput;
 use crate::store::state::State;
 use crate::text::decode;
 
@@ -34,6 +35,10 @@ impl Context {
     pub fn new(config: impl Into<Arc<Config>>) -> Self {
         let config = config.into();
         Self { state: State::in_folder(&config.state_folder), config, progress: |_, _| {} }
+    }
+
+    pub(super) fn removed_output(&self) -> RemovedOutput {
+        RemovedOutput::in_folder(&self.config.state_folder)
     }
 
     pub(super) fn read(&self, path: &Path) -> Result<Content, Stop> {

@@ -66,6 +66,10 @@ impl Context {
             let why = "it is an archive; name the memory file that it belongs to";
             return Err(stopped(Stop(Outcome::Protected, why.to_owned())));
         }
+        if !self.removed_output().of(&rules.path).is_empty() {
+            let why = "it is a transcript; `memcondense show` prints the entry, and `memcondense undo` brings all back";
+            return Err(stopped(Stop(Outcome::Protected, why.to_owned())));
+        }
         rules.path.metadata().map_err(|error| stopped(Unreadable::from(error).into()))?;
         // Under the lock, so that what `forget` is removing cannot be brought back.
         let locked = self.lock(rules, None).map_err(stopped)?;

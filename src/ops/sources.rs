@@ -93,6 +93,12 @@ impl Context {
                 reading.archive(&file, rules);
                 continue;
             }
+            // A transcript stands for what was removed from it.
+            let removed = self.removed_output().of(&rules.path);
+            if !removed.is_empty() {
+                removed.into_iter().for_each(|path| reading.archive(&Source { path, ..file.clone() }, rules));
+                continue;
+            }
             // The file is read first: a pass between the two reads then repeats text, and cannot hide any.
             let content = reading.file(&file, self);
             let archive = Archive::of(rules, content.as_ref().map_or(&[][..], |content| &content.bytes));

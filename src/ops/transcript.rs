@@ -11,7 +11,7 @@ use crate::config::engines::Fallback;
 use crate::config::rules::Rules;
 use crate::memory::summary::{Brief, Bullet};
 use crate::store::journal::Operation;
-use crate::store::removed::{Kept, RemovedOutput};
+use crate::store::removed::Kept;
 use crate::store::state::{Backoff, Seen};
 use crate::store::state::{Outcome, Report};
 use crate::store::{WriteError, read};
@@ -109,10 +109,6 @@ impl Context {
             self.state.set_backoff(&key, None);
         }
         result
-    }
-
-    pub(super) fn removed_output(&self) -> RemovedOutput {
-        RemovedOutput::in_folder(&self.config.state_folder)
     }
 
     /// With placeholders that name the file's archive.

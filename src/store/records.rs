@@ -108,7 +108,7 @@ impl Records {
         beside(&self.stem, SET_ASIDE).filter(|path| self.owns(path)).find(|path| fs::read(path).is_ok_and(explains))
     }
 
-    pub(super) fn owns(&self, record: &Path) -> bool {
+    pub fn owns(&self, record: &Path) -> bool {
         record.as_os_str().as_bytes().starts_with(self.stem.as_os_str().as_bytes())
     }
 }

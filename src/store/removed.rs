@@ -13,10 +13,10 @@ use jiff::Timestamp;
 use super::disk::{heir_of, lock_soon, make_private_folder, reached, sync, sync_folder_of};
 use super::error::{Doing, WriteError};
 use super::in_place;
-use super::read::open_without_blocking;
-use crate::config::rules::{ARCHIVE_SUFFIX, folder_of, is_archive};
+use super::read::{self, open_without_blocking};
+use crate::config::rules::{ARCHIVE_SUFFIX, folder_of, is_archive, real_path};
 use crate::memory::archive::{Introduction, Quoted};
-use crate::transcript::Removed;
+use crate::transcript::{LARGEST_BYTES, Removed};
 
 const FOLDER: &str = "removed";
 /// Few, since every placeholder spells the name.
@@ -56,12 +56,19 @@ impl RemovedOutput {
         listed.map(|entry| entry.path()).filter(|path| is_archive(path)).collect()
     }
 
-    /// Its own, and those that its placeholders name, which is how a copy or a renamed file finds the original's.
-    pub fn of(&self, transcript: &Path, content: &[u8]) -> Vec<PathBuf> {
-        let ends = memchr::memmem::find_iter(content, ARCHIVE_SUFFIX);
+    /// A transcript's own, and those that its placeholders name, which is how a copy finds the original's. One of these
+    /// archives stands for itself, and any other file has none.
+    pub fn of(&self, transcript: &Path) -> Vec<PathBuf> {
+        let own = self.path_for(transcript);
+        if is_archive(transcript) && folder_of(transcript) == real_path(&self.folder) {
+            return vec![transcript.to_owned()];
+        } else if !own.exists() && !transcript.extension().is_some_and(|end| end == "json" || end == "jsonl") {
+            return Vec::new();
+        }
+        let content = read::read(transcript, LARGEST_BYTES).unwrap_or_default();
+        let ends = memchr::memmem::find_iter(&content, ARCHIVE_SUFFIX);
         let named: BTreeSet<&[u8]> =
             ends.filter_map(|at| content.get(at.checked_sub(NAME_DIGITS)?..at + ARCHIVE_SUFFIX.len())).collect();
-        let own = self.path_for(transcript);
         let is_named = |path: &PathBuf| path.file_name().is_some_and(|name| named.contains(name.as_bytes()));
         self.all().into_iter().filter(|path| *path == own || is_named(path)).collect()
     }

@@ -49,12 +49,14 @@ fn whatever_a_stage_removes_is_kept_once_where_the_result_says() {
             for file in [&archive, result] {
                 let hit = home.one(&["recall", file, "gauge2x"]);
                 assert!(
-                    hit["text"] == "The gauge2x reads 702." && hit["heading"].to_string().contains("stage_3.rs"),
+                    hit["text"].as_str().is_some_and(|text| text.contains("reads 702") && text.len() <= 800)
+                        && hit["heading"].to_string().contains("stage_3.rs"),
                     "{hit}"
                 );
                 let entry = home.one(&["show", file, hit["id"].as_str().unwrap()]);
                 assert!(entry["text"].as_str().unwrap().contains(&output(2)));
             }
+            assert_eq!(home.run(&["restore", result, "0956aa9a5735"]).exit, 3);
             if format != Format::Codex {
                 home.expect("undone", &["undo", "in.jsonl"]);
             }
@@ -118,7 +120,7 @@ fn the_transcript_stays_as_it_was_until_the_archive_is_synced() {
     std::fs::remove_file(&archive).unwrap();
     symlink(home.write("other", ""), &archive).unwrap();
     let report = home.one(&line);
-    assert!(report["exit"] == 1 && detail(&report).contains("cannot keep the removed output"), "{report}");
+    assert!(report["exit"] == 1 && detail(&report).contains("Cannot keep the removed output"), "{report}");
     assert!(home.read("in.jsonl") == before && home.read("other").is_empty());
 }
 

@@ -83,7 +83,7 @@ fn what_a_host_sends_in_the_users_name_is_not_the_goal() {
         let steps = [vec![Step::User(injected.to_owned())], session(20, 200, false)].concat();
         let messages = loaded(format, &shrink(&write(format, &steps), &summarising(2000, 500)).0);
         assert!(summary(&messages).starts_with(GOAL));
-        assert_eq!(json!(messages).to_string().contains(injected), format == Format::Codex);
+        assert!(!json!(messages).to_string().contains(injected));
     }
 }
 

@@ -11,6 +11,8 @@ pub const HEADER: &str = "<!-- memcondense:archive 1 -->";
 pub const MOVED: &str = "<!-- memcondense:moved ";
 pub const DROPPED: &str = "<!-- memcondense:dropped-from-summary ";
 pub(super) const OUR_COMMENT: &str = "<!-- memcondense:";
+/// Follows the opening fence of text that was removed from a transcript.
+pub(super) const OUTPUT: &str = "removed\n";
 const TITLE: &str = "# Archive of `";
 const EARLIER: &str = "Earlier text is in ";
 

@@ -22,7 +22,7 @@ pub use entry::{Entry, EntryId, content_lines};
 pub use find::{Located, find};
 pub use marks::{DROPPED, HEADER, Introduction, Piece, batches, is_batch_mark, last_batches};
 pub use place::Place;
-pub use read::{Stretch, read, read_from};
 pub use quoted::Quoted;
+pub use read::{Stretch, read, read_from};
 pub use split::{Group, Window};
 pub use write::Batch;

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::marks::{MOVED, batches, is_batch_mark};
+use super::marks::{MOVED, OUTPUT, batches, is_batch_mark};
 use super::split::first_part;
 use crate::text::decode::mark_length;
 use crate::text::display::inert;
@@ -45,7 +45,7 @@ impl Quoted {
 /// Word for word, but for a space before a line that the reader would take for the start of a batch.
 fn fenced(text: &str) -> String {
     let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
-    let mut block = format!("{fence}\n");
+    let mut block = format!("{fence}{OUTPUT}");
     for line in text.split_inclusive('\n') {
         block.extend([if is_batch_mark(line.as_bytes()) || mark_length(line.as_bytes()) > 0 { " " } else { "" }, line]);
     }

@@ -9,7 +9,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::entry::Entry;
-use super::marks::{OUR_COMMENT, is_batch_mark};
+use super::marks::{OUR_COMMENT, OUTPUT, is_batch_mark};
 use super::place::{Heading, Headings, Place};
 use crate::memory::{condensed, layout, summary};
 use crate::text::date::{self, Date, DayOrder, Stamp};
@@ -19,6 +19,8 @@ use crate::text::words::{self, ends_sentence};
 
 /// Longer bullets, paragraphs and lines come back in parts.
 const LONGEST_PASSAGE: usize = 8 << 10;
+/// A tool's output was removed to save space, so little of it comes back at a time.
+const LONGEST_OUTPUT_PASSAGE: usize = 800;
 /// A group ends at the next outermost block after the first of these many passages, and anywhere after the second.
 const USUAL_PASSAGES: usize = 128;
 const MOST_PASSAGES: usize = 512;
@@ -203,7 +205,8 @@ impl Splitter<'_, '_> {
     }
 
     fn lines(&mut self, block: &Block) {
-        let mut previous = "";
+        let is_output = block.shape == Shape::Code && block.text.trim_start_matches('`').starts_with(OUTPUT);
+        let (mut previous, longest) = ("", if is_output { LONGEST_OUTPUT_PASSAGE } else { LONGEST_PASSAGE });
         for (start, line) in lines_from(block.start, block.text) {
             if condensed::is_pointer(line.trim()) && block.shape != Shape::Code {
                 self.flush();
@@ -214,11 +217,11 @@ impl Splitter<'_, '_> {
             }
             let (mut at, end) = (start, start + line.len());
             while at < end {
-                let range = at..at + first_part(&self.text[at..end], LONGEST_PASSAGE);
+                let range = at..at + first_part(&self.text[at..end], longest);
                 let part = &self.text[range.clone()];
                 let is_apart = previous.is_empty() || block.shape != Shape::Code && self.stands_alone(part, previous);
                 (at, previous) = (range.end, part);
-                match self.passages.last_mut().filter(|open| !is_apart && at - open.range.start <= LONGEST_PASSAGE) {
+                match self.passages.last_mut().filter(|open| !is_apart && at - open.range.start <= longest) {
                     Some(open) => (open.range.end, open.is_lead) = (at, false),
                     None if part.trim_matches(|c: char| c == '>' || c.is_whitespace()).is_empty() => previous = "",
                     None => self.open(block, range),

@@ -64,6 +64,8 @@ pub enum CopyKind {
     Topic,
     /// The search index of an archive, which has its words. It is removed whole.
     Index,
+    /// The archive of what was removed from a transcript.
+    RemovedOutput,
 }
 
 /// One bullet, paragraph or line that holds the text.

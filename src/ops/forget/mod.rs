@@ -2,6 +2,7 @@
 
 mod copies;
 mod reach;
+mod removed;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 pub use self::copies::{CopyKind, Excerpt, ForgetError, Forgetting, KeptCopy};
+use self::removed::InRemoved;
 use super::context::Context;
 use super::protection::conflict_in;
 use super::save::Saving;
@@ -85,6 +87,11 @@ impl Context {
         let stopped_in =
             |path: &Path, Stop(outcome, reason)| ForgetError::Stopped { path: path.to_owned(), outcome, reason };
         let stopped = |stop| stopped_in(&rules.path, stop);
+        let archives = self.removed_output().of(&rules.path);
+        if !archives.is_empty() {
+            let found = self.forget_in_transcript(rules, &unwanted, &archives, confirm).map_err(stopped)?;
+            return found.ok_or_else(|| ForgetError::Nowhere { path: rules.path.clone() });
+        }
         let search = Search::begin(self, rules, unwanted.clone()).map_err(stopped)?;
         let mut findings = search.find().map_err(stopped)?;
         let is_in_own_copies = !findings.copies.is_empty();
@@ -98,6 +105,8 @@ impl Context {
             findings.add_topic(search.find().map_err(stopped)?);
             searches.push(search);
         }
+        let removed = InRemoved::find(self, rules, &unwanted, &[]).map_err(stopped)?;
+        findings.add_topic(Findings { copies: removed.copies.clone(), ..Findings::default() });
         if findings.copies.is_empty() {
             rules.path.metadata().map_err(|error| stopped(Unreadable::from(error).into()))?;
             // An index keeps the words of what was deleted by hand until the next search.
@@ -106,8 +115,10 @@ impl Context {
         }
         let mut out_of_reach = self.out_of_reach(rules, &search.archive, &topics);
         out_of_reach.extend(skipped.iter().map(|(path, _)| format!("{}, which cannot be read", path.display())));
+        out_of_reach.extend(removed.out_of_reach());
         let mut found = findings.report(&rules.path, out_of_reach);
         if confirm(&found) {
+            removed.remove().and_then(|()| self.clear_indexes()).map_err(stopped)?;
             // The memory file goes last, since it may lose the link that leads to a topic file.
             for search in searches.iter().chain(is_in_own_copies.then_some(&search)) {
                 search.remove().map_err(|stop| stopped_in(&search.rules.path, stop))?;
@@ -115,6 +126,31 @@ impl Context {
             found.forgotten = true;
         }
         Ok(found)
+    }
+
+    /// `None` if the text is nowhere.
+    fn forget_in_transcript(
+        &self,
+        rules: &Rules,
+        unwanted: &Unwanted,
+        archives: &[PathBuf],
+        confirm: impl FnOnce(&Forgetting) -> bool,
+    ) -> Result<Option<Forgetting>, Stop> {
+        let removed = InRemoved::find(self, rules, unwanted, archives)?;
+        let mut out_of_reach = Vec::from_iter(removed.out_of_reach());
+        if removed.copies.is_empty() {
+            let only_in = |place| Err(Stop(Outcome::Protected, format!("it is only in {place}")));
+            return out_of_reach.first().map_or(Ok(None), only_in);
+        }
+        out_of_reach.extend(removed::ELSEWHERE.map(String::from));
+        let InRemoved { all_bytes, leaving_bytes, .. } = removed;
+        let mut found =
+            Findings { copies: removed.copies.clone(), all_bytes, leaving_bytes }.report(&rules.path, out_of_reach);
+        if confirm(&found) {
+            removed.remove().and_then(|()| self.clear_indexes())?;
+            found.forgotten = true;
+        }
+        Ok(Some(found))
     }
 
     /// The topic files and daily notes that hold the text, or whose archives do.

@@ -15,6 +15,12 @@ use crate::store::scrub::{self, Record};
 use crate::text::decode::readable;
 use crate::transcript::{self, all_texts};
 
+pub(super) const ELSEWHERE: [&str; 3] = [
+    "any model that was sent it",
+    "copies and forks of the transcript, the host's other files, and a running session",
+    "backups and the disk's free space",
+];
+
 pub(super) struct InRemoved<'a> {
     context: &'a Context,
     rules: &'a Rules,
@@ -32,14 +38,16 @@ impl<'a> InRemoved<'a> {
     pub fn find(context: &'a Context, rules: &'a Rules, unwanted: &'a Unwanted, own: &[PathBuf]) -> Result<Self, Stop> {
         let transcripts = own.first().filter(|&first| *first != rules.path).map(|_| rules.path.clone());
         let transcripts = BTreeSet::from_iter(transcripts);
-        let mut found = Self { context, rules, unwanted, transcripts, copies: Vec::new(), all_bytes: 0, leaving_bytes: 0 };
+        let mut found =
+            Self { context, rules, unwanted, transcripts, copies: Vec::new(), all_bytes: 0, leaving_bytes: 0 };
         let reader = Archive::of(rules, b"");
         for path in if own.is_empty() { Vec::from_iter(context.removed_output().all()) } else { own.to_vec() } {
             let content = reader.read_whole(&path)?;
             let cuts = cuts(&content, unwanted, false);
             if !own.is_empty() {
                 found.all_bytes += content.len();
-                found.leaving_bytes += cuts.iter().flat_map(|cut| &cut.splices).map(|cut| cut.range.len()).sum::<usize>();
+                found.leaving_bytes +=
+                    cuts.iter().flat_map(|cut| &cut.splices).map(|cut| cut.range.len()).sum::<usize>();
             }
             if !own.is_empty() || !cuts.is_empty() {
                 found.transcripts.extend(archive::introduction(&path).map(|introduction| introduction.file));
@@ -49,9 +57,8 @@ impl<'a> InRemoved<'a> {
             found.copies.extend((!copy.excerpts.is_empty()).then_some(copy));
         }
         for transcript in found.transcripts.clone() {
-            found.each_snapshot(&transcript, |_| Ok(()))?.into_iter().for_each(|path| {
-                found.copies.push(KeptCopy { kind: CopyKind::Snapshot, path, other_file: None, excerpts: Vec::new() });
-            });
+            let copy = |path| KeptCopy { kind: CopyKind::Snapshot, path, other_file: None, excerpts: Vec::new() };
+            found.copies.extend(found.each_snapshot(&transcript, |_| Ok(()))?.into_iter().map(copy));
         }
         Ok(found)
     }
@@ -61,10 +68,16 @@ impl<'a> InRemoved<'a> {
     }
 
     /// Returns those that hold the text. One is read at a time, since each may be large.
-    fn each_snapshot(&self, transcript: &Path, act: impl Fn(&Record) -> Result<(), Stop>) -> Result<Vec<PathBuf>, Stop> {
+    fn each_snapshot(
+        &self,
+        transcript: &Path,
+        act: impl Fn(&Record) -> Result<(), Stop>,
+    ) -> Result<Vec<PathBuf>, Stop> {
         let (records, mut holding) = (Records::of(&self.context.config.state_folder, transcript), Vec::new());
         for listed in scrub::list(&records, &[]).into_iter().filter(|(path, _)| records.owns(path)) {
-            if let Some(record) = Record::read(listed)?.filter(|record| record.versions().iter().any(|held| self.is_in(held))) {
+            if let Some(record) =
+                Record::read(listed)?.filter(|record| record.versions().iter().any(|held| self.is_in(held)))
+            {
                 act(&record)?;
                 holding.push(record.path);
             }
@@ -74,8 +87,9 @@ impl<'a> InRemoved<'a> {
 
     /// Each stands as an item of a list.
     pub fn out_of_reach(&self) -> impl Iterator<Item = String> {
-        let holds = |path: &&PathBuf| read::read(path, transcript::LARGEST_BYTES).is_ok_and(|content| self.is_in(&content));
-        let advice = "which still holds it and is never edited here; delete it, or edit it by hand";
+        let holds =
+            |path: &&PathBuf| read::read(path, transcript::LARGEST_BYTES).is_ok_and(|content| self.is_in(&content));
+        let advice = "which `forget` never edits; delete that, or edit it by hand";
         self.transcripts.iter().filter(holds).map(move |path| format!("the transcript {}, {advice}", path.display()))
     }
 
