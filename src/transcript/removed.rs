@@ -64,9 +64,9 @@ impl<'a> Shrunk<'a> {
 }
 
 impl Comparison<'_> {
-    /// Oldest first. It leaves out what an earlier run left of the results that are in `kept_in` whole.
+    /// Oldest first. It leaves out what an earlier run left of the texts that are in `kept_in` whole.
     pub fn removed(&self, kept_in: &str) -> impl Iterator<Item = Removed> {
-        let marker = marks::trimmed(Some(kept_in));
+        let marker = marks::trimmed(Some(kept_in)).split_off(marks::TRIMMED.len());
         let is_remnant = move |text: &str| {
             marks::is_emptied(text) || text.contains(&marker) && text.chars().count() <= Trim::default().over
         };

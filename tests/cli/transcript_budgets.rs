@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Home, detail};
 use crate::transcript_fixtures::*;
-use crate::transcript_keeping::{WITH_CALLS, call, recorded, says, user, work, written};
+use crate::transcript_keeping::{call, recorded, says, user, work, written};
 
 /// The words of the command line that a report advises.
 fn advised(detail: &str) -> Vec<&str> {
@@ -74,7 +74,8 @@ fn images_in(text: &str) -> Vec<usize> {
 
 #[test]
 fn old_images_go_only_when_over_the_budget() {
-    for format in WITH_CALLS {
+    // Gemini's images stand beside a result, not in it.
+    for format in FORMATS.into_iter().filter(|format| *format != Format::Gemini) {
         let shots = (0..10).map(|number| call("screenshot", json!({}), json!([image(format, number)])));
         let before = written(format, &Vec::from_iter(shots.chain([says("Done.")])));
         assert!(shrink(&before, &within("1MiB")).0 == before);
@@ -103,7 +104,7 @@ fn the_users_image_goes_after_the_tools_and_the_hosts_copy_goes_too() {
 fn a_huge_recent_result_is_cut_only_with_trim_and_only_as_a_last_resort() {
     let mut options = within("20000 tokens");
     options.trim = Some(Trim::default());
-    for format in WITH_CALLS {
+    for format in FORMATS {
         let before = written(format, &[work(3, 100), work(1, 50_000)].concat());
         assert!(shrink(&before, &within("20000 tokens")).1.over_budget);
         let (_, report) = met(&before, &options);
@@ -123,7 +124,7 @@ fn old_calls_are_cut_and_stay_valid() {
     let mut expected = vec![json!({"file_path": "src/a.py", "edits": [{"content": cut, "count": 2}]}); 3];
     expected.extend([arguments.clone(), arguments.clone()]);
     let options = options(|options| (options.trim_calls, options.protect_tokens) = (Some(Trim::default()), 5000));
-    for format in WITH_CALLS {
+    for format in FORMATS {
         let before = written(format, &vec![call("Write", arguments.clone(), "ok"); 5]);
         assert!(shrink(&before, &emptying()).0 == before);
         let (after, report) = met(&before, &options);

@@ -275,7 +275,9 @@ fn is_result(object: &Value) -> bool {
 pub fn results(messages: &[Value]) -> Vec<&str> {
     let found = objects(messages).into_iter().filter(|object| is_result(object));
     let found = found.map(|result| result.get("response").unwrap_or(result));
-    found.filter_map(|result| result.get("output").unwrap_or(&result["content"]).as_str()).collect()
+    found
+        .filter_map(|result| result.get("output").or(result.get("error")).unwrap_or(&result["content"]).as_str())
+        .collect()
 }
 
 pub fn signatures(messages: &[Value]) -> Vec<&str> {
