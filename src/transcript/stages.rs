@@ -85,6 +85,12 @@ fn input_warnings(document: &Document, soundness: &Soundness) -> Vec<String> {
             others => format!("line {line} and {} more are not valid JSON, and were kept as they are", grouped(others)),
         });
     }
+    if document.format.begins_elsewhere(&document.records) {
+        let remedy = "so it gets no summary; `/compact` in Codex makes it stand alone";
+        warnings.push(format!(
+            "its older messages are in the rollout that it was forked from and are not counted, {remedy}"
+        ));
+    }
     // The last reply's calls may simply not have stages yet.
     let last_reply =
         document.live().rev().map(|record| &record.reading).take_while(|reading| reading.author != Author::User);

@@ -24,9 +24,12 @@ fn only_claude_codes_last_usage_is_lowered_and_the_cache_gives_way_first() {
         .iter_mut()
         .filter(|line| line["type"] == "assistant")
         .for_each(|line| line["message"]["usage"] = usage.clone());
+    lines.last_mut().unwrap()["message"]["usage"]["iterations"] = json!([{"input_tokens": 5}, usage]);
     let before = join(Format::ClaudeCode, &lines);
     let (after, report) = shrink(&before, &Options::default());
     let mut lowered = last_line(Format::ClaudeCode, &after)["message"]["usage"].take();
+    let iterations = lowered.as_object_mut().unwrap().remove("iterations").unwrap();
+    assert_eq!(iterations, json!([{"input_tokens": 5}, lowered]));
     let share = (190_000 * report.new_tokens).div_ceil(report.old_tokens);
     assert_eq!(std::mem::replace(&mut lowered["cache_read_input_tokens"], json!(189_000)), share - 1000);
     assert_eq!(lowered, usage);
@@ -68,6 +71,16 @@ fn codexs_replacement_history_has_only_what_codex_does_not_say_again() {
             [SYSTEM, "in Dutch", "Read only", "Use tabs", "<environment"].map(|text| sent.to_string().contains(text));
         assert_eq!(is_sent, [true, has_new_turn, false, false, false]);
     }
+}
+
+#[test]
+fn a_rollout_whose_older_messages_are_in_another_gets_no_summary() {
+    let mut lines = records(Format::Codex, &session(40, 200, false));
+    lines[0]["payload"]["history_base"] = json!({"thread_id": OLD_ID, "end_byte_offset": 5000});
+    let mut options = summarising(3000, 1000);
+    (options.protect_tokens, options.min_recovered) = (7000, 1);
+    let report = shrink(&join(Format::Codex, &lines), &options).1;
+    assert!(report.emptied > 0 && report.first_kept_entry.is_none() && report.warnings[0].contains("forked"));
 }
 
 /// A session that quotes its own id, begun in `folder`.

@@ -219,7 +219,7 @@ fn set_parent(record: &mut Record, quoted_uuid: Vec<u8>) {
     record.set(read, |record| record.get("parentUuid"), quoted_uuid);
 }
 
-/// The host adds these up. Those read from the cache cost least, so they are the first to be lowered.
+/// The host adds these up, from the last iteration if there are any. Those read from the cache cost least, so they go first.
 pub fn usage<'r>(record: &'r Record) -> Vec<Vec<Json<'r>>> {
     if !record.live || record.reading.author != Author::Assistant {
         return Vec::new();

@@ -63,6 +63,18 @@ pub fn mark_live(records: &mut [Record]) {
     for record in &mut records[..boundary] {
         record.live = record.reading.has(PartKind::Instructions);
     }
+    // A summary would take the place of messages that it has never seen.
+    if begins_elsewhere(records)
+        && let Some(last) = records.last_mut()
+    {
+        last.reading.link.looks_back = true;
+    }
+}
+
+/// A rollout that Codex forked only points to the older messages, and needs them until it is first compacted.
+pub fn begins_elsewhere(records: &[Record]) -> bool {
+    records.first().is_some_and(|first| first.json().get("payload").get("history_base").is_set())
+        && !records.iter().any(|record| record.reading.link.boundary)
 }
 
 /// Codex decides by this one number. What a request cost is in the counts beside it.

@@ -123,6 +123,11 @@ impl Format {
         }
     }
 
+    /// Whether the host sends older messages too, which are in another file.
+    pub(super) fn begins_elsewhere(self, records: &[Record]) -> bool {
+        self == Self::Codex && codex::begins_elsewhere(records)
+    }
+
     /// The list in a record that holds its thinking blocks.
     pub(super) fn blocks(self, record: Json<'_>) -> Json<'_> {
         match self {
