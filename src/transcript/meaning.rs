@@ -116,8 +116,12 @@ fn reads_instructions(exchange: &Exchange, tools: &Tools) -> bool {
 /// What the user typed when refusing the call, if anything.
 pub fn reason(exchange: &Exchange, tools: &Tools) -> Option<String> {
     let text = exchange.text();
-    let is_bare = exchange.result.ending == Ending::RefusedInWords && tools.opening(|t| &t.refusals, &text).is_none();
-    let words = if is_bare { text.trim() } else { tools.before_closing(tools.after(|tools| &tools.reasons, &text)?) };
+    let words = match tools.opening(|tools| &tools.refusals, &text) {
+        Some(_) => tools.before_closing(tools.after(|tools| &tools.reasons, &text)?),
+        None if exchange.result.ending == Ending::RefusedInWords => text.trim(),
+        // A call that was stopped halfway leaves the tool's own output.
+        None => "",
+    };
     (!words.is_empty()).then(|| words.to_owned())
 }
 

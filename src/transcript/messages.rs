@@ -51,9 +51,11 @@ fn of(text: &str, tools: &Tools) -> Message {
         false => ("", text),
     };
     let opens = |list: List| tools.opening(list, rest).is_some();
-    let interjected = tools.opening(|tools| &tools.interjections, rest).map(|words| tools.before_closing(words));
-    let own = interjected.or_else(|| tools.after(|tools| &tools.request_headings, rest).map(str::trim));
-    let mut words = Vec::from_iter(in_reminders(reminders, tools));
+
+    let own = interjection(rest, tools).or_else(|| tools.after(|tools| &tools.request_headings, rest).map(str::trim));
+    // A reminder may quote a file, so only one that opens the message is surely the host's.
+    let opening = reminders.trim_start().strip_prefix(REMINDER[0]);
+    let mut words = Vec::from_iter(opening.and_then(|reminder| interjection(reminder, tools)));
     if rest.trim_start().starts_with("<command-") {
         let [name, arguments] = ["command-name", "command-args"].map(|tag| within(rest, tag));
         let typed = typed(format!("{name} {arguments}").trim());
@@ -77,7 +79,10 @@ fn within<'t>(text: &'t str, tag: &str) -> &'t str {
 
 /// What the host's reminders in this text say that the user typed during the turn.
 pub fn in_reminders<'t>(text: &'t str, tools: &'t Tools) -> impl Iterator<Item = &'t str> {
-    let reminders = text.split(REMINDER[0]).skip(1);
-    let wrapped = reminders.filter_map(|reminder| tools.opening(|tools| &tools.interjections, reminder));
-    wrapped.map(|words| tools.before_closing(words)).filter(|words| !words.is_empty())
+    text.split(REMINDER[0]).skip(1).filter_map(|reminder| interjection(reminder, tools))
+}
+
+fn interjection<'t>(text: &'t str, tools: &Tools) -> Option<&'t str> {
+    let words = tools.before_closing(tools.opening(|tools| &tools.interjections, text)?);
+    (!words.is_empty()).then_some(words)
 }

@@ -51,7 +51,8 @@ fn meets_budget(input: &[u8], options: &Options, ratios: Ratios) -> bool {
         let before = Soundness::of(&document);
         let report = first_report(&document, &before, options);
         let mut stages = Stages { document, options, ratios, report, cause: None };
-        !stages.report.over_budget || stages.run(&before, &mut |_| Some(Vec::new())).is_ok() && stages.excess() == 0
+        let is_met = |stages: &Stages| stages.excess() == 0 && stages.cause.is_none();
+        is_met(&stages) || stages.run(&before, &mut |_| Some(Vec::new())).is_ok() && is_met(&stages)
     })
 }
 
@@ -109,7 +110,7 @@ struct Stages<'a, 'o> {
     options: &'o Options,
     ratios: Ratios,
     report: Report,
-    /// What keeps the document over its budget, if it is.
+    /// Why no summary can meet the budget, if none can.
     cause: Option<&'static str>,
 }
 
@@ -145,11 +146,11 @@ impl Stages<'_, '_> {
     /// Says why the budget was missed, and what would meet it.
     fn explain(&mut self, input: &[u8]) {
         let Some(budget) = exceeded(&self.document, self.options) else { return };
-        let why = self.cause.map_or("the engine gave no summary".to_owned(), |cause| {
-            let meets = |options: &Options| meets_budget(input, options, self.ratios);
-            format!("{cause}; {}", advice(self.options, budget, self.document.size(budget.unit), meets))
-        });
-        self.report.detail = Some(format!("Still over the budget of {}: {why}.", budget.in_words()));
+        let meets = |options: &Options| meets_budget(input, options, self.ratios);
+        let advice =
+            |cause| format!(": {cause}; {}", advice(self.options, budget, self.document.size(budget.unit), meets));
+        let why = self.cause.map(advice).unwrap_or_default();
+        self.report.detail = Some(format!("Still over the budget of {}{why}.", budget.in_words()));
     }
 
     fn prune(&mut self, kept: &Kept) {
@@ -227,7 +228,7 @@ impl Stages<'_, '_> {
         self.strip_stale_thinking().map(|()| was_cut)
     }
 
-    /// Returns what is to blame if the document is still over its budget, unless the engine is.
+    /// Returns why no summary can meet the budget, if none can.
     fn summarise(&mut self, draft: Option<Draft>, summariser: Summariser) -> Result<Option<&'static str>, Hazard> {
         let Some(draft) = draft else { return Ok(Some("nothing older than the kept messages is left to summarise")) };
         self.check_no_open_turn(draft.cut)?;
@@ -238,7 +239,7 @@ impl Stages<'_, '_> {
         self.report.first_kept_entry = Some(self.document.records[draft.cut].index as usize);
         summarise::insert(&mut self.document, draft.cut, summary)?;
         self.strip_stale_thinking()?;
-        Ok(Some("what must stay word for word fills it"))
+        Ok((!draft.meets_budget()).then_some("what must stay word for word fills it"))
     }
 
     fn check_no_open_turn(&self, from: usize) -> Result<(), Hazard> {

@@ -24,6 +24,8 @@ const TODOS_SHARE: usize = 50;
 const FILES_SHARE: usize = 15;
 
 const BYTES_PER_TOKEN: usize = 4;
+/// The most that a log's tail grows by when it is joined to the summary: a parent's id, or a few digits.
+const JOINT_BYTES: usize = 40;
 
 /// A place to cut, and the room that it leaves for a summary. Sizes are in the budget's unit.
 pub struct Draft {
@@ -53,15 +55,21 @@ impl Draft {
             keep_tokens = keep_tokens * 2 / 3;
             let cut = cut::find(&document.records, keep_tokens);
             let is_new = std::mem::replace(&mut last_cut, cut) != cut;
-            if let Some(draft) = cut.filter(|_| is_new).map(at).filter(Self::meets_budget) {
-                // The tail takes at most half of what the rest leaves, so that there is room to go on.
-                let tail = document.size_with(draft.compaction(document).tail(), budget.unit)
-                    - document.size_with(std::iter::empty(), budget.unit);
-                if draft.least() + tail <= budget.amount {
-                    return Some(draft);
-                }
-                best = Some(draft);
+            let Some(cut) = cut.filter(|_| is_new) else { continue };
+            let size_from = |cut| document.size_with(document.records[cut..].iter().filter(|r| r.live), budget.unit);
+            let tail = size_from(cut) - size_from(document.records.len());
+            if tail > budget.amount {
+                continue;
             }
+            let draft = at(cut);
+            if draft.fixed.saturating_sub(tail) > budget.amount {
+                break;
+            }
+            // The tail takes at most half of what the rest leaves, so that there is room to go on.
+            if draft.meets_budget() && draft.least() + tail <= budget.amount {
+                return Some(draft);
+            }
+            best = Some(draft).filter(Self::meets_budget).or(best);
         }
         best
     }
@@ -109,7 +117,8 @@ impl Draft {
     fn size_with(&self, document: &Document, digest: &Digest) -> usize {
         let (compaction, new) = (self.compaction(document), self.records(document, digest));
         let standing = compaction.older().filter(|record| document.format.outlasts_summary(record));
-        document.size_with(standing.chain(&new).chain(compaction.tail()), self.budget.unit)
+        let joint = if document.format.is_log() && self.budget.unit != Unit::Tokens { JOINT_BYTES } else { 0 };
+        document.size_with(standing.chain(&new).chain(compaction.tail()), self.budget.unit) + joint
     }
 
     /// A summary without its findings, whose quotes take about `room`. What is not needed may fill it up to `spare`.

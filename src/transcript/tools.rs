@@ -89,7 +89,7 @@ impl Tools {
 
     /// The user's words, without the host's that follow them.
     pub(super) fn before_closing<'t>(&self, text: &'t str) -> &'t str {
-        let end = self.all(|tools| &tools.closings).filter_map(|phrase| text.rfind(phrase)).min();
+        let end = self.all(|tools| &tools.closings).filter_map(|phrase| text.find(phrase)).min();
         text[..end.unwrap_or(text.len())].trim()
     }
 }

@@ -58,7 +58,7 @@ fn the_tail_makes_room_for_a_large_skill() {
     assert!(met(&before, &within("30000 tokens")).0.contains("Tag the canary first."));
 }
 
-fn image(format: Format, number: usize) -> Value {
+pub fn image(format: Format, number: usize) -> Value {
     let data = format!("image{number}x{}", "QUJD".repeat(5000));
     match format {
         Format::OpenAi => json!({"type": "image_url", "image_url": {"url": data}}),

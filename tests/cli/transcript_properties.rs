@@ -3,9 +3,11 @@
 use memcondense::transcript::{self, Format, Options, Trim};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use serde_json::json;
 
-use crate::transcript_budgets::follow;
+use crate::transcript_budgets::{follow, image};
 use crate::transcript_fixtures::*;
+use crate::transcript_keeping::{Event, call, error, refusal, says, user, written};
 
 const HARMFUL: &[u8] = b"\"\\[]{},:\n0u\xff\xf0";
 
@@ -23,6 +25,28 @@ fn conversation() -> impl Strategy<Value = Vec<Step>> {
         4 => reply.prop_map(|(thinks, text, outputs)| Step::Reply { thinks, text, outputs }),
     ];
     prop::collection::vec(step, 0..16).prop_map(|steps| [vec![Step::User(GOAL.to_owned())], steps].concat())
+}
+
+/// Calls of every kind that is treated specially, after a refusal.
+fn events(format: Format) -> impl Strategy<Value = Vec<Event>> {
+    let event = (0..10_usize, text(150), 0..2_usize).prop_map(move |(kind, text, file)| {
+        let file = json!({"file_path": format!("{file}.txt")});
+        match kind {
+            0 => user(&text),
+            1 => says(&text),
+            2 => error("sh", file, &format!("Error: {text}")),
+            3 => call("Read", file, text),
+            4 => call("Read", file, "File unchanged since last read."),
+            5 => call("load_skill", file, text),
+            6 => call("TodoWrite", json!({"todos": [{"content": text}]}), "ok"),
+            7 => call("Write", json!({"content": text}), "ok"),
+            8 if format != Format::Gemini => {
+                call("shot", file, json!([{"type": "text", "text": text}, image(format, 0)]))
+            }
+            _ => call("sh", file, text),
+        }
+    });
+    prop::collection::vec(event, 0..16).prop_map(|events| [vec![error("sh", json!({}), &refusal())], events].concat())
 }
 
 fn settings() -> impl Strategy<Value = Options> {
@@ -65,6 +89,18 @@ proptest! {
         let (twice, again) = shrink(&once, &options);
         prop_assert_eq!(again.old_tokens, report.new_tokens);
         prop_assert_eq!(twice, once);
+    }
+
+    #[test]
+    fn a_refusal_outlasts_pruning_and_a_second_run_changes_nothing(
+        (format, events) in format().prop_flat_map(|format| (Just(format), events(format))), mut options in settings(),
+    ) {
+        options.trim_calls = options.trim;
+        let (once, report) = shrink(&written(format, &events), &options);
+        let messages = loaded(format, &once);
+        prop_assert!(!report.refused && unpaired(&messages).is_empty());
+        prop_assert!(report.first_kept_entry.is_some() || results(&messages)[0] == refusal());
+        prop_assert_eq!(&shrink(&once, &options).0, &once);
     }
 
     #[test]
