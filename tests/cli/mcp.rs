@@ -8,13 +8,13 @@ use serde_json::{Value, json};
 
 use crate::support::Home;
 
-struct Session {
+pub struct Session {
     child: Child,
     replies: BufReader<ChildStdout>,
 }
 
 impl Session {
-    fn start(home: &Home, files: &[&str]) -> Self {
+    pub fn start(home: &Home, files: &[&str]) -> Self {
         Self::start_as("test", home, files)
     }
 
@@ -44,7 +44,7 @@ impl Session {
     }
 
     /// What the model reads: the reply, or why there is none.
-    fn call(&mut self, tool: &str, arguments: Value) -> Result<Value, String> {
+    pub fn call(&mut self, tool: &str, arguments: Value) -> Result<Value, String> {
         let result = self.ask("tools/call", json!({ "name": tool, "arguments": arguments }))["result"].take();
         let text = result["content"][0]["text"].as_str().unwrap();
         if result["isError"] == true { Err(text.to_owned()) } else { Ok(serde_json::from_str(text).unwrap()) }

@@ -10,8 +10,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use crate::mcp::Session;
 use crate::support::daemon::{Daemon, settings};
 use crate::support::diaries::{diary, entries};
+use crate::support::hook::notes;
 use crate::support::model::{Answer, Call, MockModel, Wire};
 use crate::support::{Home, Ran, detail, wait_until};
 
@@ -115,6 +117,43 @@ fn caffeine_finds_coffee_through_both_services() {
         Answer::json(200, json!({"data": Vec::from_iter(inputs(call).into_iter().enumerate().map(item).rev())}))
     };
     Setup::with(Wire::OpenAi, in_reverse).assert_finds_coffee();
+}
+
+#[test]
+fn mcp_and_the_library_search_by_meaning_too() {
+    let setup = Setup::new(sound);
+    let ask = |setup: &Setup, query| Session::start(&setup.home, &[]).call("recall", json!({"query": query})).unwrap();
+    let reply = ask(&setup, "caffeine");
+    assert!(reply["results"][0]["text"] == COFFEE && reply["warning"].is_null(), "{reply}");
+    let reply = ask(&Setup::new(|_| Answer::HangUp), "coffee");
+    assert!(reply["results"][0]["text"] == COFFEE && reply["warning"].to_string().contains("words alone"), "{reply}");
+
+    let (root, mut options) = (&setup.home.root, memcondense::Options::default());
+    (options.config_file, options.state_home) =
+        (Some(root.join(".config/memcondense/config.toml")), Some(root.clone()));
+    assert_eq!(memcondense::recall(root.join(FILE), "caffeine", 1, &options).unwrap()[0].text, COFFEE);
+}
+
+#[test]
+fn a_hook_makes_one_call_if_it_may_and_has_vectors() {
+    let setup = Setup::new(|call| match inputs(call).concat().contains("zebrafish feeder jam in the aquarium?") {
+        true => Answer::Silence,
+        false => sound(call),
+    });
+    setup.home.repository("agents/dana");
+    setup.home.remember("agents/dana/MEMORY.md", "Ana");
+    let calls_for_a_request = || {
+        let before = setup.model.calls().len();
+        let ran = setup.home.hook("claude-code", "UserPromptSubmit", "agents/dana", Value::Null);
+        assert!(notes(&ran).contains("seen by Ana") && ran.err.is_empty(), "{ran:?}");
+        setup.model.calls().len() - before
+    };
+    setup.configure("", "hooks = true");
+    assert_eq!(calls_for_a_request(), 0, "nothing is cached");
+    setup.home.one(&["engine", "embed"]);
+    assert_eq!(calls_for_a_request(), 1);
+    setup.configure("", "");
+    assert_eq!(calls_for_a_request(), 0, "hooks are not asked for");
 }
 
 #[test]
