@@ -22,7 +22,7 @@ MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 NOTES = {
     "caffeine": "Dana takes no coffee after noon.",
     "canine": "The neighbour's dog gets into the garden.",
-    "physician appointment": "Dana sees the doctor on Thursdays.",
+    "toothache": "Dana sees the dentist on Thursdays.",
     "storage exhausted": "The export failed because the disk was full.",
     "sign-in trouble": "Users could not authenticate with their passwords.",
 }
