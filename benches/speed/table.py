@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import passes
+import searching
 import transcripts
 import watching
 
@@ -34,6 +35,13 @@ def rows(binary: Path, content: bytes, lexrank_bytes: int) -> Iterator[tuple[str
 
     empty, full = passes.with_archives(binary, passes.journal(2 * passes.BUDGET), ROUNDS)
     yield "A pass over 128 KiB with a 50 MB archive", f"{full / empty:.2f}x the time with an empty one"
+
+    searched = searching.measure(binary, ROUNDS)
+    yield (
+        "A hook's search of an 11 MB archive",
+        f"{searched.hook:.2f}x the time of `gzip -1` ({searched.unindexed:.1f}x with no index, {searched.first:.0f}x "
+        f"while building one, which takes {searched.index_share:.0%} of the archive's space)",
+    )
 
     pruned = transcripts.compare(binary, rounds=3)
     yield (
