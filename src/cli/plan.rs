@@ -208,11 +208,11 @@ fn say_bars(plan: &Plan, rows: &[Row], limit: Size) -> io::Result<()> {
 }
 
 fn say_plan(plan: &Plan, rules: &Rules, config: &Config, is_protected: bool) -> io::Result<()> {
-    let limit = rules.budget.tightest(plan.layout.text);
+    let counted = rules.counted(plan.layout.text);
+    let limit = rules.budget.tightest(&counted);
     let rows = rows(plan, limit.unit);
     let name = painted(STRONG, output::short_path(&rules.path, config));
-    let (size, profile) =
-        (limit.unit.counted(limit.unit.measure_to_show(plan.layout.text)), inert(&rules.profile.name));
+    let (size, profile) = (limit.unit.counted(limit.unit.measure_to_show(&counted)), inert(&rules.profile.name));
     output::say_about(&name, &format!("{size}, budget {} ({profile})", limit.in_words()))?;
     say("")?;
     say_bars(plan, &rows, limit)?;

@@ -1,7 +1,7 @@
-//! Reading hosts' own settings files. Each is parsed once, and only when something is asked of it.
+//! Reading hosts' own settings files. Each is parsed when something is asked of it, and again only if it changes.
 
 use std::collections::BTreeMap;
-use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -17,38 +17,58 @@ const DEEPEST: usize = 100;
 #[derive(Debug, Default)]
 pub struct SettingsFiles(Mutex<BTreeMap<PathBuf, Parsed>>);
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Parsed {
+    /// The file's inode, size and time of change, if it exists.
+    version: Option<(u64, u64, i64, i64)>,
     /// Null for a file that is missing or broken.
     document: Value,
     /// Each key that was asked for, and that our behaviour may now rest on.
     asked: Vec<String>,
+    /// One of them has had another value since. Hosts rewrite their files often for other reasons.
+    has_changed: bool,
 }
 
 impl SettingsFiles {
     /// The values at `a.b`, where `*` is each member of a table or a list, and `#` each member's name.
     pub fn values(&self, file: &Path, key: &str) -> Vec<Value> {
         let mut files = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let parsed = files.entry(file.to_owned()).or_insert_with(|| {
-            let document = parse(file).unwrap_or_else(|why| {
-                let (file, why) = (inert(&file.to_string_lossy()), inert(&why));
-                tracing::warn!("using its host's defaults until {file} is mended: {why}");
-                Value::Null
-            });
-            Parsed { document, asked: Vec::new() }
-        });
+        let parsed = files.entry(file.to_owned()).or_default();
+        parsed.refresh(file);
         if !parsed.asked.iter().any(|asked| asked == key) {
             parsed.asked.push(key.to_owned());
         }
         at(&parsed.document, key)
     }
 
-    /// Whether any answer would be different now. Hosts rewrite their files often for other reasons.
+    /// Whether any answer that was given is out of date.
     pub fn have_changed(&self) -> bool {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).iter().any(|(file, parsed)| {
-            let now = parse(file).unwrap_or_default();
-            parsed.asked.iter().any(|key| at(&now, key) != at(&parsed.document, key))
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).iter_mut().any(|(file, parsed)| {
+            parsed.refresh(file);
+            parsed.has_changed
         })
+    }
+}
+
+impl Parsed {
+    fn refresh(&mut self, file: &Path) {
+        let found = file.metadata().ok();
+        let version = found.as_ref().map(|found| (found.ino(), found.len(), found.ctime(), found.ctime_nsec()));
+        if version == self.version {
+            return;
+        }
+        let parsed = match found {
+            None => Ok(Value::Null),
+            Some(found) if found.is_file() => parse(file),
+            Some(_) => Err("it is not a regular file".to_owned()),
+        };
+        let document = parsed.unwrap_or_else(|why| {
+            let (file, why) = (inert(&file.to_string_lossy()), inert(&why));
+            tracing::warn!("cannot use {file}: {why}; until it is mended, its host's defaults apply");
+            Value::Null
+        });
+        self.has_changed |= self.asked.iter().any(|key| at(&document, key) != at(&self.document, key));
+        (self.version, self.document) = (version, document);
     }
 }
 
@@ -71,11 +91,7 @@ fn at(document: &Value, key: &str) -> Vec<Value> {
 
 /// The error gives a place but never the text there, which may be a key.
 fn parse(path: &Path) -> Result<Value, String> {
-    let text = match path.metadata() {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => String::new(),
-        Ok(found) if !found.is_file() => return Err("it is not a regular file".to_owned()),
-        _ => file::read(path, LARGEST_FILE).map_err(|error| error.to_string())?,
-    };
+    let text = file::read(path, LARGEST_FILE).map_err(|error| error.to_string())?;
     let invalid = |format: &str, line: Option<usize>| {
         format!("it is not valid {format}{}", line.map(|line| format!(" at line {line}")).unwrap_or_default())
     };

@@ -124,13 +124,20 @@ impl Host {
         self.moved_by_user().union(self.moved_by_listed_projects())
     }
 
+    /// Where a path from the home folder really is, if it is in the host's folder.
+    pub fn place_of(&self, usual: &Path) -> Option<PathBuf> {
+        Some(self.folder.join(usual.strip_prefix(self.usual_folder()).ok()?))
+    }
+
     /// What a file that the user has moved would be called in its usual place.
     pub(super) fn usual_names(&self, file: &Path) -> Vec<PathBuf> {
         self.renamed(file, self.moved_by_user())
     }
 
     /// The same for a file that a project has moved, which takes longer to find out.
-    pub(super) fn usual_names_by_project(&self, file: &Path) -> Vec<PathBuf> {
+    pub(super) fn usual_names_by_project(&self, names: &[&Path]) -> Vec<PathBuf> {
+        let file = names[0];
+        let renamed = |moves: &BTreeSet<Move>| Vec::from_iter(names.iter().flat_map(|name| self.renamed(name, moves)));
         let mut templates = self.description.memory.iter().flatten();
         if !self.has_project_settings() || !templates.any(|memory| Path::new(memory).file_name() == file.file_name()) {
             return Vec::new();
@@ -138,8 +145,8 @@ impl Host {
         let mut near = self.moved_by_visited_projects.lock().unwrap_or_else(PoisonError::into_inner).clone();
         let above = file.ancestors().skip(1).filter(|folder| folder.join(self.usual_folder()).is_dir());
         near.extend(above.flat_map(|project| self.moves_in(Scope { project: Some(project), memory: None })));
-        let names = self.renamed(file, &near);
-        if names.is_empty() { self.renamed(file, self.moved_by_listed_projects()) } else { names }
+        let usual = renamed(&near);
+        if usual.is_empty() { renamed(self.moved_by_listed_projects()) } else { usual }
     }
 
     /// The first of these settings that is a number above zero, for the files in the folder `memory`.

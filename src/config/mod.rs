@@ -14,9 +14,11 @@ mod messages;
 pub mod pattern;
 pub mod places;
 pub mod profiles;
-mod project;
+pub mod project;
 pub mod rules;
+pub mod setting;
 pub mod start_up;
+pub mod variables;
 pub mod watch;
 
 use std::collections::BTreeMap;

@@ -1,6 +1,7 @@
 //! Host profiles: the bundled ones, with the user's overrides laid over them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -8,7 +9,10 @@ use smart_default::SmartDefault;
 
 use super::messages;
 use super::pattern::Glob;
+use super::setting::Setting;
 use super::start_up::StartUp;
+use crate::memory::counting::Counting;
+use crate::memory::room::Ratio;
 use crate::text::size::{Budget, Size};
 
 const BUNDLED: &str = include_str!("../../config/profiles.toml");
@@ -35,6 +39,22 @@ pub struct MaxSections {
     pub over_bytes: usize,
 }
 
+/// A size under the budget at which a host starts dropping text, or adds no more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SoftLimit {
+    /// A share of each of the profile's limits.
+    pub share: Option<Ratio>,
+    pub size: Option<Size>,
+    /// The host would drop rules too, so it is better that they go to the archive.
+    #[serde(default)]
+    pub binds_standing: bool,
+    /// In place of the defaults of `[room]`.
+    pub trigger: Option<Ratio>,
+    pub goal: Option<Ratio>,
+    pub second_goal: Option<Ratio>,
+}
+
 #[derive(Clone, Debug, PartialEq, Deserialize, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct Profile {
@@ -43,6 +63,9 @@ pub struct Profile {
     pub paths: Vec<Glob>,
     #[default(Size::bytes(32 * 1024))]
     pub budget: Size,
+    pub budget_setting: Option<Setting>,
+    pub counts: Counting,
+    pub soft_limit: Option<SoftLimit>,
     pub max_lines: Option<std::num::NonZeroU32>,
     pub max_sections: Option<MaxSections>,
     pub cut: Cut,
@@ -51,6 +74,7 @@ pub struct Profile {
     /// Its files give the agent orders, so even `--profile` does not lift their protection.
     pub instructions: bool,
     pub standing: Vec<String>,
+    pub history_mark: Option<String>,
     pub notes: bool,
     /// The file is an index of the topic files in its folder.
     pub index: bool,
@@ -71,17 +95,13 @@ impl Profile {
     pub fn limit(&self) -> Budget {
         Budget { size: self.budget, max_lines: self.max_lines.map(|lines| lines.get() as usize) }
     }
-
-    pub fn matches(&self, path: &Path) -> bool {
-        self.paths.iter().any(|glob| glob.matches_any_case(path))
-    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Profiles {
     /// In the order in which they are tried: the user's new ones first.
     pub all: Vec<Profile>,
-    pub loaded_folders: Vec<String>,
+    pub loaded_folders: Arc<[String]>,
     start_ups: Vec<StartUp>,
 }
 
@@ -97,12 +117,12 @@ impl Profiles {
             toml::from_str(BUNDLED).map_err(|error| error.to_string())?;
         let (all, start_ups) =
             (overridden(profile, profiles, "profiles")?, overridden(start_up, start_ups, "start_up")?);
-        Ok(Self { all, loaded_folders, start_ups })
+        Ok(Self { all, loaded_folders: loaded_folders.into(), start_ups })
     }
 
-    /// The host that loads this file when a conversation starts.
-    pub fn start_up_of(&self, file: &Path) -> Option<&StartUp> {
-        self.start_ups.iter().find(|host| host.paths.iter().any(|glob| glob.matches_any_case(file)))
+    /// The host that loads a file of these names when a conversation starts.
+    pub fn start_up_of(&self, names: &[PathBuf]) -> Option<&StartUp> {
+        self.start_ups.iter().find(|host| matches(&host.paths, names))
     }
 
     /// The folder around this file that some tool loads whole.
@@ -119,9 +139,13 @@ impl Profiles {
     }
 
     /// The first that matches any of a file's names.
-    pub fn matching(&self, names: &[&Path]) -> Option<&Profile> {
-        self.all.iter().find(|profile| names.iter().any(|name| profile.matches(name)))
+    pub fn matching(&self, names: &[impl AsRef<Path>]) -> Option<&Profile> {
+        self.all.iter().find(|profile| matches(&profile.paths, names))
     }
+}
+
+fn matches(paths: &[Glob], names: &[impl AsRef<Path>]) -> bool {
+    names.iter().any(|name| paths.iter().any(|glob| glob.matches_any_case(name.as_ref())))
 }
 
 /// The bundled tables with the user's keys laid over them, after the user's new tables.
@@ -138,6 +162,10 @@ fn overridden<T: DeserializeOwned>(
             tables.insert(0, toml::Table::new());
         }
         let table = &mut tables[known.unwrap_or(0)];
+        // The user's own limits outrank the host's settings.
+        for (own, setting) in [("budget", "budget_setting"), ("cut_at", "cut_at_setting")] {
+            table.retain(|key, _| key != setting || !keys.contains_key(own));
+        }
         table.extend(keys.clone());
         table.insert("name".to_owned(), name.as_str().into());
     }

@@ -19,10 +19,15 @@ pub fn name_in_commands(file: &Path, home: Option<&Path>, loaded_folders: &[Stri
     let from = |folder: &Path| file.strip_prefix(folder).ok().map(Path::to_owned);
     let name = match root {
         Some(root) => from(root),
-        None if folders().any(is_a_tools) => home.as_deref().and_then(from).map(|rest| Path::new("~").join(rest)),
+        None if folders().any(is_a_tools) => Some(name_from_anywhere(file, home.as_deref())),
         None => file.parent().and_then(from),
     };
     name.unwrap_or_else(|| file.to_owned())
+}
+
+pub fn name_from_anywhere(file: &Path, home: Option<&Path>) -> PathBuf {
+    let below_home = home.and_then(|home| file.strip_prefix(home.canonicalize().ok()?).ok());
+    below_home.map_or_else(|| file.to_owned(), |rest| Path::new("~").join(rest))
 }
 
 /// The root of the repository's first worktree, which all its worktrees share. Outside a repository, the folder itself.
@@ -53,4 +58,16 @@ pub fn dashed(folder: &Path) -> String {
     let places = std::iter::successors(Some(hash), |rest| Some(rest / 36).filter(|&rest| rest > 0));
     let digits: Vec<char> = places.filter_map(|rest| char::from_digit(rest % 36, 36)).collect();
     format!("{name}-{}", String::from_iter(digits.iter().rev()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_is_named_as_claude_code_names_it() {
+        assert_eq!(dashed(Path::new("/code/é😀.shop_1")), "-code-----shop-1");
+        let long = format!("/code/{}", "x".repeat(220));
+        assert_eq!(dashed(Path::new(&long)), format!("-code-{}-6tl8r7", "x".repeat(194)));
+    }
 }

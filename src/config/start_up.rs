@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::pattern::Glob;
+use super::setting::Setting;
 use crate::text::size::Size;
 
 /// Each key is explained in `config/profiles.toml`.
@@ -20,7 +21,9 @@ pub struct StartUp {
     pub above: Above,
     pub unless_declared: Option<String>,
     pub budget: Option<Size>,
+    pub budget_setting: Option<Setting>,
     pub cut_at: BTreeMap<String, Size>,
+    pub cut_at_setting: Option<Setting>,
     pub imports: Option<Imports>,
 }
 

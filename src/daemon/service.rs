@@ -26,8 +26,8 @@ use crate::text::display::{counted, grouped, inert};
 /// How long a stop waits for passes under way. One that is cut short is finished from its journal on the next start.
 const STOP_WITHIN: Duration = Duration::from_secs(20);
 
-/// What a scan hands back, with the settings that it worked under.
-type Scanned = (Arc<Config>, Scanner, FolderScan);
+/// What a scan hands back, with the settings that it worked under, and newer ones if a host has changed its own.
+type Scanned = (Arc<Config>, Scanner, FolderScan, Option<Config>);
 
 pub struct Signals {
     pub terminate: Signal,
@@ -109,8 +109,8 @@ impl Service {
             let mut scanner = self.scanner.take().unwrap_or_else(|| Scanner::new(self.inbox.clone()));
             let config = self.config.clone();
             self.scans.spawn_blocking(move || {
-                let scan = scanner.scan(&config);
-                (config, scanner, scan)
+                let (scan, newer) = (scanner.scan(&config), config.with_changed_hosts());
+                (config, scanner, scan, newer)
             });
         }
         while let Some(job) = self.files.start(now) {
@@ -147,7 +147,7 @@ impl Service {
     fn scanned(&mut self, returned: Result<Scanned, JoinError>) {
         let (now, settings) = (Instant::now(), &self.config.daemon);
         let (sweep, poll) = (settings.sweep, settings.poll.min(settings.sweep));
-        let Ok((config, scanner, scan)) = returned else {
+        let Ok((config, scanner, scan, newer)) = returned else {
             self.metrics.count_panic();
             return self.rescans.finished(poll, now);
         };
@@ -155,6 +155,10 @@ impl Service {
         self.rescans.finished(if scan.polling.is_some() { poll } else { sweep }, now);
         if !Arc::ptr_eq(&config, &self.config) {
             return self.rescans.want_without_rest(now);
+        }
+        if let Some(newer) = newer {
+            tracing::info!("a host's own settings have changed");
+            return self.start_anew(newer, now);
         }
         if scan.is_unsettled {
             self.rescans.want();
@@ -206,15 +210,20 @@ impl Service {
         }
     }
 
+    fn start_anew(&mut self, config: Config, now: Instant) {
+        self.files.reset(&config);
+        self.rescans.want_without_rest(now);
+        self.config = Arc::new(config);
+    }
+
     fn reload(&mut self) {
         let now = Instant::now();
         self.manager.reloading(now);
         match Config::load(self.config.source.as_deref(), self.config.folders.clone()) {
             Ok(config) => {
                 tracing::info!("reloaded the configuration");
-                self.files.reset(&config);
-                self.rescans.want_without_rest(now);
-                (self.config, self.is_ready, self.refused_reload) = (Arc::new(config), false, None);
+                self.start_anew(config, now);
+                (self.is_ready, self.refused_reload) = (false, None);
             }
             Err(error) => {
                 tracing::error!("keeping the old settings: {}", inert(&error.to_string()));

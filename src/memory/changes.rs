@@ -198,7 +198,7 @@ fn own_entries(layout: &Layout, mut take: impl FnMut(&Entry)) {
 }
 
 fn facts(layout: &Layout) -> Vec<Bullet> {
-    let bullets = layout.texts_of(RegionKind::Condensed).flat_map(|text| summary::parse(condensed::read(text).0));
+    let bullets = layout.texts_of(RegionKind::Condensed).flat_map(|text| summary::parse(&condensed::read(text).0));
     bullets.filter(|bullet| !is_list_of_titles(bullet)).collect()
 }
 

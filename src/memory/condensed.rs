@@ -1,20 +1,23 @@
-//! Our section of a memory file: a heading, the summary, and a line that points to the archive. Format 1.
+//! Our section of a memory file: a heading, the summary, and a line that points to the archive. That is format 1.
+//! Among notes it is in format 2: a note for each fact, and one for the pointer.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::path::PathBuf;
 
 use super::form::Form;
-use super::link;
 use super::merge::lines_at;
-use crate::memory::summary;
+use super::{keep, link};
+use crate::memory::summary::{self, Bullet};
 use crate::text::date::{self, Date, DayOrder};
-use crate::text::decode::{readable, without_mark};
+use crate::text::decode::{STRAY, mark_length, readable, without_mark};
 use crate::text::display::inert;
 use crate::text::markdown::{SUMMARY_SIGN, lines_from};
 
 pub const TITLE: &str = "🗜 Condensed history";
 /// Ends the pointer line, and with it the section. The number is the version of this format.
 const MARK: &str = "<!-- memcondense:1 -->";
+const NOTE_MARK: &str = "<!-- memcondense:2 -->";
 const COMMAND: &str = "`memcondense recall ";
 const TOPICS_FROM: &str = "; topics: ";
 
@@ -23,13 +26,21 @@ pub fn is_title(title: &str) -> bool {
     title.starts_with(SUMMARY_SIGN)
 }
 
+fn ends_in_a_mark(text: &[u8]) -> bool {
+    [MARK, NOTE_MARK].iter().any(|mark| text.trim_ascii_end().ends_with(mark.as_bytes()))
+}
+
 pub fn is_pointer(line: &str) -> bool {
-    line.starts_with(['>', '-']) && line.trim_end().ends_with(MARK) && !line.contains('\n')
+    line.starts_with(['>', '-']) && ends_in_a_mark(line.trim_end().as_bytes()) && !line.contains('\n')
+}
+
+pub fn is_pointer_note(note: &str) -> bool {
+    note.ends_with(NOTE_MARK) && is_pointer(without_mark(note).trim_start())
 }
 
 /// Whether a block is a pointer, or the pointers of two merged branches.
 pub fn closes_a_section(block: &str) -> bool {
-    block.trim_end().ends_with(MARK) && block.trim().lines().all(is_pointer)
+    ends_in_a_mark(block.trim_end().as_bytes()) && block.trim().lines().all(is_pointer)
 }
 
 /// Whether a list item has the date or the subject that a summary gives it.
@@ -39,8 +50,7 @@ pub fn is_marked_bullet(item: &str) -> bool {
 
 /// Where each pointer in a file leads, from the file's folder.
 pub fn archive_links(content: &[u8]) -> impl Iterator<Item = PathBuf> {
-    let marked =
-        lines_at(content).map(|(_, line)| line).filter(|line| line.trim_ascii_end().ends_with(MARK.as_bytes()));
+    let marked = lines_at(content).map(|(_, line)| &line[mark_length(line)..]).filter(|line| ends_in_a_mark(line));
     marked.map(String::from_utf8_lossy).filter(|line| is_pointer(line)).filter_map(|line| link::first_path(&line))
 }
 
@@ -51,6 +61,8 @@ pub struct ArchiveLink {
     pub path: String,
     /// The file, as a command that is run where its agent works would name it.
     pub file_name: String,
+    /// The archive's path from anywhere, for an agent that is not told where the file is.
+    pub whole_path: Option<String>,
 }
 
 /// What the pointer says about the archive's content.
@@ -97,21 +109,57 @@ pub fn without_topics(pointer: &str, is_unwanted: impl Fn(&str) -> bool) -> Opti
     (!gone.is_empty()).then_some((start..start + TOPICS_FROM.len() + listed.len(), left))
 }
 
-/// The summary and the pointer's description, from a region that the layout found to be ours.
-pub fn read(region: &str) -> (&str, Contents) {
+/// The summary as a list, and the pointer's description, from a region that the layout found to be ours.
+pub fn read(region: &str) -> (Cow<'_, str>, Contents) {
+    let region = without_mark(region);
     let (start, pointer) =
         lines_from(0, region).find(|(_, line)| is_pointer(line.trim())).unwrap_or((region.len(), ""));
-    let above = &region[..start];
-    let titled = without_mark(above).trim_start().split_once('\n');
+    let (above, contents) = (&region[..start], Contents::read(pointer));
+    if !pointer.trim_end().ends_with(MARK) && !above.trim_start().starts_with('#') {
+        let item = |line: &str| summary::as_list_item(line).unwrap_or_else(|| line.to_owned()) + "\n";
+        return (above.lines().filter(|line| line.trim_end() != "§").map(item).collect(), contents);
+    }
+    let titled = above.trim_start().split_once('\n');
     let after_title = titled.filter(|(first, _)| is_title(first.trim_start_matches('#').trim_start()));
-    (after_title.map_or(above, |(_, body)| body), Contents::read(pointer))
+    (after_title.map_or(above, |(_, body)| body).into(), contents)
+}
+
+/// Whether nobody has written in one of our sections in a way that rewriting it would not keep.
+pub fn is_as_written(region: &str, form: Form, link: &ArchiveLink) -> bool {
+    let (region, (body, contents)) = (without_mark(region), read(region));
+    let has_our_frame = |terse| {
+        let framed = |form, body: &str| {
+            let Frame { before, after } = frame(form, link, &contents, terse, "\n");
+            [&before, body, &after].concat()
+        };
+        let spellings = match form {
+            Form::Notes => {
+                let (facts, section) = (summary::as_notes(&body, "\n"), framed(Form::Markdown, &body));
+                vec![framed(form, &facts), facts, section.trim_start_matches(['#', ' ']).to_owned(), section]
+            }
+            _ => vec![framed(form, &body)],
+        };
+        spellings.iter().any(|spelling| filled_lines(spelling).eq(filled_lines(region)))
+    };
+    let is_as_rendered = |body: &str| {
+        let is_by = |render: fn(&[Bullet], &str) -> String| {
+            filled_lines(&render(&summary::parse(body), "\n")).eq(filled_lines(body))
+        };
+        is_by(summary::render) || form == Form::Notes && is_by(summary::render_flat)
+    };
+    let has_our_bullets = is_as_rendered(&body) || is_as_rendered(&summary::divide(&body).rest);
+    !region.contains(STRAY) && has_our_bullets && (has_our_frame(false) || has_our_frame(true))
+}
+
+fn filled_lines(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    text.lines().map(keep::unmarked).filter(|line| !matches!(line.trim(), "" | "§")).map(without_file_name)
 }
 
 /// The bullets of these sections that are marked to keep, in whole lines. Two merged branches may each have the same.
 pub fn kept_bullets<'a>(regions: impl Iterator<Item = &'a str>, line_end: &str) -> String {
     let mut kept = String::new();
     for region in regions {
-        let lines = readable(&summary::divide(read(region).0).kept);
+        let lines = readable(&summary::divide(&read(region).0).kept);
         let starts = lines_from(0, &lines).filter(|(start, line)| *start == 0 || line.starts_with(['-', '*', '+']));
         let cuts: Vec<usize> = starts.map(|(start, _)| start).chain([lines.len()]).collect();
         let earlier = kept.len();
@@ -126,7 +174,7 @@ pub fn kept_bullets<'a>(regions: impl Iterator<Item = &'a str>, line_end: &str) 
 }
 
 /// A pointer without the name in its command, which depends on where the file is and on the release that wrote it.
-pub fn without_file_name(line: &str) -> (&str, &str) {
+fn without_file_name(line: &str) -> (&str, &str) {
     let halves = line.split_once(COMMAND).and_then(|(start, rest)| Some((start, rest.rsplit_once(" QUERY`")?.1)));
     halves.unwrap_or((line, ""))
 }
@@ -142,14 +190,20 @@ pub struct Frame {
 pub fn frame(form: Form, link: &ArchiveLink, contents: &Contents, terse: bool, line_end: &str) -> Frame {
     let (target, described) = (link::target(&link.path), contents.described());
     let search = format!("grep it, or run {COMMAND}{} QUERY`", shell_word(&link.file_name));
+    let is_plain = |path: &&str| !path.contains(['[', ']', '<', '`', '\\', '(']) && inert(path) == *path;
+    let (name, mark) = match form {
+        Form::Notes => (link.whole_path.as_deref().filter(is_plain), NOTE_MARK),
+        _ => (None, MARK),
+    };
+    let archive = format!("[{}]({target})", name.unwrap_or("the archive"));
     let pointer = match form {
-        Form::Index => format!("- [Older entries]({target}) — moved out of this index{described}; {search} {MARK}"),
-        _ if terse => format!("> Older: grep [the archive]({target}) {MARK}"),
-        _ => format!("> Older entries{described} are word for word in [the archive]({target}): {search}. {MARK}"),
+        Form::Index => format!("- [Older entries]({target}) — moved out of this index{described}; {search} {mark}"),
+        _ if terse => format!("> Older: grep {archive} {mark}"),
+        _ => format!("> Older entries{described} are word for word in {archive}: {search}. {mark}"),
     };
     let (before, after) = match form {
         Form::Index => (String::new(), format!("{pointer}\n")),
-        Form::Notes => (format!("{TITLE}\n"), format!("{pointer}\n§\n")),
+        Form::Notes => (String::new(), format!("{pointer}\n§\n")),
         Form::Markdown => (format!("## {TITLE}\n\n"), format!("\n{pointer}\n\n")),
     };
     Frame { before: before.replace('\n', line_end), after: after.replace('\n', line_end) }

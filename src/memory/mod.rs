@@ -5,6 +5,7 @@ pub mod branches;
 pub mod changes;
 mod condensed;
 pub mod conflict;
+pub mod counting;
 pub mod forget;
 mod form;
 pub mod keep;

@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::layout::{Form, Hints, Layout, RegionKind};
+use super::condensed;
+use super::layout::{Form, Hints, Layout, RegionKind, note_content};
 use super::plan::{Fate, Moved, Plan};
 use super::room::Basis;
 use super::splice::Splice;
-use super::{condensed, keep};
 use crate::memory::summary::{self, Bullet, Draft};
-use crate::text::decode::{STRAY, without_mark};
+use crate::text::decode::without_mark;
 
 /// What Hive writes in an empty pinned block.
 const NOTHING_PINNED: &str = "_(none yet)_";
@@ -89,8 +89,10 @@ fn check_reading(plan: &Plan, result: &str, body: &str, hints: &Hints) -> Result
     let mut hints = hints.clone();
     hints.is_notes = plan.layout.form == Form::Notes;
     let layout = Layout::of(result, &hints);
-    let found: Vec<&str> = layout.texts_of(RegionKind::Condensed).map(|text| condensed::read(text).0.trim()).collect();
-    if plan.needs_engine() && found != [[&plan.kept_bullets, body].concat().trim()] {
+    let found: Vec<_> = layout.texts_of(RegionKind::Condensed).map(|text| condensed::read(text).0).collect();
+    // Among notes, a fact that is marked to keep is a note like any other.
+    let written = [if hints.is_notes { "" } else { &plan.kept_bullets }, body].concat();
+    if plan.needs_engine() && !matches!(&found[..], [only] if only.trim().lines().eq(written.trim().lines())) {
         return Err(Unsound::Misread("the summary would not be found again where it was written"));
     }
     if layout.outline.ends_open && !plan.layout.outline.ends_open {
@@ -103,6 +105,8 @@ fn check_reading(plan: &Plan, result: &str, body: &str, hints: &Hints) -> Result
 fn check_verbatim(plan: &Plan, mut result: &str) -> Result<(), Unsound> {
     for at in plan.with_fate(Fate::Kept) {
         let kept = without_mark(plan.layout.text_of(at));
+        // A separator belongs to the gap between two notes, and changes with that.
+        let kept = if plan.layout.form == Form::Notes { note_content(kept) } else { kept };
         result = result.split_once(kept).ok_or(Unsound::Misread("a region that must stay would be altered"))?.1;
     }
     Ok(())
@@ -115,33 +119,17 @@ fn dropped(plan: &Plan, bullets: &[Bullet]) -> String {
     summary::render(&earlier, plan.line_end)
 }
 
-/// Our sections that someone has written in, in a way that rewriting them would not keep. Each is archived whole.
+/// Our sections that someone has written in. Each is archived whole.
 fn edited_sections<'a>(plan: &'a Plan) -> impl Iterator<Item = Range<usize>> + 'a {
-    let is_edited = |&at: &usize| {
-        let region = without_mark(plan.layout.text_of(at));
-        let (body, contents) = condensed::read(region);
-        let has_our_frame = |terse| {
-            let frame = condensed::frame(plan.layout.form, &plan.terms.link, &contents, terse, "\n");
-            filled_lines(&[&frame.before, body, &frame.after].concat()).eq(filled_lines(region))
-        };
-        let is_as_rendered =
-            |body: &str| filled_lines(&summary::render(&summary::parse(body), "\n")).eq(filled_lines(body));
-        let has_our_bullets = is_as_rendered(body) || is_as_rendered(&summary::divide(body).rest);
-        region.contains(STRAY) || !has_our_bullets || !(has_our_frame(false) || has_our_frame(true))
-    };
+    let is_edited =
+        |&at: &usize| !condensed::is_as_written(plan.layout.text_of(at), plan.layout.form, &plan.terms.link);
     plan.layout.of_kind(RegionKind::Condensed).filter(is_edited).map(|at| plan.layout.regions[at].range.clone())
-}
-
-fn filled_lines(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    text.lines().map(keep::unmarked).filter(|line| !line.trim().is_empty()).map(condensed::without_file_name)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::memory::ArchiveLink;
     use crate::memory::plan::Terms;
-    use crate::memory::room::Ratios;
     use crate::text::size::{Budget, Size};
 
     fn diary(top: &str) -> String {
@@ -151,14 +139,7 @@ mod tests {
 
     fn planned(text: &str) -> Plan<'_> {
         let budget = Budget { size: Size::bytes(1 << 20), max_lines: None };
-        let terms = Terms {
-            budget,
-            keep: 1,
-            ratios: Ratios::default(),
-            link: ArchiveLink::default(),
-            triggered: false,
-            topics: |_, _| Vec::new(),
-        };
+        let terms = Terms { keep: 1, ..Terms::new(budget, |_, _| Vec::new()) };
         Plan::new(Layout::of(text, &Hints::default()), &terms)
     }
 

@@ -102,7 +102,7 @@ impl Pass<'_> {
         let (bytes, text) = (&content.bytes, content.text());
         self.file = seen(&text, self.file.version, rules);
         (self.report.old_bytes, self.report.over_budget) = (Some(bytes.len()), Some(self.file.over_budget));
-        self.report.size = Measured::of(&text, rules.budget);
+        self.report.size = Measured::of(&rules.counted(&text), rules.budget);
 
         let (mut quiet_no_room, mut stepped_in) = (None, None);
         match if mode.if_needed { context.gate(rules, self.file) } else { Gate::Open } {
@@ -148,7 +148,7 @@ impl Pass<'_> {
         };
         let new_text = decode::with_stand_ins(&new);
         self.file = seen(&new_text, read::version(&rules.path), rules);
-        self.report.size = self.report.size.map(|size| size.rewritten_as(&new_text));
+        self.report.size = self.report.size.map(|size| size.rewritten_as(&rules.counted(&new_text)));
         (self.report.old_bytes, self.report.new_bytes) = (Some(old_bytes), Some(new.len()));
         (self.report.over_budget, self.report.archive) = (Some(self.file.over_budget), Some(archive.path.clone()));
         let mut detail = self.describe(&plan, rewrite.bullets, stepped_in, way);
@@ -209,6 +209,14 @@ impl Pass<'_> {
             return Err(Stop(Outcome::NothingToEvict, "it is empty".to_owned()));
         }
         let takers = || plan.what_takes_the_room();
+        // Moving its history would not bring it under the soft limit, and the budget does not call for that yet.
+        let is_in_vain = plan.misses_aim && self.mode.if_needed || !plan.evicts_anything();
+        let is_past_soft_limit = self.file.past_trigger && self.rules.aim != self.rules.budget;
+        if is_in_vain && is_past_soft_limit && !trigger::is_near_budget(plan.layout.text, self.rules) {
+            let (aim, takers) = (self.rules.aim, takers());
+            let detail = format!("what must stay fills its host's soft limit of {aim}: {takers}; shorten those");
+            return Err(Stop(Outcome::NothingToEvict, detail));
+        }
         if !plan.evicts_anything() {
             let detail = match self.file.past_trigger {
                 true => format!(

@@ -118,7 +118,8 @@ impl Context {
             pinned: changes.pinned(),
             dropped_bullets: logged.and_then(|logged| logged.report.dropped_bullets),
         };
-        let size = Measured::of(&before, rules.budget).map(|size| size.rewritten_as(&after));
+        let size =
+            Measured::of(&rules.counted(&before), rules.budget).map(|size| size.rewritten_as(&rules.counted(&after)));
         Ok(Reviewed { diff, size, taken_back: history::taken_back(&records), warnings })
     }
 

@@ -3,7 +3,6 @@
 
 use crate::memory::layout::{Hints, Layout};
 use crate::memory::plan::{Fate, Plan, Terms};
-use crate::memory::room::Ratios;
 use crate::memory::summary::{self, Brief, Draft, Passage, Room};
 use crate::memory::{ArchiveLink, merge, rebuild, splice};
 use crate::store::journal::Journal;
@@ -34,24 +33,15 @@ pub fn layout(data: &[u8]) {
     let Ok(text) = decode::decode(bytes) else { return };
     let mut hints = Hints::default();
     (hints.often_newest_first, hints.only_marked) = (settings & 1 == 1, settings == 254);
+    (hints.is_notes, hints.longest_note) = (settings & 12 == 12, (settings & 12 == 12).then_some(200));
     let layout = Layout::of(&text, &hints);
     let tiled =
         layout.regions.iter().try_fold(0, |end, region| (region.range.start == end).then_some(region.range.end));
     assert_eq!(tiled, Some(text.len()));
 
     let budget = Budget { size: Size::bytes(400 + settings * 16), max_lines: (settings & 2 == 2).then_some(40) };
-    let link = ArchiveLink { path: "a.md".to_owned(), file_name: "m.md".to_owned() };
-    let plan = Plan::new(
-        layout,
-        &Terms {
-            budget,
-            keep: settings % 4,
-            ratios: Ratios::default(),
-            link,
-            triggered: false,
-            topics: builtin::topics,
-        },
-    );
+    let link = ArchiveLink { path: "a.md".to_owned(), file_name: "m.md".to_owned(), whole_path: None };
+    let plan = Plan::new(layout, &Terms { keep: settings % 4, link, ..Terms::new(budget, builtin::topics) });
     plan.what_takes_the_room();
     if !plan.evicts_anything() || !plan.has_room() {
         return;

@@ -23,7 +23,8 @@ pub enum Gate {
 pub fn within_budget(bytes: usize, rules: &Rules) -> Stop {
     let (trigger, budget) = (rules.ratios.trigger, rules.budget);
     let size = if budget.is_in_bytes() { format!("at {} ", Unit::Bytes.counted(bytes)) } else { String::new() };
-    Stop(Outcome::WithinBudget, format!("{size}it is under {trigger} of its budget of {budget}"))
+    let what = if rules.aim == budget { "its budget" } else { "its host's soft limit" };
+    Stop(Outcome::WithinBudget, format!("{size}it is under {trigger} of {what} of {}", rules.aim))
 }
 
 fn last_time(wait: &Backoff) -> String {

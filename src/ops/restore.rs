@@ -105,7 +105,7 @@ impl Context {
             was_there: back.was_there,
             old_bytes: old.len(),
             new_bytes: back.bytes.len(),
-            size: Measured::between(&decode::with_stand_ins(&old), &text, rules.budget),
+            size: Measured::between(&rules.counted(&decode::with_stand_ins(&old)), &rules.counted(&text), rules.budget),
             over_budget: outlook.is_some(),
             can_fit,
             detail: Vec::from_iter([done].into_iter().chain(outlook.as_deref()).map(as_sentence)).join(" "),
@@ -140,7 +140,7 @@ fn put_back(
 /// Whether the file can fit, and what its owner should know if it is over its budget.
 fn outlook(bytes: &[u8], rules: &Rules) -> (bool, Option<String>) {
     let text = decode::with_stand_ins(bytes);
-    if rules.budget.holds(&text) {
+    if rules.holds(&text) {
         return (true, None);
     }
     let over = undo::excess(&text, rules).unwrap_or_default();

@@ -37,7 +37,11 @@ impl Context {
                     let text = decode::with_stand_ins(&new);
                     file = seen(&text, read::version(&rules.path), rules);
                     report.over_budget = Some(file.over_budget);
-                    report.size = Measured::between(&decode::with_stand_ins(&old), &text, rules.budget);
+                    report.size = Measured::between(
+                        &rules.counted(&decode::with_stand_ins(&old)),
+                        &rules.counted(&text),
+                        rules.budget,
+                    );
                     report.detail.extend(excess(&text, rules).map(|warning| format!("; {warning}")));
                 }
             }
@@ -182,6 +186,6 @@ pub(super) fn excess(text: &str, rules: &Rules) -> Option<String> {
         Cut::Refuses if !limit.holds(text) => {
             Some(format!("it is now over its host's limit of {limit}, so the agent cannot add to it"))
         }
-        _ => (!rules.budget.holds(text)).then(|| format!("it is now over its budget of {}", rules.budget)),
+        _ => (!rules.holds(text)).then(|| format!("it is now over its budget of {}", rules.budget)),
     }
 }

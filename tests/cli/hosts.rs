@@ -30,6 +30,7 @@ struct Host {
     saves: Save,
     /// The share of the host's cap that a text takes, by the host's own count.
     fill: fn(&str) -> f64,
+    trigger: f64,
 }
 
 const PLAIN: Host = Host {
@@ -41,6 +42,7 @@ const PLAIN: Host = Host {
     is_newest_first: false,
     saves: Save::Appending,
     fill: |text| text.len() as f64 / 32_768.0,
+    trigger: 0.9,
 };
 
 fn utf16(text: &str) -> f64 {
@@ -87,10 +89,10 @@ impl Host {
             let entry = (self.entry)(number);
             let fill = (self.fill)(&self.add(&home, &entry));
             assert!(fill <= 1.0, "the host cut or refused entry {number}: {}", daemon.said());
-            if fill >= 0.9 {
+            if fill >= self.trigger {
                 wait_until("there is room", || {
                     assert!(!daemon.said().contains("backing-off"), "{}", daemon.said());
-                    (self.fill)(&home.read(self.file)) < 0.9
+                    (self.fill)(&home.read(self.file)) < self.trigger
                 });
             }
             assert!(home.read(self.file).contains(entry.trim_end()), "entry {number} left the file at once");
@@ -109,7 +111,9 @@ const CLAUDE_CODE: Host = Host {
     head: "# Memory\n\n",
     entry: |number| format!("- [Flag {number}](flag-{number}.md) — when to set flag {number}\n"),
     saves: Save::Truncating,
-    fill: |text| (text.lines().count() as f64 / 200.0).max(utf16(text) / 25_000.0),
+    // It asks for a clean-up of its own at 160 lines or 20,000 characters.
+    fill: |text| (text.lines().count() as f64 / 160.0).max(utf16(text.trim()) / 20_000.0),
+    trigger: 0.95,
     ..PLAIN
 };
 
@@ -150,7 +154,7 @@ fn openclaw() {
             format!("## Promoted on {day}\n\n<!-- openclaw-memory-promotion:note-{number} -->\n- {lesson}\n\n")
         },
         saves: Save::Renaming,
-        fill: |text| utf16(text) / 20_000.0,
+        fill: |text| utf16(text) / 10_000.0,
         ..PLAIN
     }
     .run();

@@ -39,7 +39,7 @@ fn restore(home: &Home, number: usize) -> Value {
 /// Without the summary, which may quote what is looked for.
 fn verbatim(home: &Home) -> String {
     let text = home.read(FILE);
-    let ours = text.find('🗜').zip(text.find("<!-- memcondense:1 -->"));
+    let ours = text.find('🗜').zip(text.find("<!-- memcondense:1 -->").or(text.find("<!-- memcondense:2 -->")));
     ours.map_or(text.clone(), |(start, end)| [&text[..start], &text[end..]].concat())
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::cli::exit::Abort;
 use crate::cli::output::{Voice, short_path};
-use crate::config::Config;
+use crate::config::{Config, variables};
 use crate::ops::discover;
 use crate::ops::setup::configuration;
 use crate::ops::setup::offers::Offer;
@@ -37,17 +37,18 @@ pub struct Settings {
 impl Settings {
     pub fn plan(file: &Path, current: &Config, watch: &WatchTable, model: Option<&Offer>) -> Result<Self, Abort> {
         let parse = |text: &str| Config::parse(without_mark(text), Some(file.to_owned()), current.folders.clone());
-        let tables = configuration::tables(watch, model);
+        let with_variables = |text: String| variables::recorded_in(&text, &current.unrecorded_variables());
+        let tables = with_variables(configuration::tables(watch, model));
         let by_hand = |why| (Change::ByHand(why), current.clone());
         let is_writable = || file.is_file() && rustix::fs::access(file, rustix::fs::Access::WRITE_OK).is_ok();
         let (change, config) = if file.symlink_metadata().is_err() {
-            let text = configuration::fresh(watch, model);
+            let text = with_variables(configuration::fresh(watch, model));
             let config = parse(&text)?;
             (Change::Create(text), config)
         } else if tables.is_empty() {
             (Change::None, current.clone())
         } else if let Some(old) = is_writable().then(|| std::fs::read_to_string(file).ok()).flatten() {
-            let new = configuration::amended(&old, watch, model);
+            let new = with_variables(configuration::amended(&old, watch, model));
             match parse(&new) {
                 Ok(config) => (Change::Amend { old, new }, config),
                 Err(_) => by_hand("it has `watch = […]` or `engines = {…}`, which no table can follow"),

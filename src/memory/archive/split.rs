@@ -176,6 +176,13 @@ impl Splitter<'_, '_> {
                 let title = block.text.find('\n').map_or(block.text.len(), |end| end + 1);
                 self.lines(&Block { text: &block.text[title..], start: block.start + title, ..*block });
             }
+            Shape::Paragraph if summary::as_list_item(block.text).is_some() => {
+                self.flush();
+                let was_in_summary = std::mem::replace(&mut self.place.in_summary, true);
+                self.lines(block);
+                self.flush();
+                self.place.in_summary = was_in_summary;
+            }
             Shape::Rule | Shape::Managed => {
                 self.flush();
                 self.place.date = None;

@@ -136,8 +136,9 @@ impl Cutter<'_> {
 
     /// A summary may keep one clause of a sentence, and an index the start of a line.
     fn is_shortened_copy(&self, block: &Block, is_in_summary: bool) -> bool {
-        if is_in_summary && block.shape == Shape::Item {
-            as_bullet(block.text).is_some_and(|bullet| {
+        let fact = summary::as_list_item(block.text);
+        if is_in_summary && block.shape == Shape::Item || fact.is_some() {
+            as_bullet(fact.as_deref().unwrap_or(block.text)).is_some_and(|bullet| {
                 self.unwanted.is_partly_in(&bullet.text)
                     || bullet.subject.split(summary::SUBJECT_JOINT).any(|part| self.unwanted.is_partly_in_subject(part))
             })

@@ -25,6 +25,7 @@ pub use hints::Hints;
 pub use index::{declared, declared_type, link_targets};
 pub use markers::{has_marked_entries, says_generated};
 pub use names::heads_a_list;
+pub use notes::content as note_content;
 pub use order::Recency;
 pub use region::{Ground, Order, Region, RegionKind, Series};
 pub use verdict::Purpose;
@@ -46,8 +47,11 @@ impl<'a> Layout<'a> {
     pub fn of(text: &'a str, hints: &Hints) -> Self {
         let is_notes = !hints.only_marked && (hints.is_notes || markdown::is_notes(text));
         let outline = Outline::new(text, is_notes);
-        let (form, regions) =
-            if is_notes { (Form::Notes, notes::regions(text, &outline)) } else { by_section(text, &outline, hints) };
+        let of_note = |note: &'a str| by_section(note, &Outline::new(note, false), hints).1;
+        let (form, regions) = match is_notes {
+            true => (Form::Notes, notes::regions(text, &outline, hints.longest_note, of_note)),
+            false => by_section(text, &outline, hints),
+        };
         let recency = order::recency(&regions, form, hints.often_newest_first);
         Self { text, outline, form, regions, recency }
     }
@@ -81,5 +85,9 @@ fn by_section<'a>(text: &'a str, outline: &Outline<'a>, hints: &Hints) -> (Form,
     if hints.only_marked {
         units::stand_unless_marked(&source, &sections, &mut units);
     }
-    (form, regions::build(&source, &sections, &units, form, hints))
+    let mut regions = regions::build(&source, &sections, &units, form, hints);
+    if let Some(mark) = &hints.history_mark {
+        regions.iter_mut().for_each(|region| region.release_if_all_marked(text, mark));
+    }
+    (form, regions)
 }

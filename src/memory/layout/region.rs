@@ -94,6 +94,16 @@ impl<'a> Region<'a> {
         };
     }
 
+    /// Makes it history, whatever it says, if each of its bullets is under this mark.
+    pub(super) fn release_if_all_marked(&mut self, text: &str, mark: &str) {
+        let lines = text[self.range.clone()].lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
+        let (marks, others): (Vec<&str>, Vec<&str>) = lines.partition(|line| line.starts_with(mark));
+        if let Some(verdict) = self.verdict().filter(|_| !marks.is_empty() && others.len() <= marks.len()) {
+            (self.kind, self.ground) = (RegionKind::Entry, Ground::Judged(verdict.released()));
+            self.series = if self.series == Series::Topics { Series::Main } else { self.series };
+        }
+    }
+
     /// Whether a pass may move it, whole.
     pub fn is_entry(&self) -> bool {
         self.verdict().is_some() || self.kind == RegionKind::ForeignSummary

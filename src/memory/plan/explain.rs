@@ -79,7 +79,7 @@ impl Plan<'_> {
 
     /// The one unit in which its owner is told this file's sizes.
     pub fn unit(&self) -> Unit {
-        self.terms.budget.tightest(self.layout.text).unit
+        self.terms.budget.tightest(&self.terms.counting.of(self.layout.text)).unit
     }
 
     /// What must stay and the room that it leaves, in that unit.
@@ -88,7 +88,7 @@ impl Plan<'_> {
         match (self.unit(), most_lines.zip(self.summary_lines)) {
             (Unit::Lines, Some((most, room))) => [most.amount.saturating_sub(room), room],
             _ => {
-                let scale = Scale { size: self.terms.budget.size, bytes: self.budget_bytes };
+                let scale = Scale { size: self.terms.aim.size, bytes: self.budget_bytes };
                 [self.fixed_bytes, self.ceiling.bytes].map(|bytes| scale.size_of(bytes).amount)
             }
         }

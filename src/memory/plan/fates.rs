@@ -1,5 +1,6 @@
 //! Which regions stay verbatim. They are admitted in order of need, each class of them up to a limit of its own.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -7,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::tails;
 use super::terms::Terms;
 use crate::memory::condensed;
+use crate::memory::counting::Uncounted;
 use crate::memory::layout::{Form, Layout, Region, RegionKind, Series};
 use crate::memory::room::OVERFLOW_SHARE;
 use crate::text::size::{Size, Unit};
@@ -50,6 +52,7 @@ const AGE_COST: f32 = 1.0;
 /// One of the budget's limits, and what is kept so far, in its unit.
 struct Scale {
     unit: Unit,
+    aim: usize,
     budget: usize,
     frame: usize,
     file: usize,
@@ -83,6 +86,7 @@ struct Ledger<'a> {
     layout: &'a Layout<'a>,
     terms: &'a Terms,
     scales: Vec<Scale>,
+    uncounted: Uncounted,
     fates: Vec<Fate>,
     /// What is certain to stay is over the budget by itself.
     cannot_fit: bool,
@@ -164,22 +168,29 @@ impl<'a> Ledger<'a> {
     fn new(layout: &'a Layout<'a>, terms: &'a Terms, is_terse: bool) -> Self {
         let frame_bytes = if is_terse { TERSE_FRAME_BYTES } else { FRAME_BYTES };
         let marked_bullets = condensed::kept_bullets(layout.texts_of(RegionKind::Condensed), "\n");
-        let scale = |size: Size| {
+        let uncounted = terms.counting.leaves_out(layout.text);
+        let counted = uncounted.rest_of(layout.text, 0..layout.text.len());
+        let scale = |(size, aim): (Size, Size)| {
             let frame = match size.unit {
                 Unit::Lines => FRAME_LINES,
                 Unit::Tokens => frame_bytes / BYTES_IN_TOKEN,
                 _ => frame_bytes,
             };
-            let file = size.measure_up_to_double(layout.text);
+            let file = size.measure_up_to_double(&counted);
             let kept = size.unit.measure(&marked_bullets);
-            let mut scale = Scale { unit: size.unit, budget: size.amount, frame, file, kept, links: 0 };
+            let mut scale =
+                Scale { unit: size.unit, aim: aim.amount, budget: size.amount, frame, file, kept, links: 0 };
             scale.links = (0..layout.regions.len()).map(|at| scale.bare_link(layout, at)).sum();
             scale
         };
-        let sizes = std::iter::once(terms.budget.size).chain(terms.budget.max_lines.map(Size::lines));
+        let scales = terms.budget.limits().zip(terms.aim.limits()).map(scale).collect();
         let fate = |region: &Region| if region.kind == RegionKind::Condensed { Fate::Rewritten } else { Fate::Evicted };
         let fates = layout.regions.iter().map(fate).collect();
-        Self { layout, terms, scales: sizes.map(scale).collect(), fates, cannot_fit: false }
+        Self { layout, terms, scales, uncounted, fates, cannot_fit: false }
+    }
+
+    fn counted(&self, at: usize) -> Cow<'a, str> {
+        self.uncounted.rest_of(self.layout.text, self.layout.regions[at].range.clone())
     }
 
     /// The region, and the headings that would stay only for its sake.
@@ -191,15 +202,16 @@ impl<'a> Ledger<'a> {
     }
 
     fn kept_with(&self, at: usize, scale: &Scale) -> usize {
-        let links = scale.links.saturating_sub(scale.bare_link(self.layout, at)).min(scale.budget / LINKS_SHARE);
-        scale.kept + links + self.with_headings(at).map(|at| scale.unit.measure(self.layout.text_of(at))).sum::<usize>()
+        let links = scale.links.saturating_sub(scale.bare_link(self.layout, at)).min(scale.aim / LINKS_SHARE);
+        scale.kept + links + self.with_headings(at).map(|at| scale.unit.measure(&self.counted(at))).sum::<usize>()
     }
 
     fn keep(&mut self, at: usize) {
         for at in self.with_headings(at).collect::<Vec<_>>() {
             self.fates[at] = Fate::Kept;
+            let counted = self.counted(at);
             for scale in &mut self.scales {
-                scale.kept += scale.unit.measure(self.layout.text_of(at));
+                scale.kept += scale.unit.measure(&counted);
                 scale.links = scale.links.saturating_sub(scale.bare_link(self.layout, at));
             }
         }
@@ -215,7 +227,11 @@ impl<'a> Ledger<'a> {
         let mut closed: FxHashSet<usize> = FxHashSet::default();
         let leeway = |(scale, &limit): (&Scale, &usize)| match scale.unit {
             Unit::Lines => 0,
-            _ => self.limit(Class::Stands, scale).min(scale.budget - scale.budget / LEAST_FREE).saturating_sub(limit),
+            _ if self.layout.form == Form::Notes => 0,
+            _ => {
+                let most = if self.terms.aim_binds_standing { scale.aim } else { scale.budget };
+                self.limit(Class::Stands, scale).min(most - most / LEAST_FREE).saturating_sub(limit)
+            }
         };
         let leeways: Vec<usize> = self.scales.iter().zip(&limits).map(leeway).collect();
         for at in members {
@@ -238,7 +254,7 @@ impl<'a> Ledger<'a> {
             // Emptying the file would gain nothing.
             return if class == Class::Stands { usize::MAX } else { scale.kept + scale.budget / OVERFLOW_SHARE / 2 };
         }
-        let (goal, resting) = (ratios.goal.of(scale.budget), ratios.second_goal.of(scale.budget));
+        let (goal, resting) = (ratios.goal.of(scale.aim), ratios.second_goal.of(scale.aim));
         // A larger result would be refused, or be worth writing only because the file is over its budget.
         let accepted = match scale.unit {
             Unit::Lines => usize::MAX,
@@ -247,9 +263,11 @@ impl<'a> Ledger<'a> {
         };
         let earlier: usize = self.layout.texts_of(RegionKind::Condensed).map(|text| scale.unit.measure(text)).sum();
         let summary = earlier.min(goal / AMPLE_SUMMARY).max(goal / LEAST_SUMMARY);
+        let is_past_trigger = scale.file >= ratios.trigger.of_rounded_up(scale.aim);
         let (most, for_the_rest) = match class {
             // The host of plain notes refuses to add to a full file, so it never grows past its budget.
             Class::Stands if self.layout.form == Form::Notes && self.terms.triggered => (resting.min(accepted), 0),
+            Class::Stands if self.terms.aim_binds_standing && is_past_trigger => (resting.min(accepted), 0),
             Class::Stands if scale.file <= scale.budget => return usize::MAX,
             Class::Stands => (scale.budget.min(accepted), 0),
             Class::MightStand if scale.file <= resting => return usize::MAX,
@@ -268,9 +286,9 @@ impl<'a> Ledger<'a> {
         let (layout, ratios) = (self.layout, &self.terms.ratios);
         let newest: Vec<usize> = layout.of_kind(RegionKind::Entry).filter(|&at| self.fates[at] == Fate::Kept).collect();
         let limit = |scale: &Scale| {
-            let goal = ratios.goal.of(scale.budget);
+            let goal = ratios.goal.of(scale.aim);
             let goal = if scale.unit == Unit::Lines { goal } else { goal.min(ratios.target.of(scale.file)) };
-            let others = scale.kept - newest.iter().map(|&at| scale.unit.measure(layout.text_of(at))).sum::<usize>();
+            let others = scale.kept - newest.iter().map(|&at| scale.unit.measure(&self.counted(at))).sum::<usize>();
             others + ratios.keep_share.of(goal.saturating_sub(others))
         };
         let limits: Vec<usize> = self.scales.iter().map(limit).collect();

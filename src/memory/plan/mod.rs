@@ -10,7 +10,9 @@ mod terms;
 use std::ops::Range;
 
 use super::condensed::{self, Contents, Frame, archive_links};
-use super::layout::{Form, Layout, RegionKind, Series};
+use super::counting::Counting;
+use super::keep;
+use super::layout::{Form, Layout, RegionKind, Series, note_content};
 use super::room::{self, Basis, Ceiling, Sizes};
 use super::splice::{self, Splice};
 use crate::memory::summary::{self, Brief, Bullet, Passage, Room};
@@ -48,9 +50,11 @@ pub struct Plan<'a> {
     /// One for each region.
     pub fates: Vec<Fate>,
     pub fixed_bytes: usize,
-    /// The budget as bytes of text like this file's.
+    /// The aim as bytes of text like this file's.
     pub budget_bytes: usize,
     pub ceiling: Ceiling,
+    /// What stays is over the aim by itself, so this plan is for the budget.
+    pub misses_aim: bool,
     pub(super) terms: Terms,
     /// What the result must fit besides its ceiling, where the budget is not in bytes.
     pub(super) limits: Vec<Size>,
@@ -68,11 +72,26 @@ pub struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     pub fn new(layout: Layout<'a>, terms: &Terms) -> Self {
-        let budget_bytes = in_bytes(terms.budget.size, layout.text);
+        let plan = Self::for_aim(layout, terms);
+        if plan.ceiling.can_fit || terms.aim == terms.budget {
+            return plan;
+        }
+        let terms = Terms { aim: terms.budget, aim_binds_standing: false, ..terms.clone() };
+        Self { misses_aim: true, ..Self::for_aim(plan.layout, &terms) }
+    }
+
+    fn for_aim(layout: Layout<'a>, terms: &Terms) -> Self {
+        let budget_bytes = in_bytes(terms.aim.size, layout.text);
         let fates = fates::decide(&layout, terms, budget_bytes < TERSE_UNDER);
         let line_end = decode::line_end(layout.text);
+        let mut kept_bullets = condensed::kept_bullets(layout.texts_of(RegionKind::Condensed), line_end);
+        if layout.form == Form::Notes {
+            kept_bullets =
+                summary::render_flat(&summary::parse(&kept_bullets), &[" ", keep::MARKER, line_end].concat());
+        }
         let mut plan = Self {
-            kept_bullets: condensed::kept_bullets(layout.texts_of(RegionKind::Condensed), line_end),
+            kept_bullets,
+            misses_aim: false,
             place: placement::choose(&layout, &fates),
             line_end,
             layout,
@@ -99,12 +118,12 @@ impl<'a> Plan<'a> {
     }
 
     /// With no entry to move, two merged summaries still become one. One alone gives way only if that brings the file
-    /// within its budget.
+    /// within its aim.
     pub fn evicts_anything(&self) -> bool {
         let has_summary = self.needs_engine() && self.fates.contains(&Fate::Rewritten);
         self.fates.iter().any(|fate| matches!(fate, Fate::Evicted | Fate::Shortened))
             || self.follows_a_merge()
-            || has_summary && self.ceiling.can_fit && !self.terms.budget.holds(self.layout.text)
+            || has_summary && self.ceiling.can_fit && !self.terms.aim.holds(&self.terms.counting.of(self.layout.text))
     }
 
     /// The file has two branches' pointers.
@@ -154,7 +173,7 @@ impl<'a> Plan<'a> {
 
     /// Two merged copies of a file can hold a summary each.
     pub(super) fn earlier_summary(&self) -> String {
-        self.layout.texts_of(RegionKind::Condensed).map(|text| summary::divide(condensed::read(text).0).rest).collect()
+        self.layout.texts_of(RegionKind::Condensed).map(|text| summary::divide(&condensed::read(text).0).rest).collect()
     }
 
     pub(super) fn earlier_facts(&self) -> Vec<Bullet> {
@@ -167,7 +186,8 @@ impl<'a> Plan<'a> {
     pub(super) fn summary_of(&self, facts: &[Bullet]) -> String {
         let room = self.ceiling.bytes.min(self.budget_bytes / TITLES_OF_BUDGET);
         let listed = subjects::listed(&self.titles, facts, room);
-        summary::render(facts, self.line_end) + &summary::render(listed.as_slice(), self.line_end)
+        let render = if self.layout.form == Form::Notes { summary::render_flat } else { summary::render };
+        render(facts, self.line_end) + &render(listed.as_slice(), self.line_end)
     }
 
     fn passages(&self) -> Vec<Passage<'_>> {
@@ -178,7 +198,7 @@ impl<'a> Plan<'a> {
         let leaving = in_order.filter(|&at| self.fates[at] == Fate::Evicted);
         let passage = |at: usize| {
             let (region, text) = (&self.layout.regions[at], self.layout.text_of(at));
-            let text = if self.layout.form == Form::Notes { text.trim_end().trim_end_matches('§') } else { text };
+            let text = if self.layout.form == Form::Notes { note_content(text) } else { text };
             let outline = self.layout.outline.within(&region.range);
             Passage { date: region.stamp.and_then(|stamp| stamp.known_date()), title: region.title, text, outline }
         };
@@ -211,7 +231,11 @@ impl<'a> Plan<'a> {
 
     /// The rewrite that puts `summary` in the file.
     pub(super) fn splices(&self, summary: &str) -> Vec<Splice> {
-        let section = [&self.frame.before, &self.kept_bullets, summary, &self.frame.after].concat();
+        let mut list = [&self.kept_bullets, summary].concat();
+        if self.layout.form == Form::Notes {
+            list = summary::as_notes(&list, self.line_end);
+        }
+        let section = [self.frame.before.as_str(), &list, &self.frame.after].concat();
         let mut splices = placement::splices(&self.layout, &self.fates, self.place, &section, self.line_end);
         let shortened = |at: usize| {
             let mark = decode::mark_length(self.layout.text_of(at).as_bytes());
@@ -228,13 +252,14 @@ impl<'a> Plan<'a> {
     }
 
     fn measure_room(&mut self) {
-        let Self { budget_bytes, terms: Terms { budget, ratios, triggered, .. }, .. } = *self;
+        let Self { budget_bytes, terms: Terms { aim: budget, ratios, triggered, counting, .. }, .. } = *self;
         let is_rewritten = self.fates.iter().any(|&fate| fate != Fate::Kept);
         let fixed = if is_rewritten { self.spliced(&self.splices("")) } else { self.layout.text.to_owned() };
         self.fixed_bytes = fixed.len();
 
         // The budget, as the byte size at which this file would reach it: exact for the part that is known.
-        let fixed_units = budget.size.measure_up_to_double(&fixed);
+        let counted = counting.of(&fixed);
+        let fixed_units = budget.size.measure_up_to_double(&counted);
         let to_bytes = |units: usize| (units as u128 * budget_bytes as u128 / budget.size.amount as u128) as usize;
         let offset = |bytes: usize| (bytes + to_bytes(fixed_units)).saturating_sub(fixed.len());
         let guarded_summary = if triggered { self.earlier_summary().trim().len() } else { 0 };
@@ -249,7 +274,7 @@ impl<'a> Plan<'a> {
         };
         let in_bytes = Sizes { old, fixed: fixed.len(), budget: budget_bytes, guarded_summary, wanted };
         self.ceiling = room::ceiling(in_bytes, &ratios);
-        if budget.size.unit != Unit::Bytes {
+        if budget.size.unit != Unit::Bytes || counting != Counting::All {
             let scaled = Sizes { old: offset(in_bytes.old), fixed: to_bytes(fixed_units), ..in_bytes };
             let smaller = ratios.largest_accepted(in_bytes.old).saturating_sub(fixed.len());
             self.ceiling = room::ceiling(scaled, &ratios);
@@ -264,9 +289,9 @@ impl<'a> Plan<'a> {
         }
 
         if let Some(max_lines) = budget.max_lines {
-            let fixed_lines = Unit::Lines.measure(&fixed);
+            let fixed_lines = Unit::Lines.measure(&counted);
             // An index that is too long only in its text loses no link for the sake of the goal in lines.
-            let all_lines = Unit::Lines.measure(self.layout.text) + FEWEST_LINES;
+            let all_lines = Unit::Lines.measure(&counting.of(self.layout.text)) + FEWEST_LINES;
             let keeps_all = !self.needs_engine() && all_lines <= ratios.second_goal.of(max_lines);
             let least = if keeps_all { all_lines.saturating_sub(fixed_lines) } else { 0 };
             let fit = ratios.first_that_fits(max_lines, fixed_lines, least.max(FEWEST_LINES));
@@ -302,7 +327,7 @@ impl<'a> Plan<'a> {
     /// `extra_bytes` is an allowance on top of the ceiling.
     pub(super) fn fits(&self, result: &str, extra_bytes: usize) -> bool {
         result.len() <= self.fixed_bytes + self.ceiling.bytes + extra_bytes
-            && self.limits.iter().all(|limit| limit.holds(result))
+            && self.limits.iter().all(|limit| limit.holds(&self.terms.counting.of(result)))
     }
 
     pub(super) fn moved(&self) -> Vec<Moved> {

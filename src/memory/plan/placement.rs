@@ -1,7 +1,7 @@
 //! Where our section goes, and the splices that put it there and take the evicted regions out.
 
 use super::fates::Fate;
-use crate::memory::layout::{Form, Layout, Order, Region, RegionKind};
+use crate::memory::layout::{Form, Layout, Order, Region, RegionKind, note_content};
 use crate::memory::splice::Splice;
 use crate::text::decode;
 
@@ -23,7 +23,10 @@ pub fn choose(layout: &Layout, fates: &[Fate]) -> Place {
     let Some(first_leaving) = first_leaving else { return at(regions.len()) };
     let is_link = |region: &Region| region.kind == RegionKind::Condensed || region.level == 0 && region.is_entry();
     match layout.form {
-        Form::Notes => return at(first_leaving),
+        // Not inside a note that was divided.
+        Form::Notes => {
+            return at((1..=first_leaving).rfind(|&index| closes_a_note(layout.text_of(index - 1))).unwrap_or(0));
+        }
         // Above the first link: hosts cut an index from the end.
         Form::Index => return at(regions.iter().position(is_link).unwrap_or(first_leaving).min(first_leaving)),
         Form::Markdown => {}
@@ -68,11 +71,23 @@ pub fn splices(layout: &Layout, fates: &[Fate], place: Place, section: &str, lin
     let mut index = 0;
     while index <= fates.len() {
         let end = index + fates[index..].iter().take_while(|fate| !fate.keeps_its_place()).count();
-        let range = start_of(index)..start_of(end);
+        let mut range = start_of(index)..start_of(end);
         let (above, removed) = (&text[after_bom..range.start], &text[range.clone()]);
         let mut replacement = String::new();
         let gap = missing_line_ends(above);
-        if (index..=end).contains(&place.before) {
+        let has_section = (index..=end).contains(&place.before);
+        if layout.form == Form::Notes {
+            // Their host takes a blank line beside a separator, or a separator at the end, for damage.
+            let (section, is_last) = (if has_section { section } else { "" }, end == fates.len());
+            let is_open = !above.trim().is_empty() && !closes_a_note(above);
+            if is_open && (has_section || !is_last && removed.lines().any(closes_a_note)) {
+                range.start = after_bom + above.trim_end().len();
+                replacement = [line_end, "§", line_end].concat();
+            } else if is_last && !has_section && !removed.is_empty() {
+                range.start = after_bom + note_content(above).len();
+            }
+            replacement += if is_last { note_content(section) } else { section };
+        } else if has_section {
             let wants_blank_line = layout.form == Form::Markdown;
             replacement = line_end.repeat(if wants_blank_line { gap } else { gap / 2 }) + section;
             if layout.form == Form::Index && !removed.is_empty() && missing_line_ends(removed) == 0 {
@@ -88,6 +103,10 @@ pub fn splices(layout: &Layout, fates: &[Fate], place: Place, section: &str, lin
         index = end + 1;
     }
     splices
+}
+
+fn closes_a_note(text: &str) -> bool {
+    note_content(text).len() < text.trim_end().len()
 }
 
 /// How many line ends the text lacks to end in a blank line.

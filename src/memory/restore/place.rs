@@ -100,7 +100,7 @@ impl<'a> File<'a> {
 
     /// A bullet that was dropped from the summary goes to the top of it.
     fn in_summary(&self, back: &Returning) -> Option<Spot> {
-        let summary = self.summary.clone().filter(|_| self.layout.form != Form::Index)?;
+        let summary = self.summary.clone().filter(|_| self.layout.form == Form::Markdown)?;
         let mut lines = content_lines(&self.layout.text[summary.clone()]);
         let is_title = |line: &str| condensed::is_title(line.trim_start_matches(['#', ' ']));
         let at = summary.start + lines.find(|(_, line)| !is_title(line))?.0.start;

@@ -10,10 +10,10 @@ use std::fs::{self, FileType};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::config::Config;
 use crate::config::pattern::RootedGlob;
 use crate::config::rules::{is_archive, real_path};
-use crate::config::watch::Watch;
+use crate::config::watch::{Place, Watch};
+use crate::config::{Config, places};
 use crate::store::archive;
 use steps::{Places, Steps};
 pub use within::files_within;
@@ -46,8 +46,7 @@ pub fn watched_files(config: &Config) -> Vec<PathBuf> {
 }
 
 pub fn survey(config: &Config) -> Survey {
-    let patterns = config.watch.iter().flat_map(Watch::patterns);
-    let roots: Vec<PathBuf> = patterns.filter_map(|pattern| pattern.root.canonicalize().ok()).collect();
+    let roots: Vec<PathBuf> = all_patterns(config).filter_map(|pattern| pattern.root.canonicalize().ok()).collect();
     let templates = config.watch.iter().map(|watch| &watch.archive);
     let has_renamed_archives = (templates.chain(config.profiles.all.iter().map(|profile| &profile.archive)).flatten())
         .any(|template| template.ends_with(".md") && !is_archive(Path::new(template)));
@@ -55,8 +54,8 @@ pub fn survey(config: &Config) -> Survey {
     for (index, watch) in config.watch.iter().enumerate() {
         for place in &watch.places {
             let mut has_met_any = false;
-            for pattern in &place.patterns {
-                let (survey, steps) = (&mut survey, Steps::of(pattern));
+            for pattern in patterns_of(place, config) {
+                let (survey, steps) = (&mut survey, Steps::of(&pattern));
                 let mut walk = Walk { survey, roots: &roots, has_renamed_archives, watch, index, steps, has_met_any };
                 walk.run(&pattern.root);
                 has_met_any = walk.has_met_any;
@@ -72,6 +71,14 @@ pub fn survey(config: &Config) -> Survey {
     let Survey { files, passed_over, .. } = &mut survey;
     passed_over.retain(|named, _| !files.contains_key(&real_path(named)));
     survey
+}
+
+fn all_patterns(config: &Config) -> impl Iterator<Item = RootedGlob> {
+    config.watch.iter().flat_map(|watch| &watch.places).flat_map(|place| patterns_of(place, config))
+}
+
+fn patterns_of(place: &Place, config: &Config) -> impl Iterator<Item = RootedGlob> {
+    place.patterns.iter().cloned().chain(places::moved(&place.written, &config.profiles, config.hosts()))
 }
 
 impl Survey {
@@ -99,7 +106,7 @@ pub struct Sieve(Vec<Steps>);
 
 impl Sieve {
     pub fn of(config: &Config) -> Self {
-        Self(config.watch.iter().flat_map(Watch::patterns).map(Steps::of).collect())
+        Self(all_patterns(config).map(|pattern| Steps::of(&pattern)).collect())
     }
 
     pub fn could_matter(&self, path: &Path, is_folder: bool) -> bool {

@@ -38,16 +38,20 @@ pub fn missing(config: &Config, folders: &[PathBuf]) -> Result<WatchTable, Confi
         is_excluded(path) || projects.iter().chain([config]).flat_map(all_places).any(|place| place.matches(path))
     };
 
+    let mut moved = Vec::new();
     for (host, pattern) in places::in_home(&config.profiles) {
+        let elsewhere = places::moved(&pattern, &config.profiles, config.hosts());
+        let is_installed = |home: &Path| home.join(host).is_dir() || !elsewhere.is_empty();
         // A wildcard matches itself, so the pattern can stand for the files that it names.
-        let is_lacking = |home: &Path| home.join(host).is_dir() && !is_settled(&home.join(&pattern["~/".len()..]));
+        let is_lacking = |home: &Path| is_installed(home) && !is_settled(&home.join(&pattern["~/".len()..]));
         if home.is_some_and(is_lacking) && !all_places(config).any(|place| place.written == pattern) {
             table.paths.insert(pattern);
         }
+        moved.extend(elsewhere);
     }
     let globs = |ending: &str| Some((glob(&format!("**/{ending}"))?, glob(ending.rsplit("**/").next()?)?));
     let kinds: Vec<(Glob, Glob)> = places::endings(&config.profiles).filter_map(globs).collect();
-    for file in &files {
+    for file in files.iter().filter(|file| !moved.iter().any(|pattern| pattern.matches(file))) {
         if let Some((_, end)) = kinds.iter().find(|(whole, _)| whole.matches_any_case(file) && !is_settled(file)) {
             table.paths.insert(pattern_for(file, end, home));
         }

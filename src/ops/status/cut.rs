@@ -57,14 +57,16 @@ pub fn of(text: &str, index: Option<&[Block]>, rules: &Rules) -> Option<HostCut>
     let (profile, taken) = (&rules.profile, taken_by_outer_files(rules));
     let whole = profile.limit();
     let cap = Budget { size: Size { amount: whole.size.amount.saturating_sub(taken), ..whole.size }, ..whole };
+    let uncounted = profile.counts.leaves_out(text);
+    let holds_up_to = |end: usize| cap.holds(&uncounted.rest_of(text, 0..text.floor_char_boundary(end)));
     let hidden = match profile.cut {
         Cut::None => return None,
-        _ if cap.holds(text) => return None,
+        _ if holds_up_to(text.len()) => return None,
         Cut::Refuses => {
             let detail = format!("Its host refuses new entries while it is over {cap}.");
             return Some(HostCut { detail, unseen: Vec::new() });
         }
-        Cut::End => longest_head(text, cap)..text.len(),
+        Cut::End => text.floor_char_boundary(most_that_fit(text.len() + 1, holds_up_to))..text.len(),
         Cut::Middle => longest_head(text, quarters(cap, 3))..longest_tail(text, quarters(cap, 1)),
     };
     if text.get(hidden.clone())?.trim().is_empty() {
@@ -77,7 +79,7 @@ pub fn of(text: &str, index: Option<&[Block]>, rules: &Rules) -> Option<HostCut>
         0 => String::new(),
         _ => format!(", of which the instruction files above it take {}", grouped(taken)),
     };
-    let loads = whole.tightest(text).in_words();
+    let loads = whole.tightest(&profile.counts.of(text)).in_words();
     let detail = format!("The agent does not see {lines}: its host loads {loads}{shared}.");
     let unseen = match index {
         Some(blocks) => parts_in(text, blocks.iter().map(|block| (block.range(), block.title())), &hidden),

@@ -109,8 +109,9 @@ pub struct Fill {
 
 impl Fill {
     fn of(text: &str, rules: &Rules) -> Self {
-        let Size { amount: limit, unit } = rules.budget.tightest(text);
-        Self { used: unit.measure(text), limit, unit }
+        let text = rules.counted(text);
+        let Size { amount: limit, unit } = rules.budget.tightest(&text);
+        Self { used: unit.measure(&text), limit, unit }
     }
 
     /// One is full.
@@ -198,7 +199,7 @@ fn of_file(context: &Context, rules: Rules, totals: &mut Totals, daemon_running:
 
 impl FileStatus {
     fn read_from(&mut self, text: &str, rules: &Rules, archive: &Archive, config: &Config) {
-        (self.bytes, self.over_budget) = (Some(text.len()), Some(!rules.budget.holds(text)));
+        (self.bytes, self.over_budget) = (Some(text.len()), Some(!rules.holds(text)));
         let fill = *self.fill.insert(Fill::of(text, rules));
         self.protected = protection(text, rules).map(|why| as_sentence(&why));
         let index = layout::index_blocks(text, &rules.hints());
@@ -208,7 +209,7 @@ impl FileStatus {
             let found = links::check(text, rules, archive, config);
             (self.dead_links, self.unlinked, self.oversized_topics) = (found.dead, found.unlinked, found.oversized);
         }
-        if let Some(imports) = config.profiles.start_up_of(&rules.named).and_then(|host| host.imports) {
+        if let Some(imports) = config.profiles.start_up_of(&rules.known_as).and_then(|host| host.imports) {
             self.imports = Following::new(config, imports, fill.unit).imports_of(&rules.named, text);
             let sizes = self.imports.iter().filter_map(|import| import.size);
             self.with_imports = sizes.reduce(|sum, size| sum + size).map(|imported| fill.used + imported);

@@ -8,7 +8,9 @@ use serde::Serialize;
 use super::imports::Following;
 use super::{around, cut};
 use crate::config::Config;
+use crate::config::project::dashed;
 use crate::config::rules::{Rules, folder_of, real_path};
+use crate::config::setting::Setting;
 use crate::config::start_up::{Above, StartUp};
 use crate::memory::layout;
 use crate::store::state::lossy;
@@ -60,11 +62,12 @@ impl<'a> Totals<'a> {
     /// `None` for a file that is loaded alone.
     pub fn around(&mut self, rules: &Rules) -> Option<Total> {
         let (config, folder, unit) = (self.config, folder_of(&rules.named), rules.budget.size.unit);
-        let total = if let Some(host) = config.profiles.start_up_of(&rules.named) {
+        let total = if let Some(host) = config.profiles.start_up_of(&rules.known_as) {
             let is_own = host.own_folder.as_ref().is_some_and(|own| folder.ends_with(own));
             let project = if is_own { folder_of(folder) } else { folder };
             let title = format!("{}'s start-up files", host.host.as_ref().unwrap_or(&host.name));
-            self.once(title, project, host.budget, unit, |unit| start_up_files(config, host, project, unit))
+            let limit = host.budget.map(|usual| as_set(usual, host.budget_setting.as_ref(), config, project));
+            self.once(title, project, limit, unit, |unit| start_up_files(config, host, project, unit))
         } else if let Some(whole) = config.profiles.loaded_folder_of(&rules.named) {
             let files = |unit| measured(config, around::files_below(whole), unit);
             self.once("Files loaded on every task".to_owned(), whole, None, unit, files)
@@ -96,6 +99,10 @@ impl<'a> Totals<'a> {
     }
 }
 
+fn as_set(usual: Size, setting: Option<&Setting>, config: &Config, folder: &Path) -> Size {
+    setting.map_or(usual, |setting| setting.applied_to(usual, config.hosts(), folder))
+}
+
 /// Those that are text.
 fn measured(config: &Config, files: impl IntoIterator<Item = PathBuf>, unit: Unit) -> Vec<Loaded> {
     let whole =
@@ -114,8 +121,10 @@ fn start_up_files(config: &Config, host: &StartUp, project: &Path, unit: Unit) -
         }
         let imports = following.as_mut().map(|following| following.imports_of(&path, &text)).unwrap_or_default();
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let cap = host.cut_at.get(&*name).or(host.cut_at.get("*")).filter(|cap| !cap.holds(&text));
-        let cut_at = cap.map(|&size| unit.measure(&text[..cut::longest_head(&text, Budget { size, max_lines: None })]));
+        let of_any = host.cut_at.get("*").map(|&usual| as_set(usual, host.cut_at_setting.as_ref(), config, project));
+        let caps = host.cut_at.get(&*name).copied().into_iter().chain(of_any.filter(|_| host.cut_at_setting.is_some()));
+        let cap = caps.min_by_key(|cap| cap.amount).or(of_any).filter(|cap| !cap.holds(&text));
+        let cut_at = cap.map(|size| unit.measure(&text[..cut::longest_head(&text, Budget { size, max_lines: None })]));
         files.push(Loaded { size: unit.measure(&text), path, cut_at });
         files.extend(imports.into_iter().filter_map(|to| Some(Loaded { size: to.size?, path: to.path, cut_at: None })));
     }
@@ -129,20 +138,29 @@ fn candidates(config: &Config, host: &StartUp, project: &Path) -> Vec<(PathBuf, 
         Above::Repository => around::up_to_the_root(project),
         Above::All => project.ancestors().collect(),
     };
-    let dashed = project.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    let places = config.folders.home.iter().map(|home| (home.as_path(), &host.home_files));
+    let in_home = host
+        .home_files
+        .iter()
+        .flat_map(|name| in_home(config, host, name, project).into_iter().map(move |path| (name, path)));
+    let in_folders =
+        folders.into_iter().rev().flat_map(|folder| host.files.iter().map(move |name| (name, folder.join(name))));
     let mut found = Vec::new();
-    for (folder, names) in places.chain(folders.into_iter().rev().map(|folder| (folder, &host.files))) {
-        for name in names {
-            let path = folder.join(name.replace("{project}", &dashed));
-            if name.ends_with('/') {
-                found.extend(
-                    around::files_below(&path).filter(|file| around::is_markdown(file)).map(|file| (file, true)),
-                );
-            } else {
-                found.push((path, false));
-            }
+    for (name, path) in in_home.chain(in_folders) {
+        if name.ends_with('/') {
+            found.extend(around::files_below(&path).filter(|file| around::is_markdown(file)).map(|file| (file, true)));
+        } else {
+            found.push((path, false));
         }
     }
     found
+}
+
+/// One of `home_files`, where its host really keeps it.
+fn in_home(config: &Config, host: &StartUp, name: &str, project: &Path) -> Vec<PathBuf> {
+    if name == "{memory}" {
+        return config.host(&host.name).map(|host| host.memory_of(project)).unwrap_or_default();
+    }
+    let name = PathBuf::from(name.replace("{project}", &dashed(project)));
+    let moved = config.hosts().iter().find_map(|host| host.place_of(&name));
+    Vec::from_iter(moved.or_else(|| Some(config.folders.home.as_ref()?.join(name))))
 }

@@ -21,7 +21,7 @@ pub struct Seen {
     pub version: u64,
     pub over_budget: bool,
     pub past_trigger: bool,
-    /// It is past the trigger, and its host refuses writes at the budget, so waiting for it to grow could be for ever.
+    /// It is past the trigger, and its host refuses or drops text at a limit, so it may never grow past that.
     pub is_full: bool,
     /// Git put this content there.
     pub is_checked_out: bool,

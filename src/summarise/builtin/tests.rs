@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use crate::memory::summary::{Room, parse, render};
+use crate::memory::summary::{Passage, Room, parse, render};
 use crate::summarise::model::chunks::bare_brief;
 use crate::text::date::Date;
 

@@ -113,7 +113,9 @@ impl<'a> Review<'a> {
         let subject = if claim.cited.is_empty() { String::new() } else { builtin::subject_for(title, &claim.text) };
         let subject = if self.is_unsafe(&format!("{subject}: {}", claim.text)) { String::new() } else { subject };
         let position = self.brief.earlier.len() + passage;
-        self.bullets.push((place, Bullet { date, subject, text: claim.text, position, lasting: false }));
+        let scope = scope_of(&claim.text, self.sent[passage].text);
+        let text = claim.text + if self.is_unsafe(&scope) { "" } else { &scope };
+        self.bullets.push((place, Bullet { date, subject, text, position, lasting: false }));
     }
 
     fn check(&mut self, claim: &Claim) -> Result<usize, Cause> {
@@ -250,6 +252,14 @@ fn name_different_things(one: &str, other: &str) -> bool {
     !one.is_empty() && !other.is_empty() && one.is_disjoint(&other)
 }
 
+/// The comments that say where a fact applies, from the line of its source that has most of its words.
+fn scope_of(fact: &str, source: &str) -> String {
+    let shared = |line: &&str| words::scan(fact).filter(|word| line.contains(word.text)).count();
+    let line = source.lines().filter(|_| source.contains("<!--")).max_by_key(shared).unwrap_or_default();
+    let tags = line.match_indices("<!--").filter_map(|(at, _)| summary::scope_tag(&line[at..]));
+    tags.filter(|tag| !fact.contains(tag) && !tag.contains(secrets::MASK)).flat_map(|tag| [" ", tag]).collect()
+}
+
 fn has_most_of(text: &str, sentence: &str) -> bool {
     words::scan(sentence).filter(|word| text.contains(word.text)).count() * 2 > words::scan(sentence).count()
 }
@@ -306,6 +316,15 @@ mod tests {
             longest_reply_bytes: 1000,
             pin_bytes: 512,
         }
+    }
+
+    #[test]
+    fn a_bullet_keeps_the_scope_of_the_line_that_it_rests_on() {
+        let text = format!("- {FIRST} <!-- project: shop --> <!-- importance: 3 -->\n- {SECOND}\n");
+        let brief = Brief { passages: vec![Passage { text: &text, ..Passage::default() }], ..brief() };
+        let bullets = reviewed(&brief, &[&[FIRST, SECOND]], |mut review, _| review.draft().bullets);
+        let has = |text: &str| bullets.iter().any(|bullet| bullet.text == text);
+        assert!(has(&format!("{FIRST} <!-- project: shop -->")) && has(SECOND), "{bullets:?}");
     }
 
     fn claim(text: &str) -> Claim {

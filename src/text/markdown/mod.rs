@@ -11,6 +11,6 @@ mod parse;
 mod tests;
 
 pub use block::{Block, Shape};
-pub use habits::{RECENT_TITLE, SUMMARY_SIGN};
+pub use habits::{RECENT_TITLE, SUMMARY_SIGN, front_matter};
 pub use line::{is_rule, lines_from, list_item};
 pub use outline::{Outline, is_notes};
