@@ -236,3 +236,13 @@ fn a_slow_pass_outlives_the_hook() {
     wait_until("the pass ends", || log(&home).contains("1 file: condensed"));
     home.assert_nothing_lost(&long, "shop/log.md");
 }
+
+#[test]
+fn a_start_indexes_a_large_archive() {
+    let home = shop();
+    home.append("shop/MEMORY.archive.md", &entries(40..1800));
+    start(&home);
+    let indexes = || home.root.join(".cache/memcondense/index").read_dir().into_iter().flatten().count();
+    wait_until("the archive has an index", || indexes() > 0);
+    assert!(home.recalled("codex", "shop").contains("Ana"));
+}

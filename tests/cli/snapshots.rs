@@ -41,7 +41,7 @@ fn session(home: &Home, commands: &[&str]) -> String {
 #[test]
 fn help() {
     let commands =
-        "init daemon condense plan diff undo status recall show restore mcp log engine transcript completions man";
+        "init daemon condense plan diff undo status recall show restore mcp hook log engine transcript completions man";
     let each: Vec<String> = commands.split(' ').map(|command| format!("{command} --help")).collect();
     let all: Vec<&str> = ["--help"].into_iter().chain(each.iter().map(String::as_str)).collect();
     assert_snapshot!(session(&Home::new(), &all));

@@ -4,7 +4,7 @@ pub mod event;
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::context::Context;
 use super::scope::{Claim, Memory, Scope};
@@ -16,9 +16,6 @@ use crate::store::conversations::Conversation;
 use crate::store::daemon_lock;
 use crate::text::display::counted;
 use event::Event;
-
-/// The host waits for a conversation's start. Searches do what is left.
-const WARMING_TIME: Duration = Duration::from_millis(1500);
 
 /// One event, from one host.
 pub struct Hook<'a> {
@@ -40,9 +37,12 @@ impl<'a> Hook<'a> {
         Self { context, host, event, folder }
     }
 
-    fn scope(&self) -> Result<Scope, String> {
-        let scope = self.context.memory_of_project(&self.folder, self.host, self.event.transcript.as_deref());
-        if scope.files.is_empty() { Err("the project has no memory file".to_owned()) } else { Ok(scope) }
+    fn scope(&self) -> Scope {
+        self.context.memory_of_project(&self.folder, self.host, self.event.transcript.as_deref())
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
+        self.scope().files.into_iter().map(|file| file.named).collect()
     }
 
     fn conversation(&self) -> Option<Conversation> {
@@ -59,10 +59,10 @@ impl<'a> Hook<'a> {
         if !self.context.config.hook.recall {
             return "recall is off in [hook]".to_owned();
         }
-        let files: Vec<PathBuf> = match self.scope() {
-            Ok(scope) => scope.files.into_iter().map(|file| file.named).collect(),
-            Err(why) => return why,
-        };
+        let files = self.files();
+        if files.is_empty() {
+            return "the project has no memory file".to_owned();
+        }
         // A note that comes twice does less harm than one that never comes.
         let given = self.conversation().and_then(|conversation| conversation.open().ok());
         let already = given.iter().flat_map(|given| given.marks.iter().copied()).collect();
@@ -77,35 +77,29 @@ impl<'a> Hook<'a> {
         format!("added {} characters of notes{caveat}", notes.text.chars().count())
     }
 
-    /// Condenses what needs it, and indexes what that archived.
-    pub fn prepare(&self) -> String {
-        let scope = match self.scope() {
-            Ok(scope) => scope,
-            Err(why) => return why,
-        };
-        let said = self.condense_all(&scope);
+    /// Makes the first request's search a quick one.
+    pub fn index(&self, until: Instant) {
         if self.context.config.hook.recall {
-            let files: Vec<PathBuf> = scope.files.into_iter().map(|file| file.named).collect();
-            self.context.warm_indexes(&files, Instant::now() + WARMING_TIME);
+            self.context.warm_indexes(&self.files(), until);
         }
-        said
     }
 
-    fn condense_all(&self, scope: &Scope) -> String {
+    /// Only the files that need it.
+    pub fn condense(&self) -> String {
         if !self.context.config.hook.condense {
             return "condense is off in [hook]".to_owned();
         }
-        let ours = scope.files.iter().filter(|file| file.claim != Claim::KnownName);
-        let mut outcomes: Vec<String> = ours.map(|file| self.condense(file)).collect();
+        let ours = self.scope().files.into_iter().filter(|file| file.claim != Claim::KnownName);
+        let mut outcomes: Vec<String> = ours.map(|file| self.condense_one(&file)).collect();
+        if outcomes.is_empty() {
+            return "no file here is watched or the host's own, so none is condensed".to_owned();
+        }
         outcomes.sort();
-        let each =
-            outcomes.chunk_by(String::eq).map(|same| format!("{}: {}", counted(same.len(), "file", "files"), same[0]));
-        Some(Vec::from_iter(each).join("; "))
-            .filter(|said| !said.is_empty())
-            .unwrap_or_else(|| "no file here is watched or the host's own, so none is condensed".to_owned())
+        let with_count = |same: &[String]| format!("{}: {}", counted(same.len(), "file", "files"), same[0]);
+        Vec::from_iter(outcomes.chunk_by(String::eq).map(with_count)).join("; ")
     }
 
-    fn condense(&self, file: &Memory) -> String {
+    fn condense_one(&self, file: &Memory) -> String {
         let rules = match self.context.config.rules_for(&file.named, &Overrides::default()) {
             Ok(rules) => rules,
             Err(error) => return error.to_string(),
