@@ -52,9 +52,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Find your agents' memory files, write a configuration and start the service
+    /// Find your agents' memory files, start the service, and offer each host the hooks and MCP server
     Init(init::Arguments),
-    /// Take away the service that `init` set up; memory files and archives stay
+    /// Take away the service, hooks and MCP servers that `init` set up; memory files and archives stay
     Uninstall(uninstall::Arguments),
     /// Watch the configured files and condense them, in the foreground
     Daemon,

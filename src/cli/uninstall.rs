@@ -9,7 +9,8 @@ use super::exit::{Abort, Exit};
 use super::output::{self, BAD, GOOD, STRONG, painted, say, short_path};
 use crate::config::Config;
 use crate::config::folders::Folders;
-use crate::ops::setup::uninstall::{self, Removal, RemovalOutcome};
+use crate::ops::setup::removal::{Removal, RemovalOutcome};
+use crate::ops::setup::uninstall;
 use crate::text::display::{grouped, inert};
 
 const MOST_ARCHIVES: usize = 5;
@@ -41,7 +42,7 @@ pub fn run(arguments: &Arguments, named: Option<&Path>) -> Result<Exit, Abort> {
 fn say_all(all: &[Removal], config: &Config) -> io::Result<()> {
     let (archives, others): (Vec<&Removal>, Vec<_>) = all.iter().partition(|one| one.kind == "archive");
     if all.iter().all(|one| one.outcome == RemovalOutcome::Left) {
-        say("There is nothing to remove: no service from `memcondense init` is installed.\n")?;
+        say("There is nothing to remove that `memcondense init` set up.\n")?;
     }
     for (outcome, style, heading) in [
         (RemovalOutcome::Removed, GOOD, "Removed:"),

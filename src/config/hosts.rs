@@ -114,6 +114,16 @@ impl Host {
         files.find(|file| keys.iter().any(|key| !self.settings.values(file, key).is_empty()))
     }
 
+    /// Where its memory files are, or will be, outside any project.
+    pub fn usual_memory(&self) -> Vec<PathBuf> {
+        self.description.memory.iter().filter_map(|choices| self.path(choices)).collect()
+    }
+
+    /// The first of these paths that can be filled in.
+    pub fn path(&self, templates: &[String]) -> Option<PathBuf> {
+        self.first(templates, Scope::default())
+    }
+
     /// The name of its folder in the home folder, unless that is moved.
     pub fn usual_folder(&self) -> &'static str {
         &self.description.usual_folder

@@ -1,5 +1,5 @@
 //! The small files that memcondense makes for other programs to read: its configuration, unit, metrics and
-//! git attributes.
+//! git attributes, and its entries in hosts' settings.
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
@@ -8,7 +8,7 @@ use std::path::Path;
 
 use tempfile::NamedTempFile;
 
-use super::disk::make_folder;
+use super::disk::{heir_of, make_folder, make_private_folder};
 use super::error::{Doing, WriteError};
 use super::read::open_without_blocking;
 use crate::config::rules::folder_of;
@@ -21,6 +21,17 @@ pub fn create(path: &Path, text: &str) -> Result<(), WriteError> {
 /// A reader sees the old content or the new, never a part.
 pub fn replace(path: &Path, text: &str) -> Result<(), WriteError> {
     staged(path, text)?.persist(path).map(drop).map_err(|refused| refused.error).doing("write", path)
+}
+
+/// As `create`, for its owner alone.
+pub fn create_privately(path: &Path, text: &str) -> Result<(), WriteError> {
+    let created = staged_privately(path, text).and_then(|file| Ok(file.persist_noclobber(path)?));
+    created.map(drop).doing("write", path)
+}
+
+/// As `replace`, for its owner alone.
+pub fn replace_privately(path: &Path, text: &str) -> Result<(), WriteError> {
+    staged_privately(path, text).and_then(|file| Ok(file.persist(path)?)).map(drop).doing("write", path)
 }
 
 /// For a file that its owner edits too, and that must still hold `old`. A link to it, its owner and its mode stay.
@@ -70,4 +81,11 @@ fn staged(path: &Path, text: &str) -> Result<NamedTempFile, WriteError> {
         tempfile::Builder::new().permissions(Permissions::from_mode(0o644)).tempfile_in(folder).doing("write", path)?;
     file.write_all(text.as_bytes()).and_then(|()| file.as_file().sync_data()).doing("write", path)?;
     Ok(file)
+}
+
+fn staged_privately(path: &Path, text: &str) -> io::Result<NamedTempFile> {
+    make_private_folder(folder_of(path))?;
+    let mut file = NamedTempFile::new_in(folder_of(path))?;
+    let _ = fchown(&file, heir_of(path), None);
+    file.write_all(text.as_bytes()).and_then(|()| file.as_file().sync_data()).map(|()| file)
 }

@@ -319,7 +319,7 @@ fn a_summary_gives_each_request_its_outcome_and_names_the_open_one() {
         "Open at this point: \"Now write the rollout notes.\"",
     ];
     let expected = json!(expected.join("\n\n")).to_string();
-    for format in WITH_CALLS {
+    for format in FORMATS {
         let [_, summaries @ ..] = after_each_stage(format, &then_work(format, &turns), &Default::default());
         assert!(summaries.iter().all(|sent| sent.contains(&expected[1..expected.len() - 1])), "{format}");
     }

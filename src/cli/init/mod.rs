@@ -1,6 +1,7 @@
 //! `memcondense init`.
 
 pub(super) mod ask;
+mod hosts;
 mod model;
 mod preview;
 mod service;
@@ -18,6 +19,7 @@ use crate::config::folders::Folders;
 use crate::ops::setup::git::GitSetup;
 use crate::ops::setup::offers::Offer;
 use crate::ops::setup::search;
+use hosts::Hosts;
 use service::UserUnit;
 use settings::Settings;
 
@@ -26,7 +28,7 @@ pub struct Arguments {
     /// Search these folders at any depth, and watch projects made there later. The hosts' own places in the home folder are always searched
     #[arg(value_name = "FOLDER")]
     folders: Vec<PathBuf>,
-    /// Do not ask, and so choose no model
+    /// Do not ask, and so choose no model, and set up no host that --hosts does not name
     #[arg(long, short)]
     yes: bool,
     /// Show what would be done, and write nothing
@@ -35,7 +37,9 @@ pub struct Arguments {
     /// Write the configuration, but install and start no unit
     #[arg(long)]
     no_service: bool,
-    /// Print one JSON object for each file, and all else to standard error
+    #[command(flatten)]
+    hosts: hosts::Flags,
+    /// Print one JSON object for each file and each change under --hosts, and all else to standard error
     #[arg(long)]
     json: bool,
 }
@@ -56,9 +60,11 @@ pub fn run(arguments: &Arguments, named: Option<&Path>) -> Result<Exit, Abort> {
     }
     searched.extend(search::project_folders(&current));
     let missing = search::missing(&current, &searched)?;
+    let may_ask = !arguments.yes && (arguments.dry_run || io::stdin().is_terminal());
+    let hosts = Hosts::plan(&arguments.hosts, &current, &file, may_ask, voice)?;
     if missing.is_empty() && current.watch.is_empty() {
         voice.tell("Found no memory files. Name the folders that hold your projects: `memcondense init ~/code`")?;
-        return Ok(if arguments.dry_run { Exit::Done } else { Exit::Skipped });
+        return with_no_files(arguments, &hosts, voice);
     }
     preview::say(&Settings::plan(&file, &current, &missing, None)?.config, arguments.json)?;
     if searched.is_empty() {
@@ -73,17 +79,40 @@ pub fn run(arguments: &Arguments, named: Option<&Path>) -> Result<Exit, Abort> {
     service.tell_plan(voice)?;
     if arguments.dry_run {
         offer_git_setup(config, voice, false)?;
-        voice.tell("\nThis was a dry run: nothing was written.")?;
-        return Ok(Exit::Done);
+        return end_dry_run(&hosts, voice);
     }
-    if !arguments.yes && (settings.will_write() || service.will_install()) && !is_agreed()? {
-        voice.tell("Nothing was written.")?;
+    if !goes_ahead(arguments, settings.will_write() || service.will_install(), &hosts, voice)? {
         return Ok(Exit::Skipped);
     }
     service.save_variables(voice)?;
     settings.write(voice)?;
     let exit = service.install(settings.will_write(), voice)?;
-    Ok(exit.max(offer_git_setup(config, voice, !arguments.yes)?))
+    // Hosts are asked about last, so that answers which a script gives in turn still meet their questions.
+    Ok(exit.max(offer_git_setup(config, voice, !arguments.yes)?).max(hosts.set_up()?))
+}
+
+/// Hooks need no configuration, so the hosts that were named can still be set up.
+fn with_no_files(arguments: &Arguments, hosts: &Hosts, voice: Voice) -> Result<Exit, Abort> {
+    match (hosts.are_named(), arguments.dry_run) {
+        (false, true) => Ok(Exit::Done),
+        (true, true) => end_dry_run(hosts, voice),
+        (true, false) if goes_ahead(arguments, false, hosts, voice)? => hosts.set_up(),
+        (_, false) => Ok(Exit::Skipped),
+    }
+}
+
+fn end_dry_run(hosts: &Hosts, voice: Voice) -> Result<Exit, Abort> {
+    hosts.show()?;
+    voice.tell("\nThis was a dry run: nothing was written.")?;
+    Ok(Exit::Done)
+}
+
+fn goes_ahead(arguments: &Arguments, will_write: bool, hosts: &Hosts, voice: Voice) -> Result<bool, Abort> {
+    if arguments.yes || !(hosts.tell_plan()? || will_write) || is_agreed()? {
+        return Ok(true);
+    }
+    voice.tell("Nothing was written.")?;
+    Ok(false)
 }
 
 /// Models are not even looked for unless a person is there to answer: a script's `y` was written for another question.

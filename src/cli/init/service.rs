@@ -12,6 +12,11 @@ use crate::ops::setup::unit;
 use crate::store::daemon_lock::{self, Running};
 use crate::store::own_files;
 
+pub fn binary() -> Result<PathBuf, Abort> {
+    std::env::current_exe()
+        .map_err(|error| Abort::Usage(format!("cannot tell where this program is ({error}); check /proc")))
+}
+
 pub struct UserUnit<'a> {
     config: &'a Config,
     config_file: &'a Path,
@@ -34,8 +39,7 @@ impl<'a> UserUnit<'a> {
     ) -> Result<Self, Abort> {
         let unit_file = unit::file(&config.folders).filter(|_| is_wanted && systemd::is_installed());
         let is_ours = |file: &&PathBuf| !unit::is_the_users(file);
-        let binary = std::env::current_exe()
-            .map_err(|error| Abort::Usage(format!("cannot tell where this program is ({error}); check /proc")))?;
+        let binary = binary()?;
         let text = unit_file.as_ref().filter(is_ours).map(|_| unit::text(&binary, config_file, &config.folders));
         let by_hand = match config.folders.config_file() {
             Some(usual) if usual == config_file => "memcondense daemon".to_owned(),

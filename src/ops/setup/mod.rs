@@ -1,10 +1,12 @@
-//! What `init` proposes: the memory files on this machine, the patterns that watch them, a model and the user unit.
-//! And how `uninstall` takes the service away.
+//! What `init` proposes: the memory files on this machine, the patterns that watch them, a model, the user unit
+//! and the hosts' hooks. And how `uninstall` takes them away.
 
 pub mod configuration;
 pub mod git;
+pub mod hosts;
 pub mod offers;
 pub mod reload;
+pub mod removal;
 pub mod search;
 pub mod systemd;
 pub mod table;

@@ -1,12 +1,11 @@
-//! Taking away the service that `init` set up, and listing what stays.
+//! Taking away the service, hooks and MCP servers that `init` set up, and listing what stays.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-
+use super::removal::{Removal, RemovalOutcome};
 use super::systemd::systemctl;
-use super::{git, unit};
+use super::{git, hosts, unit};
 use crate::config::folders::Folders;
 use crate::config::rules::{Overrides, folder_of};
 use crate::config::{Config, ConfigError};
@@ -14,56 +13,11 @@ use crate::ops::discover;
 use crate::ops::library::Options;
 use crate::store::archive::Archive;
 use crate::store::git::Repository;
-use crate::store::state::lossy_if_any;
-use crate::store::{WriteError, daemon_lock, own_files, read};
+use crate::store::{daemon_lock, own_files, read};
 
-/// What [`uninstall`] did with one thing.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Removal {
-    /// `service`, `variables`, `daemon`, `overrides`, `configuration`, `state`, `git` or `archive`. More may come.
-    pub kind: &'static str,
-    /// Where it is or was. A running daemon has no path.
-    #[serde(serialize_with = "lossy_if_any")]
-    pub path: Option<PathBuf>,
-    /// Whether it is gone.
-    pub outcome: RemovalOutcome,
-    /// What it is, and what to do about it, in a sentence or two.
-    pub detail: String,
-}
-
-/// Whether a [`Removal`] took place.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum RemovalOutcome {
-    /// It is gone.
-    Removed,
-    /// It would go, but this was a dry run.
-    WouldRemove,
-    /// It stays on purpose.
-    Left,
-    /// It should have gone, and has not.
-    Failed,
-}
-
-impl Removal {
-    fn left(kind: &'static str, path: &Path, detail: &str) -> Self {
-        Self { kind, path: Some(path.to_owned()), outcome: RemovalOutcome::Left, detail: detail.to_owned() }
-    }
-
-    /// `work` removes it, unless this is a dry run.
-    fn by(self, dry_run: bool, work: impl FnOnce() -> Result<(), WriteError>) -> Self {
-        match (!dry_run).then(work) {
-            None => Self { outcome: RemovalOutcome::WouldRemove, ..self },
-            Some(Ok(())) => Self { outcome: RemovalOutcome::Removed, ..self },
-            Some(Err(error)) => Self { outcome: RemovalOutcome::Failed, detail: error.to_string(), ..self },
-        }
-    }
-}
-
-/// Stops and removes the user's service that `memcondense init` set up, and lists what went and what stays. It never
-/// removes a memory file, an archive or a unit that `init` did not write, and is safe to call again.
+/// Stops and removes the user's service that `memcondense init` set up, takes the hooks and MCP servers that it added out
+/// of the hosts' settings, and lists what went and what stays. It never removes a memory file, an archive, or a unit or
+/// a setting that `init` did not write, and is safe to call again.
 ///
 /// # Errors
 ///
@@ -100,6 +54,7 @@ pub fn run(config: &Config, dry_run: bool) -> Vec<Removal> {
     if !(dry_run && our_unit.is_some()) && own_unit.is_none() {
         all.extend(daemon(config, stopped.and_then(Result::err)));
     }
+    all.extend(hosts::remove::run(config, dry_run));
     all.extend(settings_and_state(config).chain(beside_memory_files(config)));
     all
 }
