@@ -124,7 +124,7 @@ fn no_host_is_touched_unless_it_is_named_or_a_person_agrees() {
     }
     assert!(init(&home, &["--yes"], "").out.contains("--hosts all"));
     let shown = init(&home, &["--dry-run", "--json"], "");
-    assert!(shown.out.is_empty() && shown.err.matches("To add the").count() == 8, "{shown:?}");
+    assert!(shown.out.is_empty() && shown.err.matches("To add the ").count() == 8, "{shown:?}");
 
     set_up(&home, "codex,claude-code", &["--no-mcp"]);
     set_up(&home, "hermes", &["--no-hooks"]);

@@ -22,7 +22,7 @@ pub fn edited(text: &str, edit: &Edit) -> Option<String> {
         let end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
         return Some(format!("{text}{end}{}", written(&nested(keys, value.clone()))?));
     };
-    let holder = above.iter().try_fold(root, |table, key| table.get_mapping(key.as_str()))?;
+    let holder = above.iter().try_fold(root.clone(), |table, key| table.get_mapping(key.as_str()))?;
     match edit {
         Edit::Set(_, value) => {
             let new: Document = written(&nested(std::slice::from_ref(last), value.clone()))?.parse().ok()?;
@@ -30,5 +30,6 @@ pub fn edited(text: &str, edit: &Edit) -> Option<String> {
         }
         Edit::Remove(_) => drop(holder.remove(last.as_str())?),
     }
-    Some(file.to_string())
+    // A file that has lost its last key is written as `{}`, which no line could follow.
+    Some(file.to_string().split_inclusive('\n').filter(|line| !(root.is_empty() && line.trim() == "{}")).collect())
 }
