@@ -94,7 +94,7 @@ impl Installer<'_> {
                 (StepOutcome::ByHand, format!("The {what} cannot go in {file}, because {why}. {remedy}"))
             }
             Ok(Plan::Write { change, old, new, receipt }) => {
-                let [to_do, done] = match change {
+                let [planned, done] = match change {
                     Change::Add => ["To add", "Added"].map(|verb| format!("{verb} the {what} to {file}.")),
                     Change::Mend => {
                         ["To mend", "Mended"].map(|verb| format!("{verb} the path of the {what} in {file}."))
@@ -103,8 +103,10 @@ impl Installer<'_> {
                         .map(|verb| format!("{verb} the {what} out of {file}, since the plugin brings the same.")),
                 };
                 match ((!dry_run).then(|| self.write(old.as_deref(), &new, &receipt)), change) {
-                    (None, Change::Add) => (StepOutcome::WouldAdd, to_do),
-                    (None, _) => (StepOutcome::WouldMend, to_do),
+                    (None, Change::Add) => {
+                        (StepOutcome::WouldAdd, part.caution.iter().fold(planned, |said, more| said + " " + more))
+                    }
+                    (None, _) => (StepOutcome::WouldMend, planned),
                     (Some(Ok(())), Change::Add) => (StepOutcome::Added, done),
                     (Some(Ok(())), _) => (StepOutcome::Mended, done),
                     (Some(Err(error)), _) => (StepOutcome::Failed, as_sentence(&error.to_string())),

@@ -57,6 +57,7 @@ pub(super) struct Part {
     pub syntax: Syntax,
     pub at: Keys,
     pub entries: Map<String, Value>,
+    pub caution: Option<String>,
     pub to_do: Option<String>,
 }
 
