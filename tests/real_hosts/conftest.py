@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
-
 from box import Box, NotIsolated, require_isolation
 from hosts import Host
 from packages import Packages

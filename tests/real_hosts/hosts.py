@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import ClassVar
 
 import pytest
-
 from box import Box, Outcome, write
 from model import KEY, Step, Turn
 from packages import Packages
@@ -89,7 +88,10 @@ class ClaudeCode(CodingHost):
         return self.box.run(self.program, "-p", prompt, *grants, *window, *flags, script=script)
 
     def recalling(self, query: str) -> list[Step]:
-        return [[Call("ToolSearch", {"query": f"select:{self.recall_tool}"})], [Call(self.recall_tool, {"query": query})]]
+        return [
+            [Call("ToolSearch", {"query": f"select:{self.recall_tool}"})],
+            [Call(self.recall_tool, {"query": query})],
+        ]
 
     def resume(self, session: str | None, prompt: str, script: Script = ()) -> Outcome:
         return self.ask(prompt, *(["--resume", session] if session else ["--continue"]), script=script)

@@ -47,7 +47,9 @@ class Packages:
             # npm writes its lock file last, so an interrupted installation has none.
             if not (prefix / "package-lock.json").exists() or json.loads(manifest.read_text())["version"] != version:
                 print(f"Installing {package} {version}", flush=True)
-                self._run("npm", "install", "--ignore-scripts", "--no-audit", "--prefix", prefix, f"{package}@{version}")
+                self._run(
+                    "npm", "install", "--ignore-scripts", "--no-audit", "--prefix", prefix, f"{package}@{version}"
+                )
         for programs, requirement in [(self.hermes.parent, HERMES), (self.python.parent, PYTEST)]:
             if not (programs / "pip").exists():
                 print(f"Installing {requirement}", flush=True)

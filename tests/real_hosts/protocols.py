@@ -94,7 +94,7 @@ def openai_chat(reply: Reply) -> Response:
 
 
 def gemini_content(reply: Reply) -> Json:
-    calls = [{"functionCall": {"name": call.tool, "args": call.arguments}} for call in reply.calls]
+    calls: list[Json] = [{"functionCall": {"name": call.tool, "args": call.arguments}} for call in reply.calls]
     content = {"role": "model", "parts": calls or [{"text": reply.words}]}
     return {
         "candidates": [{"content": content, "finishReason": "STOP"}],

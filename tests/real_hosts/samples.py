@@ -49,7 +49,9 @@ def journal() -> str:
 
 def journal_above_conventions() -> str:
     """Has the newest fact in the part that is lost to a host that keeps both ends."""
-    rules = (f"- Always ask the {fact.subject} team before you change its alerts or its quota.\n" for fact in FACTS[:72])
+    rules = (
+        f"- Always ask the {fact.subject} team before you change its alerts or its quota.\n" for fact in FACTS[:72]
+    )
     return f"{journal()}## Conventions\n\n{''.join(rules)}"
 
 

@@ -4,7 +4,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-
 from box import write
 from hosts import ClaudeCode, Codex, Gemini, Hermes, OpenClaw, on
 from samples import FACTS, NEWEST, UNRELATED, journal, missing_from

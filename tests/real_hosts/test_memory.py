@@ -28,7 +28,9 @@ def test_a_pass_comes_before_the_hosts_own_clean_up(host):
     def save_newest():
         last = index([FACTS[158]])
         edit = {"file_path": str(host.memory), "old_string": last, "new_string": last + index(FACTS[159:])}
-        saved = host.ask("Remember these.", script=[[Call("Read", {"file_path": str(host.memory)})], [Call("Edit", edit)]])
+        saved = host.ask(
+            "Remember these.", script=[[Call("Read", {"file_path": str(host.memory)})], [Call("Edit", edit)]]
+        )
         assert NEWEST.sentence in host.memory.read_text()
         return saved.requests[-1]
 

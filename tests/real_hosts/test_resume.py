@@ -1,7 +1,6 @@
 """A conversation at 95% of its window is shrunk, and the host goes on with it."""
 
 import pytest
-
 from conversation import FULLNESS, RULE, TURNS, Conversation, is_paired
 from hosts import ClaudeCode, Codex, Gemini, on
 
