@@ -43,6 +43,8 @@ class CodingHost(Host):
     """One that has hooks and plugins, and whose conversations we shrink."""
 
     instructions: ClassVar[str]
+    own_instructions: ClassVar[tuple[str, ...]]
+    """Words of what it tells the model besides that file."""
     logs: ClassVar[str]
     """Where its conversations are, from the home folder."""
     window: ClassVar[int] = WINDOW
@@ -66,6 +68,7 @@ class CodingHost(Host):
 class ClaudeCode(CodingHost):
     name = "claude-code"
     instructions = "CLAUDE.md"
+    own_instructions = ("Primary working directory",)
     logs = ".claude/projects/*/*.jsonl"
     RECALL = ("mcp__memcondense__recall", "mcp__plugin_memcondense_memcondense__recall")
 
@@ -111,6 +114,7 @@ class ClaudeCode(CodingHost):
 class Codex(CodingHost):
     name = "codex"
     instructions = "AGENTS.md"
+    own_instructions = ("Answer in plain words.", "<permissions instructions>", "<skills_instructions>", "<cwd>")
     logs = ".codex/sessions/**/rollout-*.jsonl"
     largest_output = 9_600
 
@@ -124,6 +128,7 @@ class Codex(CodingHost):
         settings = f"""\
 model = "scripted"
 model_provider = "scripted"
+developer_instructions = "{self.own_instructions[0]}"
 sandbox_mode = "read-only"
 web_search = "disabled"
 check_for_update_on_startup = false
@@ -165,6 +170,7 @@ env_key = "SCRIPTED_KEY"
 class Gemini(CodingHost):
     name = "gemini"
     instructions = "GEMINI.md"
+    own_instructions = ("<session_context>",)
     logs = ".gemini/tmp/*/chats/session-*.jsonl"
     # It hides old tool output by itself once a history has 256 KiB, so tools cannot fill the model's real window.
     # We take a smaller one, and move the point at which it compacts to match: half of the window.

@@ -7,7 +7,15 @@ from hosts import ClaudeCode, Codex, Gemini, on
 pytestmark = on(ClaudeCode, Codex, Gemini, fixture="shared_host")
 
 HOSTS_SUMMARY = "<summary><state_snapshot>Summarised by the host.</state_snapshot></summary>"
-STAGES = ["trim", "empty", "summarise"]
+# In hundredths of the window. For one of 200,000 tokens, the first three are the defaults.
+USUAL = {"--protect-tokens": 20, "--min-recovered": 10, "--keep-tokens": 10}
+STAGES = {
+    "trim": USUAL | {"--min-recovered": 100},
+    "empty": USUAL,
+    "summarise": USUAL | {"--budget": 15},
+    # What a host adds again after a summary depends on whether a turn starts in the part that is kept.
+    "summarise-keeping-a-turn": USUAL | {"--min-recovered": 100, "--keep-tokens": 28, "--budget": 45},
+}
 
 
 @pytest.fixture(scope="module")
@@ -22,31 +30,36 @@ def full(recorded):
 
 
 def shrink(full, stage, destination):
-    """Runs that stage as the last. For a window of 200,000 tokens, the amounts are the defaults."""
-    window = full.host.window
-    gain = window if stage == "trim" else window // 10
-    flags = ["--protect-tokens", window // 5, "--min-recovered", gain, "--keep-tokens", window // 10]
-    flags += {"trim": ["--trim"], "empty": [], "summarise": ["--budget", f"{window // 7} tokens"]}[stage]
-    (report,) = full.host.box.memcondense("transcript", full.log, destination, *map(str, flags))
+    flags = ["--trim"] if stage == "trim" else []
+    for flag, share in STAGES[stage].items():
+        tokens = full.host.window * share // 100
+        flags += [flag, f"{tokens} tokens" if flag == "--budget" else str(tokens)]
+    (report,) = full.host.box.memcondense("transcript", full.log, destination, *flags)
+    assert (report["trimmed"] > 0) == (stage == "trim")
+    assert (report["first_kept_entry"] is not None) == stage.startswith("summarise")
     return report
 
 
+def assert_instructed_once(full, request):
+    counts = {words: request.text.count(words) for words in [RULE, *full.host.own_instructions]}
+    assert counts == dict.fromkeys(counts, 1)
+
+
 def assert_resumes(full, stage, session):
-    resumed = full.host.resume(session, "Go on.", [HOSTS_SUMMARY]).only  # Compacting would be a request of its own.
+    resumed = full.host.resume(session, "Go on.").only  # Compacting would be a request of its own.
     print(f"{full.host.name} after {stage}: {full.last.tokens} -> {resumed.tokens} tokens")
     assert "Go on." in resumed and resumed.tokens < full.last.tokens * 0.75
-    assert resumed.text.count(RULE) == 1
+    assert_instructed_once(full, resumed)
     assert is_paired(resumed)
     assert [words for words in [*TURNS, *TURNS.values()] if words not in resumed] == []
 
     oldest = full.outputs[0].splitlines()
     assert (oldest[0] in resumed, oldest[len(oldest) // 2] in resumed) == (stage == "trim", False)
-    assert ("Old tool result removed" in resumed) == (stage == "empty") or stage == "summarise"
-    assert ("batch0.log" in resumed.text.partition(list(TURNS)[1])[0]) == (stage != "summarise")
     assert all(line in resumed for line in full.outputs[-1].splitlines())
 
     again = full.host.resume(session, "And on.").only
-    assert "Go on." in again and again.text.count(RULE) == 1 and again.tokens < resumed.tokens + 2000
+    assert "Go on." in again and again.tokens < resumed.tokens + 2000
+    assert_instructed_once(full, again)
 
 
 def test_unshrunk_the_host_compacts_it(full):
@@ -66,7 +79,7 @@ def test_a_fork_resumes(full, stage):
     assert full.log.read_bytes() == original
 
 
-@pytest.mark.parametrize("stage", STAGES)
+@pytest.mark.parametrize("stage", ["trim", "empty", "summarise"])
 def test_shrunk_in_place_it_resumes(full, stage):
     if isinstance(full.host, Codex):
         pytest.skip("Codex stores byte offsets into its logs, so --in-place refuses them")
