@@ -188,6 +188,11 @@ def fit(examples: list[Example], folder: Path) -> None:
     fitting.write(folder / "facts.tsv", {"needed": weights}, LEAST_WEIGHT)
 
 
+def place_of(group: str) -> tuple[bool, bool, str]:
+    """In a table, shapes come before languages, and the total last."""
+    return group == "all", "English" in group, group
+
+
 def print_shares(files: list[Labelled], methods: dict[str, Callable[[Labelled], str]]) -> None:
     shares = product.each(lambda file: [share_kept(file, method(file)) for method in methods.values()], files)
     groups: dict[str, list[list[float]]] = defaultdict(list)
@@ -195,7 +200,7 @@ def print_shares(files: list[Labelled], methods: dict[str, Callable[[Labelled], 
         for group in (file.shape, "not English" if file.language != "en" else "English", "all"):
             groups[group].append(row)
     print(f"\n{'':12}{'files':>6}" + "".join(f"{name:>11}" for name in methods))
-    for group, rows in sorted(groups.items(), key=lambda item: (item[0] == "all", "English" in item[0], item[0])):
+    for group, rows in sorted(groups.items(), key=lambda item: place_of(item[0])):
         print(f"{group:12}{len(rows):>6}" + "".join(f"{mean(column):>11.1%}" for column in zip(*rows, strict=True)))
 
 

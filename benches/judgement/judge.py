@@ -8,6 +8,7 @@ import corpus
 import facts
 import layout
 import product
+import relevance
 
 
 def main() -> None:
@@ -24,8 +25,12 @@ def main() -> None:
         product.each(lambda fold: layout.fit([one for one in units if one.file.fold != fold], fits[fold]), fits)
         sentences = facts.examples(files + more, folders)
         product.each(lambda fold: facts.fit([one for one in sentences if one.file.fold != fold], fits[fold]), fits)
+        asked = relevance.load(files)
+        choices = relevance.choices(asked, folders)
+        product.each(lambda fold: relevance.fit([one for one in choices if one.fold != fold], fits[fold]), fits)
         layout.report(files, folders)
         facts.report(files, folders, options.model)
+        relevance.report(asked, folders)
 
 
 if __name__ == "__main__":

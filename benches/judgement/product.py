@@ -1,12 +1,14 @@
 """Runs a build of memcondense with the feature `fitting` on a labelled file, in a home of its own."""
 
+import glob
 import json
 import os
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -42,6 +44,47 @@ def scored(line: str) -> Scored:
     return Scored(table, place, features)
 
 
+@dataclass(frozen=True)
+class Home:
+    """A home folder with one project, which holds the memory file at `path`."""
+
+    folder: Path
+    project: Path
+    path: Path
+    environment: dict[str, str]
+
+    def run(self, *arguments: object, given: str = "", **variables: str) -> str:
+        command, environment = [str(BINARY), *map(str, arguments)], self.environment | variables
+        done = subprocess.run(command, input=given.encode(), env=environment, capture_output=True, check=False)
+        if done.returncode not in (0, 3):
+            raise SystemExit(f"{' '.join(command)}: {done.stderr.decode() or done.stdout.decode()}")
+        return done.stdout.decode()
+
+    def recorded(self, *arguments: object) -> tuple[str, list[Scored]]:
+        features = self.folder / "features"
+        output = self.run(*arguments, MEMCONDENSE_FEATURES=str(features))
+        if not features.exists():
+            raise SystemExit(f"{BINARY} records no features: build it with `--features fitting`")
+        return output, [scored(line) for line in features.read_bytes().decode().split("\n")[:-1]]
+
+    def watch(self) -> None:
+        configuration = self.folder / ".config/memcondense/config.toml"
+        configuration.parent.mkdir(parents=True)
+        configuration.write_text(f"[[watch]]\npaths = [{json.dumps(glob.escape(str(self.path)), ensure_ascii=False)}]")
+
+
+@contextmanager
+def home_with(file: Labelled, weights: Path | None) -> Iterator[Home]:
+    """`weights` is a folder of tables to use in place of the built-in ones."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "work", file.path)
+        path.parent.mkdir(parents=True)
+        path.write_bytes(file.text.encode())
+        environment = {"HOME": folder, "PATH": os.environ["PATH"]}
+        environment |= {"MEMCONDENSE_WEIGHTS": str(weights)} if weights else {}
+        yield Home(Path(folder), Path(folder, "work"), path, environment)
+
+
 def run(
     file: Labelled,
     command: str,
@@ -50,26 +93,15 @@ def run(
     record: bool = False,
     configuration: Path | None = None,
 ) -> Run:
-    """`weights` is a folder of tables to use in place of the built-in ones."""
-    with tempfile.TemporaryDirectory() as home:
-        path, features = Path(home, "work", file.path), Path(home, "features")
-        path.parent.mkdir(parents=True)
-        path.write_bytes(file.text.encode())
-        environment = {"HOME": home, "PATH": os.environ["PATH"]}
-        environment |= {"MEMCONDENSE_WEIGHTS": str(weights)} if weights else {}
-        environment |= {"MEMCONDENSE_FEATURES": str(features)} if record else {}
-        arguments = [str(BINARY), command, str(path), "--json", "--budget", str(budget)]
+    with home_with(file, weights) as home:
+        arguments = [command, home.path, "--json", "--budget", budget]
         if configuration:
             # A model may need the caller's key, or a command that is signed in.
-            arguments += ["--config", str(configuration.resolve())]
-            environment = {**os.environ, **environment, "HOME": os.environ["HOME"], "XDG_STATE_HOME": home}
-        done = subprocess.run(arguments, env=environment, capture_output=True, check=False)
-        if done.returncode not in (0, 3):
-            raise SystemExit(f"{file.repository} {file.path}: {done.stderr.decode() or done.stdout.decode()}")
-        if record and not features.exists():
-            raise SystemExit(f"{BINARY} records no features: build it with `--features fitting`")
-        lines = features.read_bytes().decode().split("\n")[:-1] if record else []
-        return Run(json.loads(done.stdout), path.read_bytes().decode(), [scored(line) for line in lines])
+            arguments += ["--config", configuration.resolve()]
+            own = {"HOME": os.environ["HOME"], "XDG_STATE_HOME": str(home.folder)}
+            home = replace(home, environment={**os.environ, **home.environment, **own})
+        output, texts = home.recorded(*arguments) if record else (home.run(*arguments), [])
+        return Run(json.loads(output), home.path.read_bytes().decode(), texts)
 
 
 def each(work: Callable[[Item], Made], items: Iterable[Item]) -> list[Made]:

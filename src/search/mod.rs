@@ -8,6 +8,7 @@ mod pick;
 mod piece;
 mod precedence;
 mod query;
+mod relevance;
 mod score;
 mod setting;
 mod shortlist;
@@ -105,13 +106,14 @@ impl Search {
     /// Best first, and no fact twice.
     pub fn finish(mut self) -> Vec<Found> {
         self.rank();
+        relevance::reorder(&mut self.candidates, &mut self.query, &self.counts);
         precedence::results(&self.candidates, &mut self.query, self.limit)
     }
 
     /// What to add to a request that was searched for, if anything bears on it.
     pub fn notes(mut self, view: &InView) -> Option<Notes> {
         self.rank();
-        unasked::notes(&self.candidates, view)
+        unasked::notes(&self.candidates, &mut self.query, &self.counts, view)
     }
 
     fn take(&mut self, source: usize, group: &Group, entries: &[Entry]) {

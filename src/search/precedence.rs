@@ -47,14 +47,7 @@ struct Ranking<'a> {
 
 /// `candidates` are best first. What is moved up takes the score of the result that it comes before.
 pub fn results(candidates: &[Candidate], query: &mut Query, limit: usize) -> Vec<Found> {
-    let mut ranking = Ranking {
-        candidates,
-        query,
-        wordings: candidates.iter().map(|_| OnceCell::new()).collect(),
-        descents: vec![OnceCell::new(); candidates.len()],
-        seen: FxHashSet::default(),
-        results: Vec::new(),
-    };
+    let mut ranking = Ranking::new(candidates, query);
     for (at, candidate) in candidates.iter().enumerate() {
         if ranking.results.len() >= limit {
             break;
@@ -66,14 +59,36 @@ pub fn results(candidates: &[Candidate], query: &mut Query, limit: usize) -> Vec
     ranking.results
 }
 
-impl Ranking<'_> {
+/// Those of the `claims` that a later passage or an edited bullet overrules, each with what overrules it.
+pub fn overruled(candidates: &[Candidate], query: &mut Query, claims: &[usize]) -> Vec<(usize, usize)> {
+    let mut ranking = Ranking::new(candidates, query);
+    claims.iter().filter_map(|&claim| Some((claim, ranking.above(claim).next()?))).collect()
+}
+
+impl<'a> Ranking<'a> {
+    fn new(candidates: &'a [Candidate], query: &'a mut Query) -> Self {
+        Self {
+            candidates,
+            query,
+            wordings: candidates.iter().map(|_| OnceCell::new()).collect(),
+            descents: vec![OnceCell::new(); candidates.len()],
+            seen: FxHashSet::default(),
+            results: Vec::new(),
+        }
+    }
+
+    /// What overrules a result.
+    fn above(&mut self, at: usize) -> impl Iterator<Item = usize> + use<> {
+        let answer = self.answer_in(at);
+        self.correction_of(at, &answer).into_iter().chain(self.edit_of(at))
+    }
+
     fn show(&mut self, at: usize, score: f32, chain: usize) {
         if !self.seen.insert(self.candidates[at].identity) {
             return;
         }
         if chain > 0 && self.results.len() < CORRECTED_RESULTS {
-            let answer = self.answer_in(at);
-            for above in self.correction_of(at, &answer).into_iter().chain(self.edit_of(at)) {
+            for above in self.above(at) {
                 self.show(above, score, chain - 1);
             }
         }

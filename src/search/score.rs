@@ -40,9 +40,9 @@ const SUBSTANCE_POWER: f32 = 0.2;
 #[derive(Clone, Default)]
 pub struct Evidence {
     /// For each term: its frequency in the passage, and its worth from around the passage.
-    terms: Vec<(f32, f32)>,
+    pub terms: Vec<(f32, f32)>,
     phrased: TermSet,
-    words: u32,
+    pub words: u32,
     pub is_turn: bool,
     pub nearness: f32,
     factor: f32,
@@ -90,6 +90,17 @@ impl Counts {
             period: rarity(self.in_period),
             mean_words: (self.words / self.passages.max(1.0)).max(1.0) as f32,
         }
+    }
+}
+
+impl Counts {
+    pub fn has(&self, term: usize) -> bool {
+        self.with_term[term] > 0.0
+    }
+
+    /// About the rarity of a term that only one passage has. In this unit, scores compare between memories.
+    pub fn unit(&self) -> f32 {
+        (2.0 + self.passages).ln() as f32
     }
 }
 

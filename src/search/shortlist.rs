@@ -1,47 +1,56 @@
-//! The best candidates, read again sentence by sentence.
+//! The best candidates, with the settings that they stand in.
 
 use std::sync::Arc;
 
 use super::candidate::Candidate;
 use crate::memory::summary::Passage;
-use crate::summarise::builtin::{Scored, Sentence};
+use crate::summarise::builtin::Sentence;
 
 /// Enough for nearly every answer that the words find, and little enough to read in a few milliseconds.
 const MOST_SETTINGS: usize = 40;
 const MOST_BYTES: usize = 48 << 10;
 
+/// A candidate's rank is its index.
 pub struct Shortlist<'a> {
-    /// For each setting, oldest first, its candidates with their ranks, best first.
-    pub settings: Vec<Vec<(usize, &'a Candidate)>>,
+    pub candidates: &'a [Candidate],
+    /// For each setting, oldest first, the ranks of its candidates, best first.
+    pub settings: Vec<Vec<usize>>,
+    /// The ranks of all that is on the list. A summary's bullets are too, but have no setting to read.
+    pub ranks: Vec<usize>,
 }
 
 impl<'a> Shortlist<'a> {
-    /// `candidates` are best first, with their ranks. A summary's bullets have no setting to read.
-    pub fn of(candidates: impl Iterator<Item = (usize, &'a Candidate)>) -> Self {
-        let (mut settings, mut bytes) = (Vec::<Vec<(usize, &Candidate)>>::new(), 0);
-        for (rank, candidate) in candidates.filter(|(_, candidate)| !candidate.is_summary) {
-            if let Some(known) = settings.iter_mut().find(|own| Arc::ptr_eq(&own[0].1.setting, &candidate.setting)) {
-                known.push((rank, candidate));
-            } else if settings.len() < MOST_SETTINGS && bytes < MOST_BYTES {
-                bytes += candidate.setting.text.len();
-                settings.push(vec![(rank, candidate)]);
+    pub fn of(candidates: &'a [Candidate]) -> Self {
+        let (mut settings, mut ranks, mut bytes) = (Vec::<Vec<usize>>::new(), Vec::new(), 0);
+        for (rank, Candidate { setting, is_summary, .. }) in candidates.iter().enumerate() {
+            let is_full = settings.len() >= MOST_SETTINGS || bytes >= MOST_BYTES;
+            match settings.iter_mut().find(|own| Arc::ptr_eq(&candidates[own[0]].setting, setting)) {
+                Some(own) => own.push(rank),
+                None if is_full => continue,
+                None if *is_summary => {}
+                None => {
+                    bytes += setting.text.len();
+                    settings.push(vec![rank]);
+                }
             }
+            ranks.push(rank);
         }
-        settings.sort_by_key(|own| (own[0].1.found.date, own[0].1.found.source, own[0].1.found.line));
-        Self { settings }
+        settings.sort_by_key(|own| {
+            let found = &candidates[own[0]].found;
+            (found.date, std::cmp::Reverse(found.source), found.line)
+        });
+        Self { candidates, settings, ranks }
     }
 
     pub fn passages(&self) -> Vec<Passage<'a>> {
-        self.settings.iter().map(|own| own[0].1.setting.as_passage()).collect()
+        self.settings.iter().map(|own| self.candidates[own[0]].setting.as_passage()).collect()
     }
 
-    /// `kept` is what the agent has in view.
-    pub fn scored(&self, kept: &[&str]) -> Scored {
-        Scored::new(&[], &self.passages(), &[], kept)
-    }
-
-    /// The candidate that a sentence stands in, with its rank. The rest of a setting may have none of the query.
-    pub fn holder_of(&self, sentence: &Sentence) -> Option<(usize, &'a Candidate)> {
-        self.settings[sentence.passage].iter().copied().find(|(_, own)| own.range.contains(&sentence.start))
+    /// The rank of the candidate that a sentence stands in. Not all of a setting has some of the query.
+    pub fn holder_of(&self, sentence: &Sentence) -> Option<usize> {
+        self.settings[sentence.passage]
+            .iter()
+            .copied()
+            .find(|&rank| self.candidates[rank].range.contains(&sentence.start))
     }
 }

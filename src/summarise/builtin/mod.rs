@@ -21,7 +21,7 @@ mod title;
 mod topics;
 mod write;
 
-pub use scored::{Scored, Sentence};
+pub use scored::{Scored, Sentence, Worth};
 pub use title::subject_for;
 pub use topics::topics;
 

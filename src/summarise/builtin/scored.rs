@@ -23,6 +23,16 @@ pub struct Sentence<'a> {
     pub chance: f32,
 }
 
+/// What a sentence is worth to one who wants something else of it than a summary.
+#[derive(Clone, Copy)]
+pub enum Worth {
+    /// It is not chosen under 1.
+    Of(f32),
+    /// The reader has it already, so what repeats it is not chosen either.
+    InView,
+    Overruled,
+}
+
 impl Scored {
     pub fn new(earlier: &[Bullet], passages: &[Passage], given: &[Bullet], kept: &[&str]) -> Self {
         let texts = || passages.iter().map(|passage| passage.text);
@@ -59,10 +69,15 @@ impl Scored {
         })
     }
 
-    /// Gives each of `sentences` another worth, in their order. One that is worth less than 1 is not chosen.
-    pub fn revalue(&mut self, worths: impl IntoIterator<Item = f32>) {
-        let facts = self.facts.all.iter_mut().filter(|fact| fact.origin == Origin::Passage);
-        facts.zip(worths).for_each(|(fact, worth)| fact.chance = worth * WORTH_KEEPING);
+    /// Takes one for each of `sentences`, in their order.
+    pub fn revalue(&mut self, worths: impl IntoIterator<Item = Worth>) {
+        for (fact, worth) in self.facts.all.iter_mut().filter(|fact| fact.origin == Origin::Passage).zip(worths) {
+            match worth {
+                Worth::Of(worth) => fact.chance = worth * WORTH_KEEPING,
+                Worth::InView => (fact.origin, fact.chance) = (Origin::Kept, 0.0),
+                Worth::Overruled => fact.is_dropped = true,
+            }
+        }
     }
 
     /// Best first.

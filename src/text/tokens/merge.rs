@@ -16,7 +16,7 @@ fn word(table: &[u8], index: usize) -> u32 {
     u32::from_le_bytes(table.as_chunks().0[index])
 }
 
-pub fn rank(bytes: &[u8]) -> Option<u32> {
+fn rank(bytes: &[u8]) -> Option<u32> {
     if bytes.len() > LONGEST_TOKEN {
         return None;
     }

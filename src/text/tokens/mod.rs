@@ -29,12 +29,6 @@ pub fn count(text: &str) -> usize {
     })
 }
 
-/// A word's place in the vocabulary, if it is one token. The commoner it is in text at large, the lower.
-pub fn rank_of_word(word: &str) -> Option<u32> {
-    let spaced = format!(" {}", word.to_lowercase());
-    merge::rank(spaced.as_bytes()).or_else(|| merge::rank(&spaced.as_bytes()[1..]))
-}
-
 struct Counter {
     /// Short pieces seen lately: fifteen bytes of text, then four bits each for its length and its count.
     remembered: Vec<u128>,
