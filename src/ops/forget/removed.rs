@@ -96,7 +96,9 @@ impl<'a> InRemoved<'a> {
     /// The snapshots go first, and whole, so that after a crash the archive still leads to them.
     pub fn remove(&self) -> Result<(), Stop> {
         for transcript in &self.transcripts {
-            let _locked = self.context.lock(&Rules { path: transcript.clone(), ..self.rules.clone() }, None)?;
+            let mut rules = self.rules.clone();
+            rules.path.clone_from(transcript);
+            let _locked = self.context.lock(&rules, None)?;
             self.each_snapshot(transcript, |record| Ok(record.rewrite(|_| Vec::new())?))?;
         }
         let writer = Archive::of(self.rules, b"");
