@@ -8,7 +8,7 @@ use crate::transcript_fixtures::*;
 
 pub const REASON: &str = "Leave the audit tables alone until the review in May.";
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub enum Event {
     User(String),
     Says(String),
