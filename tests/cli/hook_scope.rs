@@ -160,12 +160,15 @@ fn each_host_is_given_its_own_memory_alone() {
 
 #[test]
 fn a_change_of_folder_does_not_change_the_project() {
-    let home = with_files(&["shop/src/a.rs", "diary/a.txt"], "");
+    let home = with_files(&["shop/src/a.rs"], "");
     home.remember("shop/MEMORY.md", "Ana");
-    let knows = |folder| {
-        let mut command = home.command(&["hook", "claude-code"]);
+    home.remember("diary/MEMORY.md", "Bo");
+    let given = |host, folder| {
+        let mut command = home.command(&["hook", host]);
         command.env("CLAUDE_PROJECT_DIR", home.root.join("shop"));
-        notes(&feed(&mut command, home.event("UserPromptSubmit", folder, Value::Null))).contains("Ana")
+        let notes = notes(&feed(&mut command, home.event("UserPromptSubmit", folder, Value::Null)));
+        ["Ana", "Bo"].map(|owner| notes.contains(&format!("by {owner}")))
     };
-    assert_eq!(["shop/src", "diary"].map(knows), [true, false]);
+    assert_eq!(["shop/src", "diary"].map(|folder| given("claude-code", folder)), [[true, false]; 2]);
+    assert_eq!(given("codex", "diary"), [false, true], "another host may have inherited the variable");
 }

@@ -9,7 +9,7 @@ from hosts import ClaudeCode, Codex, Gemini, Hermes, OpenClaw, on
 from samples import FACTS, NEWEST, UNRELATED, journal, missing_from
 
 REPOSITORY = Path(__file__).resolve().parents[2]
-RECALLED = "Notes recalled from"
+RECALLED = "memcondense recalled"
 
 
 def by_init(host):

@@ -123,8 +123,7 @@ fn answer(arguments: &Arguments, config_file: Option<&Path>, progress: &Progress
     progress.about.get_or_init(|| format!("{} in {}", event.name, folder.display()));
     let context = Context::new(Config::load(config_file, Folders::from_environment()).map_err(|e| e.to_string())?);
     let host = context.config.host_with_hooks(&arguments.host)?;
-    let began_in = host.and_then(|host| env::var_os(host.hooks()?.project_variable.as_ref()?)).map(PathBuf::from);
-    let hook = Hook::new(&context, host, &event, began_in.as_deref());
+    let hook = Hook::new(&context, host, &event);
     match &event.happening {
         Happening::Start { .. } if arguments.worker => {
             progress.log(&hook.condense());

@@ -2,9 +2,9 @@
 
 pub mod event;
 
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
+use std::{env, io};
 
 use super::context::Context;
 use super::scope::{Claim, Memory, Scope};
@@ -26,14 +26,14 @@ pub struct Hook<'a> {
 }
 
 impl<'a> Hook<'a> {
-    /// `began_in` is the folder that the host was started in, if it says.
-    pub fn new(context: &'a Context, named: Option<&'a Host>, event: &'a Event, began_in: Option<&Path>) -> Self {
+    pub fn new(context: &'a Context, named: Option<&'a Host>, event: &'a Event) -> Self {
         // Codex also runs plugins that were written for Claude Code, and must not be given that one's memory.
         let keeps_transcript = |host: &&Host| event.transcript.as_deref().is_some_and(|path| host.keeps(path));
         let host = named.into_iter().chain(context.config.hosts()).find(keeps_transcript).or(named);
         // An agent's `cd` changes the event's folder, but not the project.
-        let now_in = real_path(event.folder.as_deref().unwrap_or(Path::new(".")));
-        let folder = began_in.map(real_path).filter(|start| now_in.starts_with(start)).unwrap_or(now_in);
+        let began_in = host.and_then(|host| env::var_os(host.hooks()?.project_variable.as_ref()?)).map(PathBuf::from);
+        let folder = began_in.as_deref().filter(|start| start.is_absolute()).or(event.folder.as_deref());
+        let folder = real_path(folder.unwrap_or(Path::new(".")));
         Self { context, host, event, folder }
     }
 
