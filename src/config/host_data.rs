@@ -31,6 +31,8 @@ pub struct Hooks {
     pub mcp_client: String,
     pub project_variable: Option<String>,
     pub from_transcript: Option<PathBuf>,
+    pub off_variable: Option<String>,
+    pub on_setting: Option<String>,
 }
 
 pub static DESCRIPTIONS: LazyLock<Vec<Description>> = LazyLock::new(|| {

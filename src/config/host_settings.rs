@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::file;
 use crate::text::display::inert;
+use crate::text::surrogates::hide_halves;
 
 const LARGEST_FILE: u64 = 64 << 20;
 /// The JSON5 reader has no limit of its own, and would run out of stack.
@@ -102,7 +103,8 @@ fn parse(path: &Path) -> Result<Value, String> {
             toml::from_str(&text).map_err(|error| invalid("TOML", super::messages::in_file(&error, &text).0))
         }
         _ if depth(&text) > DEEPEST => Err("its brackets are nested too deeply".to_owned()),
-        _ => json5::from_str(&text).map_err(|error| invalid("JSON", error.position().map(|at| at.line + 1))),
+        _ => json5::from_str(&hide_halves(&text))
+            .map_err(|error| invalid("JSON", error.position().map(|at| at.line + 1))),
     }
 }
 

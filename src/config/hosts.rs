@@ -88,6 +88,18 @@ impl Host {
         files.map(own).filter(|file| file.is_file()).collect()
     }
 
+    /// Whether the user has told the host that started this process to do without its own memory in this project.
+    pub fn has_memory_off(&self, project: &Path) -> bool {
+        let Some(hooks) = self.hooks() else { return false };
+        let variable = hooks.off_variable.as_ref().and_then(|name| std::env::var(name).ok()).unwrap_or_default();
+        let setting = |key: &String| self.setting(key, Scope { project: Some(project), memory: None });
+        match variable.trim().to_lowercase().as_str() {
+            "1" | "true" | "yes" | "on" => true,
+            "0" | "false" | "no" | "off" => false,
+            _ => hooks.on_setting.iter().flat_map(setting).any(|value| value == false),
+        }
+    }
+
     pub fn hooks(&self) -> Option<&'static Hooks> {
         self.description.hooks.as_ref()
     }

@@ -9,5 +9,6 @@ pub mod redact;
 pub mod secrets;
 pub mod size;
 pub mod speaker;
+pub mod surrogates;
 pub mod tokens;
 pub mod words;

@@ -159,6 +159,22 @@ fn each_host_is_given_its_own_memory_alone() {
 }
 
 #[test]
+fn memory_that_the_user_has_turned_off_in_its_host_stays_out() {
+    let home = Home::new();
+    home.repository("shop");
+    let memory = home.remember(&home.claude_memory("shop"), "Ana");
+    let event = home.event("UserPromptSubmit", "shop", json!({ "transcript_path": memory.join("../../1.jsonl") }));
+    let knows = |value| {
+        let mut command = home.command(&["hook", "claude-code"]);
+        notes(&feed(command.env("CLAUDE_CODE_DISABLE_AUTO_MEMORY", value), &event)).contains("Ana")
+    };
+    assert_eq!(["", "1", "0"].map(knows), [true, false, true]);
+    home.write("shop/.claude/settings.json", json!({ "autoMemoryEnabled": false }).to_string());
+    assert_eq!(["", "1", "0"].map(knows), [false, false, true]);
+    assert!(home.explained("claude-code", "shop").contains("not read: its host has memory off"));
+}
+
+#[test]
 fn a_change_of_folder_does_not_change_the_project() {
     let home = with_files(&["shop/src/a.rs"], "");
     home.remember("shop/MEMORY.md", "Ana");

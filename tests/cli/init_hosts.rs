@@ -195,6 +195,17 @@ fn a_file_that_cannot_be_edited_is_left_with_the_cause_and_what_to_add() {
 }
 
 #[test]
+fn half_an_emoji_that_a_host_wrote_is_no_fault_and_stays() {
+    let (home, old) = (home_with_hosts(), r#"{"projects": {"/shop": {"lastPrompt": "Ship it \ud83d"}}}"#);
+    home.write(CLAUDE_SERVERS, old);
+    let ran = init(&home, &["--yes", "--hosts", "claude-code"], "");
+    assert!(ran.exit == 0 && !ran.err.contains(CLAUDE_SERVERS), "{ran:?}");
+    assert!([BINARY, r"it \ud83d"].iter().all(|part| home.read(CLAUDE_SERVERS).contains(part)));
+    uninstall(&home, &[]);
+    assert_eq!(home.read(CLAUDE_SERVERS), old);
+}
+
+#[test]
 fn links_and_modes_stay() {
     let home = home_with_hosts();
     let real = home.write("dotfiles/claude.json", "{}\n");

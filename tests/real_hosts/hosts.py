@@ -110,6 +110,9 @@ class ClaudeCode(CodingHost):
     def allow_compaction(self, allowed: bool) -> None:
         self.compacts_within = f"{self.window // 1000}k" if allowed else "1000k"
 
+    def compact(self) -> None:
+        self.resume(None, "/compact", script=["<summary>We talked.</summary>"])
+
 
 class Codex(CodingHost):
     name = "codex"
@@ -165,6 +168,9 @@ env_key = "SCRIPTED_KEY"
 
     def allow_compaction(self, allowed: bool) -> None:
         self.compacts_within = self.window if allowed else self.window * 5 // 4
+
+    def compact(self) -> None:
+        self.ask("Go on.", "-c", "model_auto_compact_token_limit=1000", "resume", "--last", script=["We talked."])
 
 
 class Gemini(CodingHost):

@@ -13,7 +13,7 @@ RECALLED = "memcondense recalled"
 
 
 def by_init(host):
-    host.box.memcondense("init", "--yes", "--no-service", "--hosts", host.name)
+    host.box.memcondense("init", "--yes", "--no-service", "--hosts", host.name, host.box.project)
 
 
 def by_plugin(host):
@@ -21,6 +21,9 @@ def by_plugin(host):
     clone = shutil.copytree(REPOSITORY, host.box.folder / "clone", ignore=shutil.ignore_patterns("target", ".git"))
     host.box.add_to_path(host.box.binary)
     host.install_plugin(clone)
+    if isinstance(host, Codex):
+        # The file is not the host's own, so it is condensed only if it is watched.
+        write(host.box.home / ".config/memcondense/config.toml", f'[[watch]]\npaths = ["{host.memory}"]\n')
 
 
 def archive_a_fact(host):
@@ -71,6 +74,31 @@ def test_uninstall_leaves_a_host_that_works_without_us(host):
     host.box.memcondense("uninstall", "--yes")
     requests = host.ask(archived.question, script=host.recalling(archived.subject)).requests
     assert archived.answer not in requests[-1]
+
+
+@on(ClaudeCode)
+def test_memory_that_is_turned_off_is_not_recalled(host):
+    archived = archive_a_fact(host)
+    by_init(host)
+
+    def in_view(variable):
+        host.box.environment["CLAUDE_CODE_DISABLE_AUTO_MEMORY"] = variable
+        request = host.ask(archived.question).only
+        assert (archived.answer in request) == (NEWEST.answer in request), "the hook follows the host"
+        return archived.answer in request
+
+    assert in_view("") and not in_view("1")
+    write(host.box.project / ".claude/settings.json", {"autoMemoryEnabled": False})
+    assert not in_view("") and in_view("0")
+
+
+@on(ClaudeCode, Codex)
+def test_a_fact_comes_again_once_the_host_has_compacted(host):
+    archived = archive_a_fact(host)
+    by_init(host)
+    assert archived.answer in host.ask(archived.question).only
+    host.compact()
+    assert host.resume(None, archived.question).only.text.count(archived.answer) == 1
 
 
 @on(Codex)

@@ -1,9 +1,14 @@
 """What the model gets of a memory file, before a pass and after it."""
 
+import shutil
+from pathlib import Path
+
 from box import write
 from hosts import ClaudeCode, Codex, Gemini, Hermes, OpenClaw, on
 from protocols import Call
 from samples import FACTS, NEWEST, index, journal, journal_above_conventions, missing_from
+
+STORED_NOTES = Path(__file__).resolve().parents[1] / "fixtures/format-1/notes"
 
 
 def condense(host, *flags):
@@ -109,16 +114,15 @@ def test_a_new_note_is_no_longer_refused(host):
 
 @on(Hermes)
 def test_correcting_a_summarised_fact_leaves_the_others(host):
-    fill_notes(host)
+    # In this file, as the first release stored it, the whole summary is one note.
+    shutil.copytree(STORED_NOTES, host.memory.parent, dirs_exist_ok=True)
+    write(host.memory, "\n§\n".join([host.memory.read_text(), *(fact.sentence for fact in FACTS[:10])]))
     condense(host)
-    # What is in both the file and its archive is in the summary.
-    (archive,) = host.memory.parent.glob("*.archive.md")
-    in_view = [fact for fact in FACTS if fact.answer in host.memory.read_text()]
-    wrong, *also_summarised = [fact for fact in in_view if fact.answer in archive.read_text()]
+    notes = host.memory.read_text().split("\n§\n")
+    wrong, *also_summarised = [note for note in notes if note.startswith("🗜")]
     assert also_summarised
 
-    correction = f"The {wrong.subject} no longer writes reports."
-    after = edit_notes(host, action="replace", old_text=wrong.answer, content=correction)
-    assert correction in after
-    assert [fact for fact in in_view if fact.answer not in after] == [wrong]
-    assert archive.name in after
+    correction = "That sensor has been replaced."
+    after = edit_notes(host, action="replace", old_text=wrong.lstrip("🗜* "), content=correction)
+    assert correction in after and "MEMORY.archive.md" in after
+    assert [note for note in notes if note not in after] == [wrong]

@@ -47,7 +47,9 @@ impl Context {
         let project = Project::around(&folder, config);
         let mut found = Gathering { config, files: BTreeMap::new(), passed_over: BTreeMap::new(), project: &project };
 
-        if let Some(host) = host {
+        if let Some(host) = host.filter(|host| host.has_memory_off(&folder)) {
+            found.passed_over.extend(host.memory_of(&folder).into_iter().map(|file| (file, "its host has memory off")));
+        } else if let Some(host) = host {
             for file in host.memory_of(&folder) {
                 // Whoever wrote the project may have chosen the place, or made a link there.
                 let is_users = host.memory_placed_by(&folder).is_none_or(|settings| is_users_own(&settings, host));

@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 use super::edit::{Edit, without_empty};
 use super::{json, toml, yaml};
 use crate::text::decode::{mark_length, without_mark};
+use crate::text::surrogates::{hide_halves, with_halves_hidden};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -21,8 +22,8 @@ impl Syntax {
     pub fn read(self, text: &str) -> Result<Value, String> {
         let text = without_mark(text);
         let (name, read) = match self {
-            Self::Jsonc => ("JSON", json::read(text, false)),
-            Self::Json5 => ("JSON5", json::read(text, true)),
+            Self::Jsonc => ("JSON", json::read(&hide_halves(text), false)),
+            Self::Json5 => ("JSON5", json::read(&hide_halves(text), true)),
             Self::Toml => ("TOML", toml::read(text)),
             Self::Yaml => ("YAML", yaml::read(text)),
         };
@@ -41,7 +42,7 @@ impl Syntax {
         let end = if is_windows { "\r\n" } else { "\n" };
         let body = body.replace(end, "\n");
         let new = edit.apply(&mut meant).and_then(|()| match self {
-            Self::Jsonc | Self::Json5 => json::edited(&body, edit),
+            Self::Jsonc | Self::Json5 => with_halves_hidden(&body, |body| json::edited(body, edit)),
             Self::Toml => toml::edited(&body, edit),
             Self::Yaml => yaml::edited(&body, edit),
         });
