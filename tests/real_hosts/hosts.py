@@ -110,8 +110,8 @@ class ClaudeCode(CodingHost):
     def allow_compaction(self, allowed: bool) -> None:
         self.compacts_within = f"{self.window // 1000}k" if allowed else "1000k"
 
-    def compact(self) -> None:
-        self.resume(None, "/compact", script=["<summary>We talked.</summary>"])
+    def compact(self, summary: str) -> None:
+        self.resume(None, "/compact", script=[f"<summary>{summary}</summary>"])
 
 
 class Codex(CodingHost):
@@ -169,8 +169,8 @@ env_key = "SCRIPTED_KEY"
     def allow_compaction(self, allowed: bool) -> None:
         self.compacts_within = self.window if allowed else self.window * 5 // 4
 
-    def compact(self) -> None:
-        self.ask("Go on.", "-c", "model_auto_compact_token_limit=1000", "resume", "--last", script=["We talked."])
+    def compact(self, summary: str) -> None:
+        self.ask("Go on.", "-c", "model_auto_compact_token_limit=1000", "resume", "--last", script=[summary])
 
 
 class Gemini(CodingHost):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 PLACES = "Lisbon Oslo Nairobi Quito Hanoi Perth Dakar Riga Osaka Tunis Lima Porto Bergen Accra Sofia"
 SERVICES = "importer mailer gateway indexer scheduler uploader renderer archiver crawler resizer notifier"
-UNRELATED = "Write a limerick about a giraffe who plays the trombone."
+UNRELATED = "Compose a limerick about a giraffe who plays the trombone."
 
 
 @dataclass(frozen=True)

@@ -97,8 +97,9 @@ def test_a_fact_comes_again_once_the_host_has_compacted(host):
     archived = archive_a_fact(host)
     by_init(host)
     assert archived.answer in host.ask(archived.question).only
-    host.compact()
-    assert host.resume(None, archived.question).only.text.count(archived.answer) == 1
+    host.compact("We talked.")
+    before, after = host.resume(None, archived.question).only.text.split("We talked.")
+    assert archived.answer not in before and archived.answer in after
 
 
 @on(Codex)
