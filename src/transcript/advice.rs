@@ -21,12 +21,22 @@ pub fn advice(options: &Options, budget: Size, reached: usize, meets: impl Fn(&O
             return format!("run it with {}", Vec::from_iter(flags).join(" "));
         }
     }
-    // A budget as large as the input is always met, so this ends.
-    let mut budget = Size { amount: rounded_up(reached), ..budget };
-    while !meets(&Options { budget: Some(budget), ..options.clone() }) {
-        budget.amount = rounded_up(budget.amount + budget.amount / 4 + 1);
+    let is_met = |amount| meets(&Options { budget: Some(Size { amount, ..budget }), ..options.clone() });
+    format!("run it with --budget \"{}\"", Size { amount: least_met(budget.amount, reached, is_met), ..budget })
+}
+
+/// To within a quarter, since each try is a whole run. A budget as large as the input is always met.
+fn least_met(mut missed: usize, reached: usize, is_met: impl Fn(usize) -> bool) -> usize {
+    let step_up = |amount: usize| rounded_up(amount + amount / 4 + 1);
+    let mut met = rounded_up(reached);
+    while !is_met(met) {
+        (missed, met) = (met, step_up(met));
     }
-    format!("run it with --budget \"{budget}\"")
+    while step_up(missed) < met {
+        let middle = rounded_up(missed.saturating_mul(met).isqrt()).clamp(missed + 1, met - 1);
+        (missed, met) = if is_met(middle) { (missed, middle) } else { (middle, met) };
+    }
+    met
 }
 
 /// To two leading digits.

@@ -63,7 +63,7 @@ pub(crate) use fork::{Fork, Resumable};
 pub use formats::{Format, FormatError};
 pub(crate) use json::Json;
 pub use options::Options;
-pub(crate) use removed::{Removed, all_texts};
+pub(crate) use removed::{Removed, any_text};
 pub use shrunk::{Report, Shrunk};
 pub(crate) use stages::{format_of, shrink_with, survey};
 pub use tools::Tools;

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::arguments;
 use super::document::Document;
 use super::error::Error;
 use super::json::Json;
@@ -14,7 +15,7 @@ use super::trim::Trim;
 use crate::text::display::clipped;
 use crate::text::secrets;
 
-const TITLE_CHARS: usize = 100;
+const TITLE_CHARS: usize = 160;
 /// Shorter strings outside a record's parts are names and kinds.
 const SHORTEST_OTHER_BYTES: usize = 21;
 const MOST_COMPARED: usize = 100;
@@ -138,11 +139,12 @@ fn title_of(kind: PartKind, call: impl Fn() -> String) -> Option<String> {
     })
 }
 
-/// The tool's name and the start of its arguments, on one line.
+/// The tool's name and the start of what it was called on, in one line.
 fn name_of(record: &Record, call: &Part) -> String {
-    let (name, arguments) = (call.name(record.json()).text(), text_of(record, call));
+    let (name, subject) = (call.name(record.json()).text(), arguments::subject(call.value(record.json())));
+    let subject = if subject.starts_with('{') { text_of(record, call) } else { subject };
     // A secret that is cut short could be neither recognised nor forgotten.
-    let start = secrets::mask(&arguments[..arguments.floor_char_boundary(8 * TITLE_CHARS)]);
+    let start = secrets::mask(&subject[..subject.floor_char_boundary(8 * TITLE_CHARS)]);
     clipped(&format!("{name} ({})", Vec::from_iter(start.split_whitespace()).join(" ")), TITLE_CHARS)
 }
 
@@ -163,15 +165,22 @@ fn text_of(record: &Record, part: &Part) -> String {
     match part.kind {
         _ if value.is_object() => fields(value),
         _ if !value.is_string() && !has_blocks(part, value) => value.shown().into_owned(),
-        // OpenAI's formats hold the arguments as JSON within a string.
-        PartKind::Call { .. } => {
-            Json::parse(text.as_bytes()).ok().filter(|inner| inner.is_object()).map(fields).unwrap_or(text)
+        // OpenAI's formats hold the arguments as JSON within a string, and some hosts wrap a command's output so.
+        PartKind::Call { .. } => object_in(&text).map(fields).unwrap_or(text),
+        PartKind::Result(_) => {
+            object_in(&text).filter(|inner| inner.get("output").is_string()).map(fields).unwrap_or(text)
         }
         _ => text,
     }
 }
 
-/// Every text in a transcript, or in what is left of a damaged one.
-pub fn all_texts(input: &[u8]) -> impl Iterator<Item = std::borrow::Cow<'_, str>> {
-    input.split(|&byte| byte == b'\n').flat_map(|line| Json::parsed_before(line).strings()).map(Json::text)
+fn object_in(text: &str) -> Option<Json<'_>> {
+    text.starts_with('{').then(|| Json::parse(text.as_bytes()).ok())?
+}
+
+/// Whether any text in a transcript passes the test, even in JSON within a string, or in what is left of a damaged one.
+pub fn any_text(input: &[u8], test: impl Fn(&str) -> bool) -> bool {
+    let strings = input.split(|&byte| byte == b'\n').flat_map(|line| Json::parsed_before(line).strings());
+    let holds = |inner: Json| inner.strings().any(|string| test(&string.text()));
+    strings.map(Json::text).any(|text| test(&text) || object_in(&text).is_some_and(holds))
 }

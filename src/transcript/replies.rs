@@ -11,9 +11,7 @@ use crate::text::words::{WordList, list, sentence_spans, sentences};
 /// An outcome takes no further sentence once it is this long.
 const ENOUGH_CHARS: usize = 200;
 const LONGEST_CHARS: usize = 400;
-/// No longer than this, an exclamation says nothing: "Perfect!"
-const CHEER_BYTES: usize = 16;
-/// Nor does a lead-in: "Here is what I did:"
+/// No longer than this, a lead-in says nothing: "Here is what I did:"
 const LEAD_IN_BYTES: usize = 24;
 
 /// Leaves out "Now let me run the tests", which was of use only until the next call. One that gives a reason stays.
@@ -35,7 +33,8 @@ pub fn without_narration(reply: &str) -> String {
     kept.collect()
 }
 
-/// The gist of a turn's last reply: how it opens, and the question that it ends with, which the user may answer.
+/// The gist of a turn's last reply: how it opens, and how it ends if that is a question, which the user may answer, or
+/// if the opening only led to lists and code.
 pub fn outcome(reply: &str) -> Option<String> {
     static LIST_MARKER: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"^\s*(?:[-*+]|[0-9]+[.)]) ").expect("the pattern is valid"));
@@ -44,22 +43,20 @@ pub fn outcome(reply: &str) -> Option<String> {
     let lines = Vec::from_iter(lines.map(|line| LIST_MARKER.replace(line, "").replace("**", "")));
     let all = lines.iter().flat_map(|line| sentences(line)).map(str::trim);
     let mut all = Vec::from_iter(all.filter(|sentence| !sentence.is_empty() && !addresses_a_model(sentence)));
-    let is_filler = |sentence: &&str| {
-        sentence.len() <= CHEER_BYTES && sentence.ends_with('!')
-            || sentence.len() <= LEAD_IN_BYTES && sentence.ends_with(':')
-    };
-    if !all.iter().all(is_filler) {
-        all.retain(|sentence| !is_filler(sentence));
+    let is_lead_in = |sentence: &&str| sentence.len() <= LEAD_IN_BYTES && sentence.ends_with(':');
+    if !all.iter().all(is_lead_in) {
+        all.retain(|sentence| !is_lead_in(sentence));
     }
+    let is_enough = |said: &[&str]| said.iter().map(|sentence| sentence.chars().count()).sum::<usize>() >= ENOUGH_CHARS;
     let (mut rest, mut opening) = (all.into_iter(), Vec::<&str>::new());
-    while opening.iter().map(|sentence| sentence.chars().count()).sum::<usize>() < ENOUGH_CHARS
+    while !is_enough(&opening)
         && let Some(sentence) = rest.next()
     {
         opening.push(sentence);
     }
     while opening.len() > 1 && opening.pop_if(|last| last.ends_with(':')).is_some() {}
-    let question = rest.next_back().filter(|last| last.ends_with(['?', '？']));
-    let gist = [Some(opening.join(" ")), question.map(str::to_owned)].into_iter().flatten();
+    let closing = rest.next_back().filter(|last| last.ends_with(['?', '？']) || !is_enough(&opening));
+    let gist = [Some(opening.join(" ")), closing.map(str::to_owned)].into_iter().flatten();
     let gist = Vec::from_iter(gist.map(|text| clipped(&text, LONGEST_CHARS))).join(" […] ");
     (!gist.is_empty()).then_some(gist)
 }
@@ -79,10 +76,17 @@ mod tests {
     fn an_outcome_is_the_opening_and_the_closing_question() {
         let middle = "The loader now reads each batch once, and keeps its place. ".repeat(9);
         let reply = format!(
-            "Perfect! Let me sum up:\n## Summary\nChanges:\n1. It is **fixed**.\n```\nls\n```\n{middle}\nShall I deploy?"
+            "Let me sum up:\n## Summary\nChanges:\n1. It is **fixed**.\n```\nls\n```\n{middle}\nShall I deploy?"
         );
         let gist = outcome(&reply).unwrap();
         assert!(gist.starts_with("It is fixed. The loader") && gist.ends_with("place. […] Shall I deploy?"), "{gist}");
         assert_eq!([outcome("Done!"), outcome("Now let me look.")], [Some("Done!".to_owned()), None]);
+    }
+
+    #[test]
+    fn a_short_answer_keeps_its_verdict_and_its_conclusion() {
+        let steps = "1. The loader takes the next batch from the queue:\n```\nnext()\n```\n".repeat(6);
+        let gist = outcome(&format!("No! See why:\n{steps}So the queue is never drained."));
+        assert_eq!(gist.unwrap(), "No! […] So the queue is never drained.");
     }
 }

@@ -12,10 +12,13 @@ use super::reading::Author;
 use super::shrunk::{Report, Shrunk};
 use super::soundness::Soundness;
 use super::summarise::{self, Draft, Summariser};
-use super::{calls, images, thinking, usage};
+use super::{calls, cut, images, thinking, usage};
 use crate::memory::room::Ratios;
 use crate::text::display::grouped;
 use crate::text::size::{Size, Unit};
+
+const FILLED: &str = "what must stay word for word fills it";
+const NOTHING_OLDER: &str = "nothing older than the kept messages is left to summarise";
 
 /// As [`super::shrink`], with the caller's ratios and engine.
 pub fn shrink_with<'a>(
@@ -34,7 +37,7 @@ pub fn shrink_with<'a>(
     let mut stages = Stages { document, options, ratios, report, cause: None };
     Ok(match stages.run(&before, summariser) {
         Ok(changed) => {
-            stages.explain(input);
+            stages.explain(input, changed);
             usage::lower(&mut stages.document, measured);
             Shrunk { input, edited: changed.then_some(stages.document), report: stages.report }
         }
@@ -92,7 +95,7 @@ fn input_warnings(document: &Document, soundness: &Soundness) -> Vec<String> {
             "its older messages are in the rollout that it was forked from and are not counted, {remedy}"
         ));
     }
-    // The last reply's calls may simply not have stages yet.
+    // The last reply's calls may simply not have run yet.
     let last_reply =
         document.live().rev().map(|record| &record.reading).take_while(|reading| reading.author != Author::User);
     let pending = last_reply.flat_map(|reading| &reading.parts).filter(|part| part.call.is_some()).count();
@@ -143,10 +146,12 @@ impl Stages<'_, '_> {
         Ok(changed)
     }
 
-    /// Says why the budget was missed, and what would meet it.
-    fn explain(&mut self, input: &[u8]) {
+    /// Says why the budget was missed, and what would meet it from the input or from the result, which may replace it.
+    fn explain(&mut self, input: &[u8], changed: bool) {
         let Some(budget) = exceeded(&self.document, self.options) else { return };
-        let meets = |options: &Options| meets_budget(input, options, self.ratios);
+        let result = changed.then(|| Vec::from_iter(self.document.pieces(self.document.records.iter())).concat());
+        let starts = || result.as_deref().into_iter().chain([input]);
+        let meets = |options: &Options| starts().all(|start| meets_budget(start, options, self.ratios));
         let advice =
             |cause| format!(": {cause}; {}", advice(self.options, budget, self.document.size(budget.unit), meets));
         let why = self.cause.map(advice).unwrap_or_default();
@@ -230,7 +235,10 @@ impl Stages<'_, '_> {
 
     /// Returns why no summary can meet the budget, if none can.
     fn summarise(&mut self, draft: Option<Draft>, summariser: Summariser) -> Result<Option<&'static str>, Hazard> {
-        let Some(draft) = draft else { return Ok(Some("nothing older than the kept messages is left to summarise")) };
+        let Some(draft) = draft else {
+            let tried_shorter_tails = self.options.scales_tail() && cut::find(&self.document.records, 0).is_some();
+            return Ok(Some(if tried_shorter_tails { FILLED } else { NOTHING_OLDER }));
+        };
         self.check_no_open_turn(draft.cut)?;
         if !draft.is_smaller() {
             return Ok(Some("a summary would not be smaller than what it replaced"));
@@ -239,7 +247,7 @@ impl Stages<'_, '_> {
         self.report.first_kept_entry = Some(self.document.records[draft.cut].index as usize);
         summarise::insert(&mut self.document, draft.cut, summary)?;
         self.strip_stale_thinking()?;
-        Ok((!draft.meets_budget()).then_some("what must stay word for word fills it"))
+        Ok((!draft.meets_budget()).then_some(FILLED))
     }
 
     fn check_no_open_turn(&self, from: usize) -> Result<(), Hazard> {

@@ -229,15 +229,15 @@ fn the_built_in_engine_steps_in_and_says_so() {
     }
 }
 
-/// The peak is read while the program waits for its output to be taken, when all its work is done.
+/// How many more bytes of memory the second transcript takes than the first. The peak is read while the program waits
+/// for its output to be taken, when all its work is done.
 #[cfg(target_os = "linux")]
-#[test]
-fn memory_stays_under_twice_the_input() {
+fn growth_in_memory(transcripts: [&str; 2]) -> usize {
     use std::io::Read;
 
     let home = Home::new();
-    let peak_bytes = |calls| {
-        let path = home.write("session.jsonl", write(Format::ClaudeCode, &session(calls, 500, false)));
+    let [small, large] = transcripts.map(|transcript| {
+        home.write("session.jsonl", transcript);
         let mut command = home.command(&["transcript", "session.jsonl"]);
         let mut child =
             command.stdout(std::process::Stdio::piped()).stderr(std::process::Stdio::null()).spawn().unwrap();
@@ -245,8 +245,32 @@ fn memory_stays_under_twice_the_input() {
         let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
         assert!(child.wait_with_output().unwrap().status.success());
         let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB"));
-        (peak.unwrap().parse::<u64>().unwrap() * 1024, path.metadata().unwrap().len())
-    };
-    let ((small_peak, small), (peak, size)) = (peak_bytes(200), peak_bytes(1800));
-    assert!(peak - small_peak < 2 * (size - small), "{peak} for {size} bytes, {small_peak} for {small}");
+        peak.unwrap().parse::<usize>().unwrap() * 1024
+    });
+    large - small
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn memory_stays_under_twice_the_input() {
+    let [small, large] = [200, 1800].map(|calls| write(Format::ClaudeCode, &session(calls, 500, false)));
+    let growth = growth_in_memory([&small, &large]);
+    assert!(growth < 2 * (large.len() - small.len()), "{growth} for {} bytes more", large.len() - small.len());
+}
+
+const TINY: &str = "{\"role\":\"user\",\"content\":\"a\"}\n";
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_tiny_message_takes_no_more_memory_than_is_documented() {
+    let each = growth_in_memory([&TINY.repeat(20_000), &TINY.repeat(120_000)]) / 100_000;
+    assert!(each < TINY.len() + 250, "{each} bytes each");
+}
+
+#[test]
+fn more_than_a_million_messages_are_refused() {
+    let home = Home::new();
+    home.write("in.jsonl", TINY.repeat(1_000_001));
+    let ran = home.run(&["transcript", "in.jsonl"]);
+    assert!(ran.exit == 1 && ran.out.is_empty() && ran.err.contains("limit of 1,000,000"), "{ran:?}");
 }

@@ -167,3 +167,15 @@ fn printed_advice_meets_the_budget_from_the_original_and_from_the_result() {
         }
     }
 }
+
+#[test]
+fn an_advised_budget_is_near_the_least_that_can_be_met() {
+    let before = write(Format::OpenAi, &session(40, 200, false));
+    let mut options = options(|options| options.budget = "20 tokens".parse().ok());
+    let detail = shrink(&before, &options).1.detail.unwrap();
+    assert!(detail.contains("what must stay word for word fills it"), "{detail}");
+    follow(&detail, &mut options);
+    assert!(!shrink(&before, &options).1.over_budget, "{detail}");
+    options.budget.iter_mut().for_each(|budget| budget.amount = budget.amount * 2 / 3);
+    assert!(shrink(&before, &options).1.over_budget, "{detail}");
+}

@@ -146,3 +146,14 @@ fn forget_reaches_it_by_any_name_and_says_that_the_transcript_is_out_of_reach() 
         }
     }
 }
+
+#[test]
+fn output_that_its_host_wrapped_in_json_is_found_and_forgotten_by_its_own_words() {
+    let home = Home::new();
+    let wrapped = json!({"output": format!("{}\ngasket worn\n{SECRET}\nThe end.", tokens(200)), "exit_code": 0});
+    home.write("in.json", write(Format::OpenAi, &steps([wrapped.to_string()])));
+    let (_, archive) = shrunk(&home, "in.json", &format!("--in-place {EMPTY}"));
+    assert_eq!(home.one(&["recall", "in.json", "gasket"])["heading"], "Result of edit (src/stage_1.rs)");
+    let copies = home.one(&["forget", "in.json", SECRET, "--yes"])["copies"].to_string();
+    assert!(copies.contains("snapshot") && home.read(archive).contains("gasket worn\nThe end."), "{copies}");
+}

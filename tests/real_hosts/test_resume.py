@@ -1,5 +1,13 @@
 """A conversation at 95% of its window is shrunk, and the host goes on with it."""
 
+import os
+import pty
+import select
+import signal
+import subprocess
+import termios
+import time
+
 import pytest
 from conversation import FULLNESS, RULE, TURNS, Conversation, is_paired
 from hosts import ClaudeCode, Codex, Gemini, on
@@ -85,3 +93,35 @@ def test_shrunk_in_place_it_resumes(full, stage):
         pytest.skip("Codex stores byte offsets into its logs, so --in-place refuses them")
     shrink(full, stage, "--in-place")
     assert_resumes(full, stage, None)
+
+
+def first_request_on_a_terminal(box, command):
+    """Codex has no flag that takes the terminal away from `codex resume`."""
+    requests, (screen, terminal) = box.model.follow(()), pty.openpty()
+    termios.tcsetwinsize(terminal, (40, 120))
+    streams = dict.fromkeys(["stdin", "stdout", "stderr"], terminal)
+    environment = box.environment | {"TERM": "xterm"}
+    shown, deadline = b"", time.monotonic() + 120
+    with subprocess.Popen(["sh", "-c", command], cwd=box.home, env=environment, start_new_session=True, **streams) as shell:
+        while not requests and shell.poll() is None and time.monotonic() < deadline:
+            shown += os.read(screen, 65536) if select.select([screen], [], [], 0.2)[0] else b""
+        if shell.poll() is None:
+            os.killpg(shell.pid, signal.SIGKILL)
+    assert requests, shown.decode(errors="replace")[-3000:]
+    return requests[0]
+
+
+def test_the_printed_command_resumes_the_fork_from_any_folder(full):
+    box, command = full.host.box, shrink(full, "summarise", "--fork")["resume"]
+    link = box.home / "bin" / full.host.name.removesuffix("-code")
+    link.parent.mkdir()
+    link.symlink_to(full.host.program)
+    box.add_to_path(link)
+    if isinstance(full.host, Codex):
+        with (box.home / ".codex/config.toml").open("a") as settings:
+            print(f'[projects."{box.project}"]\ntrust_level = "trusted"', file=settings)
+        resumed = first_request_on_a_terminal(box, f"{command} 'Go on.'")
+    else:
+        resumed = box.run("sh", "-c", f"cd && {command} -p 'Go on.'").only
+    assert "Go on." in resumed and "<conversation-summary" in resumed
+    assert_instructed_once(full, resumed)

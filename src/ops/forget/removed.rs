@@ -13,7 +13,7 @@ use crate::store::read;
 use crate::store::records::Records;
 use crate::store::scrub::{self, Record};
 use crate::text::decode::readable;
-use crate::transcript::{self, all_texts};
+use crate::transcript::{self, any_text};
 
 pub(super) const ELSEWHERE: [&str; 3] = [
     "any model that was sent it",
@@ -64,7 +64,7 @@ impl<'a> InRemoved<'a> {
     }
 
     fn is_in(&self, transcript: &[u8]) -> bool {
-        all_texts(transcript).any(|text| self.unwanted.is_in(&text))
+        any_text(transcript, |text| self.unwanted.is_in(text))
     }
 
     /// Returns those that hold the text. One is read at a time, since each may be large.
