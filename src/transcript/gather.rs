@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::arguments::{self, field};
 use super::digest::{Digest, Entry, Kind};
 use super::exchange::{self, Exchange, Waiting};
-use super::meaning::{self, Meaning};
+use super::meaning::{self, Meaning, Trust};
 use super::messages::{self, Message, Typed};
 use super::reading::{Author, Part, PartKind, ResultBody, joined};
 use super::record::{Compaction, Record};
@@ -115,10 +115,6 @@ impl<'t> Gatherer<'t> {
                 self.material.replies.push(replies::without_narration(&joined(value)));
                 self.last_reply = Some(joined(value));
             }
-            PartKind::Call { changes_files } => {
-                self.changed.extend(arguments::patched_files(value));
-                if changes_files { &mut self.changed } else { &mut self.read }.extend(arguments::named_files(value));
-            }
             _ => {}
         }
     }
@@ -202,11 +198,21 @@ impl<'t> Gatherer<'t> {
         for Entry { kind, about, text } in results::entries(exchange, meaning, tools) {
             self.add(kind, &about, &text);
         }
+        if !matches!(meaning, Meaning::Refusal(Trust::Confirmed | Trust::Unconfirmed)) {
+            self.note_files(exchange);
+        }
         match meaning {
             Meaning::Todo => todos::apply(&mut self.material.digest.todos, exchange, tools, false),
             Meaning::Instructions if !exchange.reads(tools) => self.loading = Some(exchange.label()),
             _ => self.note_success(exchange, meaning),
         }
+    }
+
+    fn note_files(&mut self, exchange: &Exchange) {
+        let changes_files = exchange.call.is_some_and(|(_, call)| call.kind == PartKind::Call { changes_files: true });
+        self.changed.extend(arguments::patched_files(exchange.arguments()));
+        let files = if changes_files { &mut self.changed } else { &mut self.read };
+        files.extend(arguments::named_files(exchange.arguments()));
     }
 
     fn note_success(&mut self, exchange: &Exchange, meaning: Meaning) {

@@ -145,6 +145,15 @@ fn a_refusal_keeps_its_reason_and_is_never_to_be_run_again() {
 }
 
 #[test]
+fn a_file_whose_write_was_refused_is_not_listed_as_touched() {
+    let path = |name: &str| json!({"file_path": name});
+    let events = [call("write", path("written.sql"), "ok"), error("write", path("spared.sql"), &refusal())];
+    for format in FORMATS {
+        assert!(summarised(format, &events).contains("Files touched:\n- written.sql\n</"), "{format}");
+    }
+}
+
+#[test]
 fn a_refusal_that_only_the_host_marks_is_kept() {
     let words = format!("{REASON}{}", tokens(400));
     let mut log = recorded(Format::ClaudeCode, &[vec![error("Read", json!({}), &words)], work(30, 300)].concat());

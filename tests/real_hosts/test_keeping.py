@@ -64,4 +64,4 @@ def test_it_outlasts_each_stage(host):
         resumed = host.resume(report["session_id"], "Go on.").only
         assert [words for words in [FIRST, DONE, SECOND, SKILL, FAILURE, TODO] if words not in resumed] == []
         assert "Parcel 0" not in resumed
-    assert "<refused-call" in resumed
+    assert "<refused-call" in resumed and "wipe" not in resumed.text.partition("Files touched:")[2].partition("</")[0]
