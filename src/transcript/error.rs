@@ -5,7 +5,7 @@ use crate::text::decode::NotText;
 use crate::text::display::grouped;
 
 pub const LARGEST_BYTES: usize = 1 << 31;
-/// Each takes some 250 bytes of memory, however short it is.
+/// Each takes some 150 bytes of memory, however short it is.
 pub const MOST_RECORDS: usize = 1_000_000;
 pub const UNMARKED: &str = "UTF-16 without a byte-order mark";
 

@@ -173,7 +173,8 @@ impl<'a> PartReader<'a> {
     pub fn read(record: Json<'a>, with: fn(&mut Self, Json<'a>) -> Author) -> Reading {
         let mut reader = Self { record, parts: Vec::new(), link: Link::default() };
         let author = with(&mut reader, record);
-        Reading { author, link: reader.link, parts: reader.parts.into() }
+        // A copy, since shrinking the list would leave a hole that the next record's does not fit.
+        Reading { author, link: reader.link, parts: reader.parts.as_slice().into() }
     }
 
     pub fn add(&mut self, kind: PartKind, call: Option<Id>, block: Json<'a>, value: Json<'a>, tokens: usize) {

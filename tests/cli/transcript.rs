@@ -264,7 +264,7 @@ const TINY: &str = "{\"role\":\"user\",\"content\":\"a\"}\n";
 #[test]
 fn a_tiny_message_takes_no_more_memory_than_is_documented() {
     let each = growth_in_memory([&TINY.repeat(20_000), &TINY.repeat(120_000)]) / 100_000;
-    assert!(each < TINY.len() + 250, "{each} bytes each");
+    assert!(each < TINY.len() + 200, "{each} bytes each");
 }
 
 #[test]

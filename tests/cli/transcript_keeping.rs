@@ -315,13 +315,13 @@ fn a_result_that_a_later_one_points_to_is_kept() {
 #[test]
 fn a_summary_gives_each_request_its_outcome_and_names_the_open_one() {
     let turns = [
-        says("Perfect! The import now ends at five. Shall I delete the old ledger?"),
+        says("Yes! The import now ends at five. Shall I delete the old ledger?"),
         user("yes"),
         says("The old ledger is deleted."),
         user("Now write the rollout notes."),
     ];
     let expected = [
-        "<outcome>\nThe import now ends at five. Shall I delete the old ledger?\n</outcome>",
+        "<outcome>\nYes! The import now ends at five. Shall I delete the old ledger?\n</outcome>",
         "<user-request>\nyes\n</user-request>",
         "<outcome>\nThe old ledger is deleted.\n</outcome>",
         "<user-request>\nNow write the rollout notes.\n</user-request>",
