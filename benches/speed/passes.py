@@ -64,7 +64,7 @@ def journal(size: int, first: int = 0) -> bytes:
     return bytes(text)
 
 
-def in_new_home(content: bytes, command: Callable[[Path], list[str]]) -> tuple[str, float, int]:
+def in_new_home(content: bytes, command: Callable[[Path], list[str]]) -> tuple[str, float, int, float]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "memory.md"
         path.write_bytes(content)
@@ -74,7 +74,7 @@ def in_new_home(content: bytes, command: Callable[[Path], list[str]]) -> tuple[s
 def our_pass(binary: Path, content: bytes) -> tuple[float, int]:
     """Seconds and peak bytes."""
     command = [str(binary), "condense", "--budget", str(BUDGET)]
-    return in_new_home(content, lambda path: [*command, str(path)])[1:]
+    return in_new_home(content, lambda path: [*command, str(path)])[1:3]
 
 
 def gzip(content: bytes) -> float:

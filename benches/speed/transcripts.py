@@ -28,10 +28,10 @@ import cozempic.config, cozempic.safety, cozempic.strategies
 from cozempic.executor import run_prescription
 from cozempic.registry import PRESCRIPTIONS
 from cozempic.session import load_messages, save_messages
-started = time.perf_counter()
+started, used = time.perf_counter(), time.process_time()
 pruned, _ = run_prescription(load_messages(Path(sys.argv[1])), PRESCRIPTIONS["standard"], {})
 save_messages(Path(sys.argv[2]), pruned, create_backup=False)
-print(time.perf_counter() - started)
+print(time.perf_counter() - started, time.process_time() - used)
 """
 
 # A child's peak memory starts at its parent's, so a small process does the measuring.
@@ -39,7 +39,8 @@ MEASURE = """
 import os, sys, time
 started = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
-print(time.perf_counter() - started, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+seconds, peak = time.perf_counter() - started, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+print(seconds, usage.ru_utime + usage.ru_stime, peak)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 
@@ -47,6 +48,7 @@ sys.exit(os.waitstatus_to_exitcode(status))
 @dataclass(frozen=True)
 class Run:
     seconds: float
+    processor_seconds: float
     peak_bytes: int
     output_bytes: int
 
@@ -116,31 +118,33 @@ def generate(path: Path, size: int) -> None:
                 return
 
 
-def measured(command: list[str], home: Path) -> tuple[str, float, int]:
-    """The command's output, seconds and peak bytes."""
+def measured(command: list[str], home: Path) -> tuple[str, float, int, float]:
+    """The command's output, seconds, peak bytes and processor seconds."""
     environment = {"PATH": os.environ["PATH"], "HOME": str(home)}
     environment |= {"COZEMPIC_NO_TELEMETRY": "1", "COZEMPIC_NO_AUTO_UPDATE": "1"}
     measure = [sys.executable, "-IS", "-c", MEASURE, *command]
     done = subprocess.run(measure, env=environment, cwd=home, stdout=subprocess.PIPE, text=True, check=True)
     output, _, last = done.stdout.rstrip().rpartition("\n")
-    seconds, peak = last.split()
-    return output, float(seconds), int(peak)
+    seconds, processor_seconds, peak = last.split()
+    return output, float(seconds), int(peak), float(processor_seconds)
 
 
 def run_ours(binary: Path, source: Path, home: Path) -> Run:
     out = home / "ours.jsonl"
     out.unlink(missing_ok=True)
-    report, seconds, peak = measured([str(binary), "transcript", str(source), "--out", str(out), "--json"], home)
+    command = [str(binary), "transcript", str(source), "--out", str(out), "--json"]
+    report, seconds, peak, processor_seconds = measured(command, home)
     if not json.loads(report)["emptied"]:
         raise RuntimeError(f"nothing was pruned: {report}")
-    return Run(seconds, peak, out.stat().st_size)
+    return Run(seconds, processor_seconds, peak, out.stat().st_size)
 
 
 def run_cozempic(source: Path, home: Path) -> Run:
     out = home / "cozempic.jsonl"
     out.unlink(missing_ok=True)
-    seconds, _, peak = measured([sys.executable, "-c", COZEMPIC, str(source), str(out)], home)
-    return Run(float(seconds), peak, out.stat().st_size)
+    printed, _, peak, _ = measured([sys.executable, "-c", COZEMPIC, str(source), str(out)], home)
+    seconds, processor_seconds = map(float, printed.split())
+    return Run(seconds, processor_seconds, peak, out.stat().st_size)
 
 
 def compare(binary: Path, size: int = 20_000_000, rounds: int = 5) -> Comparison:
@@ -163,10 +167,12 @@ def main() -> None:
     result = compare(arguments.binary, arguments.megabytes * 1_000_000, arguments.rounds)
     for name, run in (("memcondense", result.ours), ("cozempic", result.cozempic)):
         print(
-            f"{name:12} {run.seconds:7.3f} s  {run.peak_bytes / 1e6:5.0f} MB at peak"
+            f"{name:12} {run.seconds:7.3f} s ({run.processor_seconds:.3f} s of processor)"
+            f"  {run.peak_bytes / 1e6:5.0f} MB at peak"
             f" ({run.peak_bytes / result.input_bytes:.2f}x the input)  {run.output_bytes / 1e6:5.1f} MB written"
         )
-    print(f"{result.times_faster:.1f}x faster on {result.input_bytes / 1e6:.1f} MB")
+    less_work = result.cozempic.processor_seconds / result.ours.processor_seconds
+    print(f"{result.times_faster:.1f}x faster on {result.input_bytes / 1e6:.1f} MB, {less_work:.1f}x by processor time")
 
 
 if __name__ == "__main__":
