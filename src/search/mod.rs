@@ -31,7 +31,7 @@ pub use pick::{Picks, Postings};
 pub use piece::Piece;
 use query::Query;
 use score::{Counts, Evidence};
-pub use unasked::{InView, Notes};
+pub use unasked::{InView, Notes, only_steers};
 pub use vector::Vector;
 
 use crate::memory::archive::{self, Entry, Group, Place, Reopened, Window};

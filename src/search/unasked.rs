@@ -14,6 +14,7 @@ use super::{precedence, relevance};
 use crate::memory::summary::{self, Bullet, Passage, Room};
 use crate::summarise::builtin::{Scored, Sentence, Worth};
 use crate::text::redact::Redactor;
+use crate::text::words::{self, Language, list};
 
 const MOST_CHARACTERS: usize = 2000;
 const OPENING: &str =
@@ -24,6 +25,7 @@ const LEAST_ODDS: f32 = 1.0;
 const LEAST_CHANCE: f32 = 0.002;
 /// Corrections are sought for so many of the likeliest passages, which is more than the notes hold.
 const CHECKED_PASSAGES: usize = 24;
+const LONGEST_STEERING_BYTES: usize = 200;
 
 pub struct Notes {
     pub text: String,
@@ -38,6 +40,20 @@ pub struct InView<'a> {
     pub texts: &'a [&'a str],
     /// Of the notes that it has been given in this conversation.
     pub marks: &'a FxHashSet<u64>,
+}
+
+/// Whether a request such as "yes, go on" names nothing to search for. A memory may well have its words.
+pub fn only_steers(request: &str) -> bool {
+    if request.len() > LONGEST_STEERING_BYTES {
+        return false;
+    }
+    let (text, language) = (words::fold(request), Language::of(request).unwrap_or_default());
+    let lists = [list!("steering"), list!("cue-pleasantry")];
+    let places: Vec<_> = lists.iter().flat_map(|list| list.places_in(&text)).collect();
+    let blanked = |(at, letter)| if places.iter().any(|place| place.contains(&at)) { ' ' } else { letter };
+    let rest: String = text.char_indices().map(blanked).collect();
+    // A single letter or digit picks one of the agent's options.
+    words::scan(&rest).all(|word| word.text.len() == 1 || language.is_stop(word.text))
 }
 
 /// `candidates` are best first.

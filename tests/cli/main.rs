@@ -15,6 +15,7 @@ mod formats;
 mod git_merges;
 mod git_waits;
 mod hook;
+mod hook_notes;
 mod hook_scope;
 mod host_limits;
 mod host_settings;

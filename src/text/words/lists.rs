@@ -1,5 +1,6 @@
 //! The word lists of `config/words`, whose README gives their syntax. Each is read when it is first used.
 
+use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
 use aho_corasick::AhoCorasick;
@@ -98,9 +99,16 @@ impl WordList {
 
     pub fn occurs_in(&self, text: &str) -> bool {
         let text = fold(text);
-        let is_whole = |(at, item): (usize, &str)| is_boundary(&text, at) && is_boundary(&text, at + item.len());
+        self.places_in(&text).next().is_some()
+    }
+
+    /// Where items stand in a text that is folded already.
+    pub fn places_in<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> {
         let items = self.folded.get_or_init(|| self.items().iter().map(|item| fold(item)).collect());
-        items.iter().any(|item| text.contains(item) && text.match_indices(item).any(is_whole))
+        let found = items.iter().filter(|item| text.contains(*item)).flat_map(|item| text.match_indices(item.as_str()));
+        found
+            .map(|(at, item)| at..at + item.len())
+            .filter(|at| is_boundary(text, at.start) && is_boundary(text, at.end))
     }
 }
 
