@@ -157,7 +157,7 @@ fn printed_advice_meets_the_budget_from_the_original_and_from_the_result() {
         let given = [["--budget", "3000 tokens"], ["--keep-tokens", keep]];
         let report = home.one(&[&["transcript", "in.json", "--out", "once.json"], given.as_flattened()].concat());
         let detail = detail(&report);
-        let advice = advised(&detail);
+        let advice = advised(detail);
         assert!(report["exit"] == 3 && advice[0] == expected, "{report}");
         let others = given.iter().filter(|[flag, _]| !advice.contains(flag)).flatten();
         for file in ["in.json", "once.json"] {
