@@ -60,9 +60,9 @@ class Home:
             raise SystemExit(f"{' '.join(command)}: {done.stderr.decode() or done.stdout.decode()}")
         return done.stdout.decode()
 
-    def recorded(self, *arguments: object) -> tuple[str, list[Scored]]:
+    def recorded(self, *arguments: object, given: str = "") -> tuple[str, list[Scored]]:
         features = self.folder / "features"
-        output = self.run(*arguments, MEMCONDENSE_FEATURES=str(features))
+        output = self.run(*arguments, given=given, MEMCONDENSE_FEATURES=str(features))
         if not features.exists():
             raise SystemExit(f"{BINARY} records no features: build it with `--features fitting`")
         return output, [scored(line) for line in features.read_bytes().decode().split("\n")[:-1]]

@@ -11,7 +11,7 @@ from statistics import mean
 
 import facts
 import fitting
-import numpy as np
+import numpy as np  # type: ignore
 import product
 from corpus import Fact, Labelled
 from product import Home
@@ -63,6 +63,7 @@ def load(files: list[Labelled]) -> list[Asked]:
 def condensed(file: Labelled, weights: Path | None) -> Iterator[Home]:
     with product.home_with(file, weights) as home:
         home.run("condense", home.path, "--budget", int(facts.goal(file) / facts.GOAL_OF_BUDGET))
+        home.watch()
         yield home
 
 
@@ -72,11 +73,17 @@ def says(file: Labelled, fact: Fact, heading: str, text: str) -> bool:
     return all(key in f"{facts.plain(heading)} {text}" for key in keys) and any(key in text for key in keys[1:])
 
 
+def event(home: Home, prompt: str) -> str:
+    """It names no conversation, so none of its notes has been given before."""
+    return json.dumps({"hook_event_name": "UserPromptSubmit", "cwd": str(home.project), "prompt": prompt})
+
+
 def choices_of(asked: Asked, weights: Path | None) -> list[Choice]:
     found = []
     with condensed(asked.file, weights) as home:
         for fact, query in ((r.fact, query) for r in asked.requests for query in (r.question, r.task) if query):
-            weighed = [one for one in home.recorded("recall", home.path, "--", query)[1] if one.table == "relevance"]
+            scored = home.recorded("hook", "claude-code", given=event(home, query))[1]
+            weighed = [one for one in scored if one.table == "relevance"]
             needed = [fact is not None and says(asked.file, fact, *one.place.split(" ¦ ", 1)) for one in weighed]
             if any(needed) or (weighed and fact is None):
                 found.append(Choice(asked.file.fold, [one.features for one in weighed], needed))
@@ -108,19 +115,17 @@ def fit(choices: list[Choice], folder: Path) -> None:
     fitting.write(folder / "relevance.tsv", {"needed": dict(zip(vectors.feature_names_, best, strict=True))}, 0.01)
 
 
-def notes(home: Home, task: str, conversation: int) -> str:
-    event = {"hook_event_name": "UserPromptSubmit", "cwd": str(home.project), "session_id": str(conversation)}
-    reply = json.loads(home.run("hook", "claude-code", given=json.dumps(event | {"prompt": task})) or "{}")
+def notes(home: Home, task: str) -> str:
+    reply = json.loads(home.run("hook", "claude-code", given=event(home, task)) or "{}")
     return str(reply.get("hookSpecificOutput", {}).get("additionalContext", ""))
 
 
 def measured(asked: Asked, weights: Path | None) -> dict[str, list[float]]:
     file, figures = asked.file, defaultdict[str, list[float]](list)
     with condensed(file, weights) as home:
-        home.watch()
         after = home.path.read_bytes().decode()
-        for number, request in enumerate(asked.requests):
-            added, fact = notes(home, request.task, number), request.fact
+        for request in asked.requests:
+            added, fact = notes(home, request.task), request.fact
             if fact is None:
                 figures["silent"].append(not added)
             elif facts.stated(file, [fact], file.text):
