@@ -37,11 +37,9 @@ def rows(binary: Path, content: bytes, lexrank_bytes: int) -> Iterator[tuple[str
     yield "A pass over 128 KiB with a 50 MB archive", f"{full / empty:.2f}x the time with an empty one"
 
     searched = searching.measure(binary, ROUNDS)
-    yield (
-        "A hook's search of an 11 MB archive",
-        f"{searched.hook:.2f}x the time of `gzip -1` ({searched.unindexed:.1f}x with no index, {searched.first:.0f}x "
-        f"while building one, which takes {searched.index_share:.0%} of the archive's space)",
-    )
+    index = f"with an index of {searched.index_share:.0%} of its size"
+    yield "A hook's search of an 11 MB archive", f"{searched.hook:.2f}x the time of `gzip -1`, {index}"
+    yield "The same with no index", f"{searched.unindexed:.1f}x, or {searched.first:.0f}x while it builds one"
 
     pruned = transcripts.compare(binary, rounds=3)
     yield (

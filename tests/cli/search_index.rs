@@ -123,6 +123,15 @@ fn one_that_is_locked_or_read_only_hides_nothing() {
 }
 
 #[test]
+fn uninstall_says_that_it_stays() {
+    let home = with_archive_of(1600);
+    found(&home, "quokka");
+    let listed = home.rows(&["uninstall", "--dry-run"]);
+    let cache = listed.iter().find(|row| row["kind"] == "cache").unwrap();
+    assert!(cache["outcome"] == "left" && indexes(&home)[0].starts_with(cache["path"].as_str().unwrap()), "{cache}");
+}
+
+#[test]
 fn forget_lists_and_removes_it_even_if_the_text_was_deleted_by_hand() {
     let home = with_archive_of(1600);
     found(&home, "quokka");

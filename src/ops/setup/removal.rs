@@ -11,8 +11,8 @@ use crate::store::state::lossy_if_any;
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Removal {
-    /// `service`, `variables`, `daemon`, `hooks`, `mcp`, `plugin`, `overrides`, `configuration`, `state`, `git` or
-    /// `archive`. More may come.
+    /// `service`, `variables`, `daemon`, `hooks`, `mcp`, `plugin`, `overrides`, `configuration`, `state`, `cache`,
+    /// `git` or `archive`. More may come.
     pub kind: &'static str,
     /// Where it is or was. A running daemon has no path.
     #[serde(serialize_with = "lossy_if_any")]

@@ -112,6 +112,7 @@ fn settings_and_state(config: &Config) -> impl Iterator<Item = Removal> {
         ("overrides", overrides, "Your changes to the service."),
         ("configuration", config.source.clone(), "Your configuration, which the other commands still use."),
         ("state", Some(config.state_folder.clone()), state),
+        ("cache", config.folders.cache(), "Search indexes and vectors of your memory. You can delete them."),
     ];
     let existing = |(kind, path, detail): (_, Option<PathBuf>, _)| {
         path.filter(|path| path.exists()).map(|path| Removal::left(kind, &path, detail))

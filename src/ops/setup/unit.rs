@@ -38,9 +38,9 @@ pub fn text(binary: &Path, config_file: &Path, folders: &Folders) -> String {
     let launcher = if is_plain { "" } else { "/usr/bin/env " };
     let argument = |path: &Path| quoted(path.as_os_str()).replace('$', "$$");
     let mut start = format!("ExecStart={launcher}{} daemon --config {}\n", argument(binary), argument(config_file));
-    // The manager's environment is not the shell's, and the daemon must share its locks and log with other commands.
-    if let Some(state_home) = &folders.state_home {
-        start += &format!("Environment=\"XDG_STATE_HOME={}\n", &quoted(state_home.as_os_str())[1..]);
+    // The manager's environment is not the shell's, and the daemon must share its locks, log and cache with other commands.
+    for (name, folder) in [("XDG_STATE_HOME", &folders.state_home), ("XDG_CACHE_HOME", &folders.cache_home)] {
+        start.extend(folder.iter().map(|path| format!("Environment=\"{name}={}\n", &quoted(path.as_os_str())[1..])));
     }
     let unit = SHIPPED.replacen(SHIPPED_START, &start, 1);
     format!("{MARK}\n# Make changes with `systemctl --user edit memcondense`.\n{unit}")
@@ -95,9 +95,10 @@ mod tests {
     use super::*;
 
     fn start_of(binary: &str, config_file: &str) -> String {
-        let folders = Folders { state_home: Some("/s $t%".into()), ..Folders::default() };
+        let folders =
+            Folders { state_home: Some("/s $t%".into()), cache_home: Some("/c".into()), ..Folders::default() };
         let unit = text(Path::new(binary), Path::new(config_file), &folders);
-        assert!(unit.contains("\nEnvironment=\"XDG_STATE_HOME=/s $t%%\"\n"));
+        assert!(unit.contains("\nEnvironment=\"XDG_STATE_HOME=/s $t%%\"\nEnvironment=\"XDG_CACHE_HOME=/c\"\n"));
         unit.lines().filter(|line| line.starts_with("ExecStart")).collect()
     }
 
