@@ -127,6 +127,7 @@ pub fn run() -> ExitCode {
             match error {
                 Abort::Usage(_) => 2,
                 Abort::Config(_) => 78,
+                Abort::Daemon(fatal) if fatal.forbids_restart() => 78,
                 _ => 1,
             }
         }

@@ -24,7 +24,8 @@ struct Known {
     scanned: u64,
     /// The version that its last pass dealt with.
     settled: Option<u64>,
-    is_over_budget: bool,
+    /// `None` until its first pass.
+    is_over_budget: Option<bool>,
 }
 
 pub struct Files {
@@ -34,18 +35,19 @@ pub struct Files {
     sieve: Sieve,
     queue: Queue<Arc<Path>, Arc<str>>,
     over_budget: usize,
+    unchecked: usize,
 }
 
 impl Files {
     pub fn new(config: &Config) -> Self {
         let (sieve, queue) = (Sieve::of(config), Queue::new(&config.daemon));
-        Self { known: BTreeMap::new(), landmarks: BTreeSet::new(), sieve, queue, over_budget: 0 }
+        Self { known: BTreeMap::new(), landmarks: BTreeSet::new(), sieve, queue, over_budget: 0, unchecked: 0 }
     }
 
     /// The next scan then finds every file new, and each is checked under the new settings.
     pub fn reset(&mut self, config: &Config) {
         self.queue.reset(&config.daemon);
-        (self.known, self.sieve, self.over_budget) = (BTreeMap::new(), Sieve::of(config), 0);
+        (self.known, self.sieve, self.over_budget, self.unchecked) = (BTreeMap::new(), Sieve::of(config), 0, 0);
     }
 
     pub fn count(&self) -> usize {
@@ -59,6 +61,11 @@ impl Files {
     /// As of each one's last pass.
     pub fn over_budget(&self) -> usize {
         self.over_budget
+    }
+
+    /// Those that have had no pass under these settings.
+    pub fn unchecked(&self) -> usize {
+        self.unchecked
     }
 
     pub fn scanned(&mut self, sightings: Vec<Sighting>, landmarks: BTreeSet<PathBuf>, config: &Config, now: Instant) {
@@ -75,11 +82,12 @@ impl Files {
                 let ago = modified.and_then(|time| time.elapsed().ok()).unwrap_or_default();
                 self.queue.changed(&path, &engine, ago, now);
             }
-            let (settled, is_over_budget) = before.map_or((None, false), |was| (was.settled, was.is_over_budget));
+            let (settled, is_over_budget) = before.map_or((None, None), |was| (was.settled, was.is_over_budget));
             self.known.insert(path, Known { named: found.named, engine, scanned: version, settled, is_over_budget });
         }
         earlier.keys().for_each(|gone| self.queue.forget(gone));
-        self.over_budget = self.known.values().filter(|file| file.is_over_budget).count();
+        self.over_budget = self.known.values().filter(|file| file.is_over_budget == Some(true)).count();
+        self.unchecked = self.known.values().filter(|file| file.is_over_budget.is_none()).count();
         self.landmarks = landmarks;
     }
 
@@ -120,9 +128,11 @@ impl Files {
         let mut retry = None;
         match (self.known.get_mut(path).filter(|_| is_current), done) {
             (Some(file), Done::Passed { finished, settled }) => {
-                let is_over_budget = finished.report.over_budget.unwrap_or(file.is_over_budget);
-                self.over_budget = self.over_budget + usize::from(is_over_budget) - usize::from(file.is_over_budget);
-                (file.settled, file.is_over_budget) = (Some(*settled), is_over_budget);
+                let was_over_budget = file.is_over_budget == Some(true);
+                let is_over_budget = finished.report.over_budget.unwrap_or(was_over_budget);
+                self.unchecked -= usize::from(file.is_over_budget.is_none());
+                self.over_budget = self.over_budget + usize::from(is_over_budget) - usize::from(was_over_budget);
+                (file.settled, file.is_over_budget) = (Some(*settled), Some(is_over_budget));
                 let left = finished.backoff.and_then(|wait| wait.time_left(Timestamp::now()));
                 retry = left.map(|left| now + left + RETRY_MARGIN);
             }

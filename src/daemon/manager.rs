@@ -1,6 +1,6 @@
 //! Telling systemd how we are. A send never blocks: a manager that has stopped reading must not stop the passes.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::unix::net::{SocketAddr, UnixDatagram};
 use std::time::{Duration, Instant};
@@ -24,6 +24,10 @@ pub struct Manager {
     retry: Option<Instant>,
 }
 
+pub fn socket_name() -> Option<OsString> {
+    std::env::var_os("NOTIFY_SOCKET")
+}
+
 fn open(name: &OsStr) -> io::Result<(UnixDatagram, SocketAddr)> {
     let address = match name.as_encoded_bytes().strip_prefix(b"@") {
         #[cfg(target_os = "linux")]
@@ -38,7 +42,7 @@ fn open(name: &OsStr) -> io::Result<(UnixDatagram, SocketAddr)> {
 impl Manager {
     /// Outside systemd it does nothing.
     pub fn from_environment(now: Instant) -> Self {
-        let socket = std::env::var_os("NOTIFY_SOCKET")
+        let socket = socket_name()
             .and_then(|name| open(&name).inspect_err(|error| tracing::warn!("cannot use NOTIFY_SOCKET: {error}")).ok());
         let limit = sd_notify::watchdog_enabled().filter(|limit| socket.is_some() && !limit.is_zero());
         let watchdog = limit.map(|limit| (limit / PINGS_PER_LIMIT, now));

@@ -14,6 +14,7 @@ mod service;
 mod worker;
 
 use std::io;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use tokio::signal::unix::{SignalKind, signal};
@@ -28,10 +29,28 @@ const SPARE_THREADS_LAST: Duration = Duration::from_secs(1);
 pub enum Fatal {
     #[error("{0} is already running with this state folder; stop it first, or send it SIGHUP to reload its settings")]
     AlreadyRunning(String),
+    #[error("there is no home folder {}; make it, or set XDG_CONFIG_HOME and XDG_STATE_HOME", .0.display())]
+    NoHome(PathBuf),
     #[error(transparent)]
     State(#[from] WriteError),
     #[error("cannot start: {0}; check the limits on open files and threads")]
     System(#[from] io::Error),
+}
+
+impl Fatal {
+    /// Whether a service manager started us, and would start us again to no end.
+    pub fn forbids_restart(&self) -> bool {
+        use io::ErrorKind::{AlreadyExists, NotADirectory, PermissionDenied, ReadOnlyFilesystem};
+
+        let is_lasting = match self {
+            Self::AlreadyRunning(_) | Self::NoHome(_) => true,
+            Self::State(WriteError::Io { source, .. }) => {
+                matches!(source.kind(), AlreadyExists | NotADirectory | PermissionDenied | ReadOnlyFilesystem)
+            }
+            Self::State(_) | Self::System(_) => false,
+        };
+        is_lasting && manager::socket_name().is_some()
+    }
 }
 
 /// Returns after SIGTERM or SIGINT.
@@ -44,7 +63,7 @@ pub fn run(config: Config) -> Result<(), Fatal> {
             interrupt: signal(SignalKind::interrupt())?,
             hang_up: signal(SignalKind::hangup())?,
         };
-        let Some(_lock) = daemon_lock::take(&config.state_folder)? else {
+        let Some(_lock) = daemon_lock::take(&config.state_folder).map_err(|error| no_state(error, &config))? else {
             let pid = daemon_lock::running(&config.state_folder).and_then(|running| running.pid);
             return Err(Fatal::AlreadyRunning(
                 pid.map_or("a daemon".to_owned(), |pid| format!("a daemon (pid {pid})")),
@@ -56,4 +75,9 @@ pub fn run(config: Config) -> Result<(), Fatal> {
     // A scan of a dead mount would never end.
     runtime.shutdown_background();
     result
+}
+
+fn no_state(error: WriteError, config: &Config) -> Fatal {
+    let missing = config.folders.home.clone().filter(|home| config.state_folder.starts_with(home) && !home.is_dir());
+    missing.map_or(Fatal::State(error), Fatal::NoHome)
 }

@@ -263,10 +263,14 @@ impl Service {
     }
 
     fn status_line(&self) -> String {
+        let found = match (self.files.unchecked(), self.files.over_budget()) {
+            (0, over) => format!("{} over budget", grouped(over)),
+            (unchecked, 0) => format!("{} not checked yet", grouped(unchecked)),
+            (unchecked, over) => format!("{} not checked yet, {} over budget", grouped(unchecked), grouped(over)),
+        };
         let mut line = format!(
-            "Watching {}: {} over budget, {} condensed since the start",
+            "Watching {}: {found}, {} condensed since the start",
             counted(self.files.count(), "file", "files"),
-            grouped(self.files.over_budget()),
             grouped(self.metrics.condensed() as usize)
         );
         line.extend(self.polling.as_ref().map(|_| "; polling"));

@@ -18,7 +18,10 @@ pub enum WriteError {
 fn remedy(error: &io::Error) -> &'static str {
     match error.kind() {
         io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => "free some space",
-        io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => "make it writable",
+        io::ErrorKind::PermissionDenied => "make it writable",
+        io::ErrorKind::ReadOnlyFilesystem => {
+            "make it writable, or in a systemd unit's sandbox add its folder to ReadWritePaths="
+        }
         _ => "put that right and try again",
     }
 }

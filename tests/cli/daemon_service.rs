@@ -9,7 +9,7 @@ use rustix::process::Signal;
 
 use crate::support::daemon::{Daemon, fits, settings};
 use crate::support::diaries::diary;
-use crate::support::{BINARY, Home, wait_until};
+use crate::support::{BINARY, Home, Ran, wait_until};
 
 const FILE: &str = "agents/a/memory.md";
 
@@ -113,6 +113,52 @@ fn a_state_folder_has_one_daemon_and_status_knows_of_it() {
     drop(first);
     assert_eq!(home.one(&["status"])["daemon_running"], false, "a killed daemon leaves no stale lock");
     Daemon::start(&home).stop();
+}
+
+#[test]
+fn only_a_manager_is_told_not_to_retry_what_cannot_start() {
+    let home = home();
+    let _first = Daemon::start(&home);
+    home.write("file", "");
+    for (variable, folder, cause) in [
+        ("HOME", "", "already running"),
+        ("HOME", "file/home", "there is no home folder"),
+        ("XDG_STATE_HOME", "file", "cannot make the state folder"),
+    ] {
+        let mut command = home.command(&["daemon"]);
+        command.env("XDG_CONFIG_HOME", home.root.join(".config")).env(variable, home.root.join(folder));
+        let by_hand = Ran::from(command.output().unwrap());
+        let managed = Ran::from(command.env("NOTIFY_SOCKET", home.root.join("notify")).output().unwrap());
+        assert!(by_hand.exit == 1 && managed.exit == 78 && managed.err.contains(cause), "{by_hand:?} {managed:?}");
+    }
+}
+
+#[test]
+fn the_status_line_counts_no_file_as_fitting_before_it_has_looked() {
+    let home = Home::new();
+    home.configure(&settings("", "").replace("50ms", "5m"));
+    let file = home.write(FILE, diary(100));
+    let mut daemon = Daemon::start(&home);
+    daemon.hear("STATUS=Watching 1 file: 1 not checked yet, 0 condensed");
+    fs::File::open(file).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    home.configure(&settings("", ""));
+    daemon.reload();
+    daemon.hear("STATUS=Watching 1 file: 0 over budget, 1 condensed");
+}
+
+#[test]
+fn a_read_only_place_names_the_setting_that_opens_a_sandbox() {
+    let home = home();
+    home.write(FILE, diary(100));
+    let read_only = |script: &str| {
+        let script = format!("mount --bind -o ro agents agents; {script}");
+        home.program("unshare").args(["-rm", "sh", "-ec", &script, BINARY]).output().map(Ran::from)
+    };
+    if !read_only("").is_ok_and(|ran| ran.exit == 0) {
+        return eprintln!("skipped: this system gives no mount namespace");
+    }
+    let ran = read_only(&format!("exec \"$0\" condense --json {FILE}")).unwrap();
+    assert!(ran.exit == 1 && ran.out.contains("ReadWritePaths=") && home.read(FILE) == diary(100), "{ran:?}");
 }
 
 #[test]

@@ -138,8 +138,40 @@ fn without_systemd_it_says_how_to_run_the_daemon() {
 
 #[test]
 fn a_service_that_does_not_start_is_a_failure() {
-    let ran = init(&home_with_systemd("enable"), &["--yes"], "");
+    let home = home_with_systemd("");
+    let failure = "printf 'Created symlink a → b.\\nJob for memcondense.service failed.\\n' >&2; exit 1";
+    home.install("systemctl", &format!("[ \"$2\" != enable ] || {{ {failure}; }}"));
+    let ran = init(&home, &["--yes"], "");
     assert!(ran.exit == 1 && ran.out.contains("journalctl") && !ran.out.contains("is running"), "{ran:?}");
+    assert!(ran.out.contains("did not start: Job for") && !ran.out.contains("symlink"), "{ran:?}");
+}
+
+fn init_beside_system_unit(home: &Home, states: &str) -> Ran {
+    let answer = format!("case \"$*\" in --system*' memcondense@agent.service') printf '%s\\n' {states};; esac");
+    home.install("systemctl", &format!("echo \"$*\" >> \"$HOME/calls\"\n{answer}"));
+    let ran = Ran::from(home.command(&["init", "--yes"]).env("USER", "agent").output().unwrap());
+    assert_eq!(ran.exit, 0, "{ran:?}");
+    ran
+}
+
+#[test]
+fn a_running_system_unit_gets_the_settings_and_no_rival() {
+    let home = home_with_systemd("");
+    let mut daemon = Daemon::start(&home);
+    let ran = init_beside_system_unit(&home, "active disabled");
+    assert!(ran.out.contains("memcondense@agent.service serves you"), "{ran:?}");
+    daemon.hear("STATUS=Watching 1 file");
+    assert!(!home.root.join(UNIT).exists() && !home.read("calls").contains("--user"));
+}
+
+#[test]
+fn a_stopped_system_unit_counts_only_if_it_is_enabled() {
+    for (states, counts) in [("inactive enabled", true), ("failed enabled", true), ("inactive disabled", false)] {
+        let home = home_with_systemd("");
+        let ran = init_beside_system_unit(&home, states);
+        assert_eq!(ran.out.contains("    systemctl restart memcondense@agent.service\n"), counts, "{ran:?}");
+        assert_eq!(home.root.join(UNIT).exists(), !counts);
+    }
 }
 
 #[test]

@@ -20,7 +20,9 @@ pub fn binary() -> Result<PathBuf, Abort> {
 pub struct UserUnit<'a> {
     config: &'a Config,
     config_file: &'a Path,
-    /// `None` without systemd.
+    /// The system unit that serves this user, beside which a user unit could only fail.
+    system_unit: Option<String>,
+    /// `None` without systemd, or beside the system unit.
     unit_file: Option<PathBuf>,
     /// `None` if the user wrote the unit that is there.
     text: Option<String>,
@@ -37,7 +39,9 @@ impl<'a> UserUnit<'a> {
         variables: Vec<(String, String)>,
         is_wanted: bool,
     ) -> Result<Self, Abort> {
-        let unit_file = unit::file(&config.folders).filter(|_| is_wanted && systemd::is_installed());
+        let is_wanted = is_wanted && systemd::is_installed();
+        let system_unit = is_wanted.then(systemd::system_unit).flatten();
+        let unit_file = unit::file(&config.folders).filter(|_| is_wanted && system_unit.is_none());
         let is_ours = |file: &&PathBuf| !unit::is_the_users(file);
         let binary = binary()?;
         let text = unit_file.as_ref().filter(is_ours).map(|_| unit::text(&binary, config_file, &config.folders));
@@ -45,7 +49,7 @@ impl<'a> UserUnit<'a> {
             Some(usual) if usual == config_file => "memcondense daemon".to_owned(),
             _ => format!("memcondense daemon --config '{}'", config_file.to_string_lossy().replace('\'', r"'\''")),
         };
-        Ok(Self { config, config_file, unit_file, text, by_hand, variables })
+        Ok(Self { config, config_file, system_unit, unit_file, text, by_hand, variables })
     }
 
     pub fn will_install(&self) -> bool {
@@ -82,6 +86,9 @@ impl<'a> UserUnit<'a> {
         if let Some(Running { pid }) = running {
             let pid = pid.map(|pid| format!(" (pid {pid})")).unwrap_or_default();
             voice.tell(format_args!("\nThe daemon is already running{pid}."))?;
+        }
+        if let Some(name) = &self.system_unit {
+            voice.tell(format_args!("\nThe system unit {name} serves you, so no user unit is needed."))?;
         }
         let start = if running.is_some() { "restart" } else { "start" };
         match (self.unit_file.as_ref().map(|file| short_path(file, self.config)), &self.text) {
@@ -136,17 +143,29 @@ impl<'a> UserUnit<'a> {
 
     /// Has a daemon that is running take the new settings, or says how to start one.
     fn go_without(&self, is_changed: bool, voice: Voice) -> io::Result<()> {
-        if self.running().is_none() {
-            voice.tell("\nTo run the daemon without systemd, start this in a terminal or under any supervisor:\n")?;
-            voice.command(&self.by_hand)?;
-        } else if is_changed {
-            self.reload(voice)?;
+        match (self.running(), &self.system_unit) {
+            (Some(_), _) if is_changed => self.reload(voice)?,
+            (Some(_), _) => {}
+            (None, Some(name)) => {
+                voice.tell(
+                    "\nTo start the system unit, which reads ~/.config/memcondense/config.toml, run this as root:\n",
+                )?;
+                voice.command(&format!("systemctl restart {name}"))?;
+            }
+            (None, None) => {
+                voice
+                    .tell("\nTo run the daemon without systemd, start this in a terminal or under any supervisor:\n")?;
+                voice.command(&self.by_hand)?;
+            }
         }
         if !self.variables.is_empty() {
             voice.tell(format_args!(
                 "\nFor the model, it needs these as your shell has them: {}",
                 self.variable_names()
             ))?;
+            if self.system_unit.is_some() {
+                voice.tell("Root puts them in /etc/memcondense/USER.environment, and restarts the system unit.")?;
+            }
         }
         Ok(())
     }
