@@ -1,11 +1,13 @@
 //! What was stored must open in every later release. The fixtures are never regenerated.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use crate::support::Home;
+use crate::init::UNIT;
 use crate::support::diaries::{entries, entry};
+use crate::support::{BINARY, Home};
 
 fn fixture(name: &str) -> String {
     fs::read_to_string(fixture_path(name)).unwrap()
@@ -117,4 +119,99 @@ fn numbered_snapshots_are_shown_and_taken_back() {
     home.expect("undone", &["undo", "MEMORY.md"]);
     home.expect("undone", &["undo", "MEMORY.md", "--back", "2"]);
     assert_eq!(home.read("MEMORY.md"), stored("written.md"));
+}
+
+/// The home folder of the fixtures that spell out paths.
+const STORED_HOME: &str = "/home/agent";
+
+/// Each file in a folder of `tests/fixtures` by its name there, as if it had been written in this home.
+fn moved_to(home: &Home, folder: &str) -> BTreeMap<String, String> {
+    let folder = fixture_path("..").join(folder);
+    let files = walkdir::WalkDir::new(&folder).into_iter().map(|entry| entry.unwrap().into_path());
+    let read = |path: PathBuf| {
+        let text = fs::read_to_string(&path).unwrap().replace(STORED_HOME, home.root.to_str().unwrap());
+        (path.strip_prefix(&folder).unwrap().display().to_string(), text)
+    };
+    files.filter(|path| path.is_file()).map(read).collect()
+}
+
+#[test]
+fn a_file_with_two_archives_is_searched_and_carried_on_and_its_log_is_read() {
+    let (home, stored) = (Home::new(), |name: &str| fs::read(fixture_path("../format-2/pass").join(name)).unwrap());
+    for name in ["MEMORY.md", "MEMORY.archive.md", "later.archive.md"] {
+        home.write(name, stored(name));
+    }
+    home.write(home.state_folder().join("state.db"), stored("state.db"));
+    let outcomes: Vec<_> = home.rows(&["log"]).iter().map(|row| row["outcome"].clone()).collect();
+    assert_eq!(outcomes, ["condensed", "condensed", "unreadable"]);
+    for words in ["Cloned the repository", "Sketched the digest template"] {
+        assert!(home.one(&["recall", "MEMORY.md", words, "--limit", "1"])["text"].as_str().unwrap().contains(words));
+    }
+    home.append("MEMORY.md", &format!("\n{}", entries(20_000..20_040)));
+    home.expect("condensed", &["condense", "MEMORY.md", "--budget", "1MiB"]);
+    let after = home.read("MEMORY.md");
+    assert!(after.matches("## 🗜").count() == 1 && after.contains("`POOL_SIZE` must be 12"), "{after}");
+}
+
+#[test]
+fn what_was_removed_from_a_transcript_is_found_through_its_placeholder() {
+    let home = Home::new();
+    for (name, text) in moved_to(&home, "format-2/removed") {
+        home.write(
+            if name == "talk.jsonl" { name.into() } else { home.state_folder().join("removed").join(name) },
+            text,
+        );
+    }
+    let found = home.one(&["recall", "talk.jsonl", "boiler gauge", "--limit", "1"]);
+    let entry = home.one(&["show", "talk.jsonl", found["id"].as_str().unwrap()]);
+    let text = entry["text"].as_str().unwrap();
+    assert!(text.contains("The boiler gauge reads 702.") && text.contains("sample 39 is steady"), "{text}");
+}
+
+#[test]
+fn receipts_give_each_hosts_settings_back() {
+    let home = Home::new();
+    let (before, after) = (moved_to(&home, "format-2/hosts/before"), moved_to(&home, "format-2/hosts/after"));
+    for (name, text) in &after {
+        home.write(format!(".{name}"), text);
+    }
+    for receipt in moved_to(&home, "format-2/hosts/receipts").into_values() {
+        let fields: serde_json::Value = serde_json::from_str(&receipt).unwrap();
+        let hash = xxhash_rust::xxh3::xxh3_64(fields["file"].as_str().unwrap().as_bytes());
+        home.write(home.state_folder().join(format!("receipts/{hash:016x}.json")), receipt);
+    }
+    assert_eq!(home.run(&["uninstall"]).exit, 0);
+    for name in after.keys() {
+        assert_eq!(fs::read_to_string(home.root.join(format!(".{name}"))).ok().as_ref(), before.get(name), "{name}");
+    }
+}
+
+#[test]
+fn what_the_first_init_wrote_is_read_renewed_and_removed() {
+    for command in [&["init", "--yes"][..], &["uninstall"]] {
+        let home = Home::new();
+        let stored = moved_to(&home, "format-1/init");
+        home.install("systemctl", "");
+        home.configure(&stored["config.toml"]);
+        home.write(UNIT, &stored["memcondense.service"]);
+        home.write("code/shop/progress.txt", "# Progress\n");
+        assert_eq!(home.one(&["status"])["profile"], "ralph");
+        assert_eq!(home.run(command).exit, 0);
+        let unit = fs::read_to_string(home.root.join(UNIT)).ok();
+        assert_eq!(unit.map(|unit| unit.contains(BINARY)), (command[0] == "init").then_some(true));
+    }
+}
+
+#[test]
+fn a_transcripts_summary_in_the_second_format_is_carried_on() {
+    let (home, earlier) = (Home::new(), fixture("../transcript-summary-2.txt"));
+    let message = |role: &str, text: &str| format!("{}\n", serde_json::json!({ "role": role, "content": text }));
+    let turn = message("assistant", &"Looking further. ".repeat(400)) + &message("user", "Go on.");
+    home.write("talk.jsonl", message("user", earlier.trim_end()) + &turn.repeat(4));
+    home.one(&["transcript", "talk.jsonl", "--out", "small.jsonl", "--budget=2500tokens", "--keep-tokens=10"]);
+    let small = home.read("small.jsonl");
+    assert!(small.len() < home.read("talk.jsonl").len() && small.matches("<conversation-summary").count() == 1);
+    for kept in ["Mend the nightly", "Never touch the production", "test_timeout failed", "ledger.db", "scheduler.rs"] {
+        assert!(small.contains(kept), "{kept}: {small}");
+    }
 }
