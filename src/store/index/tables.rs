@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior, params};
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
@@ -13,13 +14,18 @@ use crate::search::{Postings, Sought};
 
 /// Reading the archive is quicker than a longer wait.
 const LOCK_WAIT: Duration = Duration::from_millis(150);
+/// A key is common in a part if it stands there more than once, and more than once in so many rows.
+const COMMON_IN: usize = 64;
 
-/// `keys` holds which rows have each key, but neither their text nor the order of their words.
+/// `keys` holds which rows have each key, but neither their text nor the order of their words. It gives them one at a
+/// time, which is slow for many. So a part's common keys are in `common` instead, each with the gaps between its rows.
 const SCHEMA: &str = "
     PRAGMA auto_vacuum = FULL;
     BEGIN IMMEDIATE;
     CREATE TABLE IF NOT EXISTS parts (start INTEGER PRIMARY KEY, record BLOB NOT NULL);
     CREATE TABLE IF NOT EXISTS groups (first_row INTEGER PRIMARY KEY, record BLOB NOT NULL);
+    CREATE TABLE IF NOT EXISTS common (key TEXT NOT NULL, record BLOB NOT NULL);
+    CREATE INDEX IF NOT EXISTS common_keys ON common (key);
     CREATE VIRTUAL TABLE IF NOT EXISTS keys USING fts5(key, content='', detail=none, columnsize=0, tokenize=ascii);
     CREATE VIRTUAL TABLE IF NOT EXISTS instances USING fts5vocab(keys, instance);";
 
@@ -99,12 +105,19 @@ impl Tables {
             // Another process has got there first.
             return Err(Trouble::Hindered);
         }
+        let common = common_keys(row, groups);
+        let mut add_common = self.0.prepare("INSERT INTO common VALUES (?1, ?2)")?;
+        for (key, rows) in &common {
+            let gaps = Vec::from_iter(rows.iter().scan(0, |last, &row| Some(row - std::mem::replace(last, row))));
+            add_common.execute(params![key, packed(&gaps)?])?;
+        }
         let mut add_group = self.0.prepare("INSERT INTO groups VALUES (?1, ?2)")?;
         let mut add_row = self.0.prepare("INSERT INTO keys (rowid, key) VALUES (?1, ?2)")?;
         for (record, rows) in groups {
             add_group.execute(params![row, record])?;
             for keys in rows {
-                add_row.execute(params![row, keys])?;
+                let rare = Vec::from_iter(keys.split_terminator(' ').filter(|key| !common.contains_key(key)));
+                add_row.execute(params![row, rare.join(" ")])?;
                 row += 1;
             }
         }
@@ -125,23 +138,49 @@ impl Tables {
         let (same, mut related) = (self.rows_with_any(&sought.same)?, self.rows_with_any(&sought.related)?);
         let mut longer = self.0.prepare_cached("SELECT doc FROM instances WHERE term >= ?1 AND term <= ?2")?;
         for opening in &sought.openings {
-            for row in longer.query_map([format!("{opening}a"), format!("{opening}{}", char::MAX)], |row| row.get(0))? {
+            let (first, last) = (format!("{opening}a"), format!("{opening}{}", char::MAX));
+            for row in longer.query_map([&first, &last], |row| row.get(0))? {
                 related.push(row?);
             }
+            self.add_common_rows(&first, &last, &mut related)?;
         }
         Ok(Postings { same, related })
     }
 
-    fn rows_with_any(&self, keys: &[String]) -> rusqlite::Result<Vec<u32>> {
+    fn rows_with_any(&self, keys: &[String]) -> Result<Vec<u32>, Trouble> {
         let any = format!("\"{}\"", keys.join("\" OR \""));
-        self.0
-            .prepare_cached("SELECT rowid FROM keys WHERE keys MATCH ?1")?
-            .query_map([any], |row| row.get(0))?
-            .collect()
+        let mut rare = self.0.prepare_cached("SELECT rowid FROM keys WHERE keys MATCH ?1")?;
+        let mut rows = rare.query_map([any], |row| row.get(0))?.collect::<rusqlite::Result<Vec<u32>>>()?;
+        keys.iter().try_for_each(|key| self.add_common_rows(key, key, &mut rows))?;
+        Ok(rows)
+    }
+
+    /// Those of the keys from `first` to `last`.
+    fn add_common_rows(&self, first: &str, last: &str, rows: &mut Vec<u32>) -> Result<(), Trouble> {
+        let mut query = self.0.prepare_cached("SELECT record FROM common WHERE key BETWEEN ?1 AND ?2")?;
+        for record in query.query_map([first, last], |row| row.get::<_, Vec<u8>>(0))? {
+            let mut row = 0_u32;
+            rows.extend(unpacked::<Vec<u32>>(&record?)?.into_iter().map(|gap| {
+                row = row.saturating_add(gap);
+                row
+            }));
+        }
+        Ok(())
     }
 
     pub fn group<T: DeserializeOwned>(&self, first_row: u32) -> Result<T, Trouble> {
         let mut query = self.0.prepare_cached("SELECT record FROM groups WHERE first_row = ?1")?;
         unpacked(&query.query_row([first_row], |row| row.get::<_, Vec<u8>>(0))?)
     }
+}
+
+/// Each with its rows, in order.
+fn common_keys(first_row: u32, groups: &[(Vec<u8>, Vec<String>)]) -> FxHashMap<&str, Vec<u32>> {
+    let (mut by_key, mut count) = (FxHashMap::<&str, Vec<u32>>::default(), 0_usize);
+    for (row, keys) in (first_row..).zip(groups.iter().flat_map(|(_, rows)| rows)) {
+        keys.split_terminator(' ').for_each(|key| by_key.entry(key).or_default().push(row));
+        count += 1;
+    }
+    by_key.retain(|_, rows| rows.len() > (count / COMMON_IN).max(1));
+    by_key
 }

@@ -8,7 +8,7 @@ use crate::search::{Indexer, Rows};
 use crate::text::words::{self, Language};
 
 /// Raise this for a change to the tables, or to how text is divided or stemmed that `SAMPLE` does not show.
-const FORMAT: &str = "1";
+const FORMAT: &str = "2";
 const SAMPLE: &str = "# Notes\n\n## 2026-03-01 Relays\n- We've bought 1,200 `rowCount_v2` caches for Košice.\n  - Nested.\n\n\
     Ann: Restarting?\nBob: No.\n\n| a | b |\n|---|---|\n\n```\ncode\n```\n§\n### Größen\nDie Häuser sind nicht alt. 東京 ёлки\n";
 
