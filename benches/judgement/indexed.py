@@ -1,6 +1,7 @@
 """How often a search through the index gives what a full reading does, on all the labelled files as one archive."""
 
 import json
+from dataclasses import replace
 from statistics import mean
 
 import corpus
@@ -19,12 +20,14 @@ def results(home: Home, question: str, **variables: str) -> list[int]:
 def main() -> None:
     files = corpus.load()
     questions = [one.question for asked in relevance.load(files) for one in asked.requests if one.question]
-    with product.home_with(files[0], None) as home:
+    with product.home_with(replace(files[0], path="notes.md", text="# Notes\n"), None) as home:
         archive = home.path.with_suffix(".archive.md")
         size = archive.write_bytes("".join(f"{BATCH}{file.text}\n" for file in files).encode() + BATCH.encode())
         # Each search indexes for less than a second.
         for _ in range(20):
             results(home, questions[0])
+        if not any(home.folder.glob(".cache/memcondense/index/*.db")):
+            raise SystemExit("the archive got no index")
         # No folder can be made in a file, so the second search has no index.
         pairs = product.each(
             lambda question: (results(home, question), results(home, question, XDG_CACHE_HOME=str(archive))), questions
