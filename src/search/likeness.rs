@@ -14,6 +14,12 @@ const LEAST_ALONE: f32 = 0.9;
 const MOST_ALONE: usize = 100;
 /// What likeness usually adds to a good match. One that has no vector yet gets it too, and so keeps its place.
 const USUAL_GAIN: f32 = 1.4;
+/// What one standard deviation adds to the logarithm of the odds that a passage is needed.
+const LOG_ODDS: f32 = 1.0;
+/// That of a good match, which one that has no vector yet is taken to have.
+const USUAL_LIKENESS: f32 = 2.0;
+/// It keeps the odds finite.
+const MOST_LIKENESS: f32 = 10.0;
 
 pub struct Likeness {
     /// By each piece's key.
@@ -50,6 +56,11 @@ impl Likeness {
 /// Unlikeness takes nothing away, since a model makes little of the names and numbers that words match best.
 pub fn fused(words: f32, likeness: Option<f32>) -> f32 {
     likeness.map_or(words * USUAL_GAIN, |likeness| words + WORTH * likeness.max(0.0))
+}
+
+/// What the odds that a passage is needed are multiplied by.
+pub fn odds_ratio(likeness: Option<f32>) -> f32 {
+    likeness.map_or(1.0, |likeness| (LOG_ODDS * (likeness.clamp(0.0, MOST_LIKENESS) - USUAL_LIKENESS)).exp())
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use super::candidate::Candidate;
+use super::likeness;
 use super::query::Query;
 use super::score::Counts;
 use super::shortlist::Shortlist;
@@ -56,25 +57,32 @@ pub fn odds(shortlist: &Shortlist, scored: &Scored, query: &mut Query, counts: &
     let (mut of_sentences, mut of_candidates) = (Vec::new(), vec![0.0; shortlist.candidates.len()]);
     let mut lengths = vec![0.0_f32; shortlist.settings.len()];
     scored.sentences().for_each(|sentence| lengths[sentence.passage] += 1.0);
-    let mut total = 0.0;
+    let likeness_of = |rank: usize| shortlist.candidates[rank].evidence.likeness;
+    let by_words = |rank: usize, odds: f32| if judge.scores[rank] > 0.0 { odds } else { 0.0 };
+    let (mut total, mut total_alike) = (0.0_f32, 0.0_f32);
     for sentence in scored.sentences() {
-        let (best, holder) = (shortlist.settings[sentence.passage][0], shortlist.holder_of(&sentence));
+        let (best, holder) = (judge.best_of(&shortlist.settings[sentence.passage]), shortlist.holder_of(&sentence));
         let (mut sums, chance) = (judge.of_request.clone(), sentence.chance.clamp(LEAST_CHANCE, 1.0 - LEAST_CHANCE));
         sums.add("sentence", "needed by anyone", (chance / (1.0 - chance)).ln() + 3.0);
         sums.add("setting", "sentences", lengths[sentence.passage].ln());
         let odds = judge.odds(sums, sentence.text, holder, best, query);
-        holder.into_iter().for_each(|rank| of_candidates[rank] += odds);
-        of_sentences.push(odds);
-        total += odds;
+        // What is no candidate is not very alike.
+        let alike = odds * likeness::odds_ratio(holder.map_or(likeness_of(best).and(Some(0.0)), likeness_of));
+        holder.into_iter().for_each(|rank| of_candidates[rank] += alike);
+        of_sentences.push(alike);
+        (total, total_alike) = (total + by_words(best, odds), total_alike + alike);
     }
     for &rank in &shortlist.ranks {
         if of_candidates[rank] == 0.0 {
             let (mut sums, candidate) = (judge.of_request.clone(), &shortlist.candidates[rank]);
             sums.add("passage", if candidate.is_summary { "of a summary" } else { "has no sentence" }, 1.0);
-            of_candidates[rank] = judge.odds(sums, &candidate.found.text, Some(rank), rank, query);
-            total += of_candidates[rank];
+            let odds = judge.odds(sums, &candidate.found.text, Some(rank), rank, query);
+            of_candidates[rank] = odds * likeness::odds_ratio(likeness_of(rank));
+            (total, total_alike) = (total + by_words(rank, odds), total_alike + of_candidates[rank]);
         }
     }
+    // Something is always most alike, also to an unrelated request. So meaning shares the odds out, and adds none.
+    of_sentences.iter_mut().chain(&mut of_candidates).for_each(|odds| *odds *= total / total_alike);
     Odds { of_sentences, of_candidates, total }
 }
 
@@ -86,6 +94,9 @@ struct OfEntry {
 
 struct Judge<'a> {
     candidates: &'a [Candidate],
+    /// Each candidate's score and rank by its words alone, as in the fit.
+    scores: Vec<f32>,
+    word_ranks: Vec<usize>,
     /// Of each term, with its weight in the query.
     rarities: Vec<f32>,
     /// Of the terms that the memory has, together.
@@ -98,18 +109,23 @@ struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     fn new(shortlist: &Shortlist<'a>, query: &Query, counts: &Counts) -> Self {
-        let (candidates, rarities, unit) = (shortlist.candidates, counts.scale(query).terms, counts.unit());
-        let mut entries = FxHashMap::default();
-        for Candidate { found, evidence, .. } in shortlist.ranks.iter().map(|&rank| &candidates[rank]) {
-            let new = || OfEntry { best_score: found.score, strengths: vec![0.0; rarities.len()] };
-            for (strength, &(own, around)) in
-                entries.entry(found.id).or_insert_with(new).strengths.iter_mut().zip(&evidence.terms)
-            {
+        let (candidates, scale, unit) = (shortlist.candidates, counts.scale(query), counts.unit());
+        let scores = Vec::from_iter(candidates.iter().map(|candidate| scale.score(&candidate.evidence)));
+        let (mut order, mut word_ranks) = (Vec::from_iter(0..scores.len()), vec![0; scores.len()]);
+        order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+        order.into_iter().enumerate().for_each(|(word_rank, rank)| word_ranks[rank] = word_rank);
+        let (rarities, mut entries) = (scale.terms, FxHashMap::default());
+        for &rank in &shortlist.ranks {
+            let Candidate { found, evidence, .. } = &candidates[rank];
+            let new = || OfEntry { best_score: 0.0, strengths: vec![0.0; rarities.len()] };
+            let entry = entries.entry(found.id).or_insert_with(new);
+            entry.best_score = entry.best_score.max(scores[rank]);
+            for (strength, &(own, around)) in entry.strengths.iter_mut().zip(&evidence.terms) {
                 *strength = strength.max(own.max(around).min(1.0));
             }
         }
         let known = |all: &[f32]| (0..all.len()).filter(|&term| counts.has(term)).map(|term| all[term]).sum::<f32>();
-        let best_score = candidates.first().map_or(0.0, |best| best.found.score).max(f32::EPSILON);
+        let best_score = scores.iter().copied().fold(f32::EPSILON, f32::max);
         let known_rarity = known(&rarities).max(f32::EPSILON);
         let mut of_request = WEIGHTS.sums();
         for (name, value) in [
@@ -122,7 +138,11 @@ impl<'a> Judge<'a> {
         ] {
             of_request.add("all", name, value);
         }
-        Self { candidates, rarities, known_rarity, unit, best_score, entries, of_request }
+        Self { candidates, scores, word_ranks, rarities, known_rarity, unit, best_score, entries, of_request }
+    }
+
+    fn best_of(&self, ranks: &[usize]) -> usize {
+        ranks.iter().copied().min_by_key(|&rank| self.word_ranks[rank]).unwrap_or_default()
     }
 
     /// `holder` is the rank of the text's passage, and `best` that of the best in its setting.
@@ -134,7 +154,7 @@ impl<'a> Judge<'a> {
         sums.add("sentence", "only repeats the request", 3.0 * strengths().sum::<f32>() / (own.words + 1) as f32);
         sums.add("sentence", "phrases", (own.phrased.count_ones() as f32).ln_1p());
         sums.add_if("sentence", "leads in", text.ends_with([':', '：']));
-        self.add_score(&mut sums, "passage", holder.map_or(0.0, |rank| self.candidates[rank].found.score));
+        self.add_score(&mut sums, "passage", holder.map_or(0.0, |rank| self.scores[rank]));
         if let Some(evidence) = holder.map(|rank| &self.candidates[rank].evidence) {
             sums.add("passage", "is a candidate", 1.0);
             sums.add("passage", "words", (evidence.words as f32).ln_1p() - 3.0);
@@ -142,8 +162,8 @@ impl<'a> Judge<'a> {
             self.add_terms(&mut sums, "passage", evidence.terms.iter().map(|term| term.0.min(1.0)));
             self.add_terms(&mut sums, "around", evidence.terms.iter().map(|term| term.1));
         }
-        self.add_score(&mut sums, "setting", found.score);
-        sums.add("setting", "rank", (best as f32).ln_1p());
+        self.add_score(&mut sums, "setting", self.scores[best]);
+        sums.add("setting", "rank", (self.word_ranks[best] as f32).ln_1p());
         self.add_score(&mut sums, "entry", self.entries[&found.id].best_score);
         self.add_terms(&mut sums, "entry", self.entries[&found.id].strengths.iter().copied());
         let [total] = sums.totals(|| format!("{} ¦ {text}", found.heading).replace(char::is_control, " "));

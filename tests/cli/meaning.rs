@@ -157,6 +157,16 @@ fn a_hook_makes_one_call_if_it_may_and_has_vectors() {
 }
 
 #[test]
+fn meaning_leads_a_long_query_but_gives_an_unrelated_request_no_notes() {
+    let (setup, request) = (Setup::new(sound), "Compose limericks celebrating caffeine, sailors, walruses");
+    setup.home.repository("agents/dana");
+    setup.configure("", "hooks = true\nwait = \"1m\"");
+    assert_eq!(setup.first(request).0, COFFEE);
+    let ran = setup.home.hook("claude-code", "UserPromptSubmit", "agents/dana", json!({"prompt": request}));
+    assert_eq!((ran.out.as_str(), setup.times_sent("walruses")), ("", 2));
+}
+
+#[test]
 fn nothing_is_sent_unless_the_configuration_asks() {
     let setup = Setup::new(sound);
     setup.home.configure(&format!("engine = \"mock\"\n{}", setup.model.table()));
