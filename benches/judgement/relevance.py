@@ -22,6 +22,8 @@ STIFFNESS = 2.0
 """How strongly the fit holds the weights back."""
 UNRELATED_WEIGHT = 4.0
 """Few of the labelled requests are unrelated to the memory, and many of a user's are."""
+OPENING = 40
+"""So many characters tell one sentence of a file from the others."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,15 @@ def says(file: Labelled, fact: Fact, heading: str, text: str) -> bool:
     return all(key in f"{facts.plain(heading)} {text}" for key in keys) and any(key in text for key in keys[1:])
 
 
+def is_needed(file: Labelled, fact: Fact, heading: str, sentence: str) -> bool:
+    """A fact may take several sentences of its line to state."""
+    line, text = facts.plain(file.lines[fact.line - 1]), facts.plain(sentence)
+    # A line may open with a bullet's mark, and a sentence may run on past its end.
+    is_of_the_line = text[:OPENING] in line or line[3:][:OPENING] in text
+    has_part = any(key in text for key in facts.keys(file, fact)[1:])
+    return (is_of_the_line and has_part) or says(file, fact, heading, sentence)
+
+
 def event(home: Home, prompt: str) -> str:
     """It names no conversation, so none of its notes has been given before."""
     return json.dumps({"hook_event_name": "UserPromptSubmit", "cwd": str(home.project), "prompt": prompt})
@@ -84,7 +95,7 @@ def choices_of(asked: Asked, weights: Path | None) -> list[Choice]:
         for fact, query in ((r.fact, query) for r in asked.requests for query in (r.question, r.task) if query):
             scored = home.recorded("hook", "claude-code", given=event(home, query))[1]
             weighed = [one for one in scored if one.table == "relevance"]
-            needed = [fact is not None and says(asked.file, fact, *one.place.split(" ¦ ", 1)) for one in weighed]
+            needed = [bool(fact and is_needed(asked.file, fact, *one.place.split(" ¦ ", 1))) for one in weighed]
             if any(needed) or (weighed and fact is None):
                 found.append(Choice(asked.file.fold, [one.features for one in weighed], needed))
     return found
@@ -101,7 +112,7 @@ def fit(choices: list[Choice], folder: Path) -> None:
     vectors = DictVectorizer(sparse=False)
     rows = vectors.fit_transform(features for choice in choices for features in choice.features)
     owners = np.repeat(np.arange(len(choices)), [len(choice.features) for choice in choices])
-    needed = np.array([is_needed for choice in choices for is_needed in choice.are_needed])
+    needed = np.array([one for choice in choices for one in choice.are_needed])
     unrelated = np.array([not any(choice.are_needed) for choice in choices])
     shares = np.where(unrelated, UNRELATED_WEIGHT, 1.0)
 
