@@ -21,6 +21,7 @@ impl Context {
         let contents: Vec<_> = files.iter().filter_map(|rules| self.read(&rules.path).ok()).collect();
         let texts: Vec<_> = contents.iter().map(|content| content.text()).collect();
         let texts: Vec<&str> = texts.iter().map(AsRef::as_ref).collect();
-        search.notes(&InView { sources: &loaded, texts: &texts, marks: already })
+        let view = InView { sources: &loaded, texts: &texts, marks: already };
+        search.notes(&view, |again| drop(self.search_sources(again, &files)))
     }
 }

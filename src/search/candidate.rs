@@ -56,6 +56,11 @@ impl Candidate {
         Self { found, evidence: evidence.clone(), is_summary: group.is_summary, memory, identity, setting, range }
     }
 
+    /// Sorts the oldest first. An archive is read after its file.
+    pub fn place_in_time(&self) -> impl Ord + use<> {
+        (self.found.date, std::cmp::Reverse(self.found.source), self.found.line)
+    }
+
     /// An entry that is back in its file is shown there, whichever copy scored higher.
     pub fn prefer_the_file(&mut self, copy: Self) {
         if copy.found.id == self.found.id && copy.memory == self.memory && copy.found.source < self.found.source {

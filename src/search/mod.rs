@@ -110,10 +110,15 @@ impl Search {
         precedence::results(&self.candidates, &mut self.query, self.limit)
     }
 
-    /// What to add to a request that was searched for, if anything bears on it.
-    pub fn notes(mut self, view: &InView) -> Option<Notes> {
+    /// What to add to a request that was searched for, if anything bears on it. `read` gives another search the same text.
+    pub fn notes(mut self, view: &InView, read: impl FnOnce(&mut Self)) -> Option<Notes> {
         self.rank();
-        unasked::notes(&self.candidates, &mut self.query, &self.counts, view)
+        unasked::notes(&self.candidates, &mut self.query, &self.counts, view, |names| {
+            let Some(mut search) = Self::new(names, 0) else { return Vec::new() };
+            read(&mut search);
+            search.rank();
+            search.candidates
+        })
     }
 
     fn take(&mut self, source: usize, group: &Group, entries: &[Entry]) {

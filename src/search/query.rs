@@ -240,8 +240,12 @@ impl Stemmed {
                 meanings.entry(form).or_default().same |= terms;
             }
         }
+        // Stemming the whole list would take longer than most searches, and a stem starts as its word does.
+        let opening = |word: &str| word.as_bytes().first_chunk::<2>().copied();
+        let openings: FxHashSet<_> = meanings.keys().map(|form| opening(form)).collect();
         for [group, kinds] in list!("related").lines().map(|(_, line)| words::sides(line)) {
-            let terms = group.clone().filter_map(|word| meanings.get(&language.stem(word)));
+            let likely = group.clone().filter(|word| openings.contains(&opening(word)));
+            let terms = likely.filter_map(|word| meanings.get(&language.stem(word)));
             let terms = terms.fold(0, |all, meaning| all | meaning.same);
             for answer in group.chain(kinds).filter(|_| terms != 0) {
                 meanings.entry(language.stem(answer)).or_default().related |= terms;

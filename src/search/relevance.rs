@@ -63,7 +63,10 @@ pub fn odds(shortlist: &Shortlist, scored: &Scored, query: &mut Query, counts: &
     for sentence in scored.sentences() {
         let (best, holder) = (judge.best_of(&shortlist.settings[sentence.passage]), shortlist.holder_of(&sentence));
         let (mut sums, chance) = (judge.of_request.clone(), sentence.chance.clamp(LEAST_CHANCE, 1.0 - LEAST_CHANCE));
-        sums.add("sentence", "needed by anyone", (chance / (1.0 - chance)).ln() + 3.0);
+        let needed = (chance / (1.0 - chance)).ln() + 3.0;
+        sums.add("sentence", "needed by anyone", needed);
+        sums.add("sentence", "needed by anyone, squared", needed * needed / 4.0);
+        sums.add("passage", "score where needed", needed * judge.in_units(judge.score_of(holder)) / 2.0);
         sums.add("setting", "sentences", lengths[sentence.passage].ln());
         let odds = judge.odds(sums, sentence.text, holder, best, query);
         // What is no candidate is not very alike.
@@ -154,10 +157,13 @@ impl<'a> Judge<'a> {
         sums.add("sentence", "only repeats the request", 3.0 * strengths().sum::<f32>() / (own.words + 1) as f32);
         sums.add("sentence", "phrases", (own.phrased.count_ones() as f32).ln_1p());
         sums.add_if("sentence", "leads in", text.ends_with([':', '：']));
-        self.add_score(&mut sums, "passage", holder.map_or(0.0, |rank| self.scores[rank]));
+        self.add_score(&mut sums, "passage", self.score_of(holder));
         if let Some(evidence) = holder.map(|rank| &self.candidates[rank].evidence) {
             sums.add("passage", "is a candidate", 1.0);
-            sums.add("passage", "words", (evidence.words as f32).ln_1p() - 3.0);
+            let words = (evidence.words as f32).ln_1p() - 3.0;
+            sums.add("passage", "words", words);
+            sums.add("passage", "words, squared", words * words);
+            sums.add("passage", "score by words", words * self.in_units(self.score_of(holder)));
             sums.add("passage", "terms", (evidence.own.count_ones().min(MOST_TERMS as u32) as f32).ln_1p());
             self.add_terms(&mut sums, "passage", evidence.terms.iter().map(|term| term.0.min(1.0)));
             self.add_terms(&mut sums, "around", evidence.terms.iter().map(|term| term.1));
@@ -170,8 +176,16 @@ impl<'a> Judge<'a> {
         total.clamp(-60.0, 60.0).exp()
     }
 
+    fn score_of(&self, holder: Option<usize>) -> f32 {
+        holder.map_or(0.0, |rank| self.scores[rank])
+    }
+
+    fn in_units(&self, score: f32) -> f32 {
+        (0.3 + score / self.unit).ln()
+    }
+
     fn add_score(&self, sums: &mut Sums<1>, family: &str, score: f32) {
-        sums.add(family, "score", (0.3 + score / self.unit).ln());
+        sums.add(family, "score", self.in_units(score));
         sums.add(family, "score beside the best", score / self.best_score);
     }
 

@@ -35,10 +35,7 @@ impl<'a> Shortlist<'a> {
             }
             ranks.push(rank);
         }
-        settings.sort_by_key(|own| {
-            let found = &candidates[own[0]].found;
-            (found.date, std::cmp::Reverse(found.source), found.line)
-        });
+        settings.sort_by_key(|own| candidates[own[0]].place_in_time());
         Self { candidates, settings, ranks }
     }
 

@@ -3,7 +3,7 @@
 //! They are a summary by the built-in engine, in which a sentence is worth its chance of being needed for this request.
 //! So each stands under its subject and date, and what is repeated, overruled or secret is left out as in any summary.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::candidate::Candidate;
@@ -14,7 +14,7 @@ use super::{precedence, relevance};
 use crate::memory::summary::{self, Bullet, Passage, Room};
 use crate::summarise::builtin::{Scored, Sentence, Worth};
 use crate::text::redact::Redactor;
-use crate::text::words::{self, Language, list};
+use crate::text::words::{self, Language, WordForm, list};
 
 const MOST_CHARACTERS: usize = 2000;
 const OPENING: &str =
@@ -25,6 +25,10 @@ const LEAST_ODDS: f32 = 1.0;
 const LEAST_CHANCE: f32 = 0.002;
 /// Corrections are sought for so many of the likeliest passages, which is more than the notes hold.
 const CHECKED_PASSAGES: usize = 24;
+/// So many of their identifiers are searched for in turn. Of so many passages that have one, so many are read.
+const CHECKED_NAMES: usize = 12;
+const NAMED_PASSAGES: usize = 100;
+const MOST_CORRECTIONS: usize = 12;
 const LONGEST_STEERING_BYTES: usize = 200;
 
 pub struct Notes {
@@ -42,6 +46,14 @@ pub struct InView<'a> {
     pub marks: &'a FxHashSet<u64>,
 }
 
+impl InView<'_> {
+    fn has(&self, beside: &Candidate, sentence: &str) -> bool {
+        self.sources.contains(&beside.found.source)
+            || self.marks.contains(&mark(sentence))
+            || self.texts.iter().any(|text| text.contains(sentence))
+    }
+}
+
 /// Whether a request such as "yes, go on" names nothing to search for. A memory may well have its words.
 pub fn only_steers(request: &str) -> bool {
     if request.len() > LONGEST_STEERING_BYTES {
@@ -56,35 +68,48 @@ pub fn only_steers(request: &str) -> bool {
     words::scan(&rest).all(|word| word.text.len() == 1 || language.is_stop(word.text))
 }
 
-/// `candidates` are best first.
-pub fn notes(candidates: &[Candidate], query: &mut Query, counts: &Counts, view: &InView) -> Option<Notes> {
+/// `candidates` are best first, and so is what `search` finds for other words.
+pub fn notes(
+    candidates: &[Candidate],
+    query: &mut Query,
+    counts: &Counts,
+    view: &InView,
+    search: impl FnOnce(&str) -> Vec<Candidate>,
+) -> Option<Notes> {
     let shortlist = Shortlist::of(candidates);
-    let passages = shortlist.passages();
-    let odds = relevance::odds(&shortlist, &Scored::new(&[], &passages, &[], &[]), query, counts);
+    let weighed = Scored::new(&[], &shortlist.passages(), &[], &[]);
+    let odds = relevance::odds(&shortlist, &weighed, query, counts);
     if odds.total < LEAST_ODDS {
         return None;
     }
+    let key = |sentence: &Sentence| (sentence.passage, sentence.start, mark(sentence.text));
+    let odds_of: FxHashMap<_, f32> = weighed.sentences().map(|one| key(&one)).zip(odds.of_sentences).collect();
     let mut likeliest = shortlist.ranks.clone();
     likeliest.sort_by(|&a, &b| odds.of_candidates[b].total_cmp(&odds.of_candidates[a]));
     likeliest.truncate(CHECKED_PASSAGES);
     let overruled = precedence::overruled(candidates, query, &likeliest);
 
+    // A correction may share no word with the request, but it names what it corrects.
+    let named = search(&names_in(likeliest.iter().map(|&rank| &candidates[rank])));
+    let settings = with_corrections(&shortlist, &named, view);
+    let passages = Vec::from_iter(settings.iter().map(|(first, _)| first.setting.as_passage()));
     let mut scored = Scored::new(&[], &passages, &[], view.texts);
-    let worth = |(sentence, own): (Sentence, f32)| {
-        let (holder, best) = (shortlist.holder_of(&sentence), shortlist.settings[sentence.passage][0]);
-        let is_in_view = view.sources.contains(&candidates[best].found.source)
-            || view.marks.contains(&mark(sentence.text))
-            || view.texts.iter().any(|text| text.contains(sentence.text));
-        // A correction is needed as much as its claim seemed to be.
-        let claims =
-            overruled.iter().filter(|(_, by)| Some(*by) == holder).map(|&(claim, _)| odds.of_candidates[claim]);
-        match () {
-            () if is_in_view => Worth::InView,
-            () if overruled.iter().any(|(claim, _)| Some(*claim) == holder) => Worth::Overruled,
-            () => Worth::Of(claims.fold(own, f32::max) / (1.0 + odds.total) / LEAST_CHANCE),
+    let worth = |sentence: Sentence| {
+        let (first, listed) = settings[sentence.passage];
+        if view.has(first, sentence.text) {
+            return Worth::InView;
         }
+        // A sentence that overrules another takes on its worth.
+        let Some(sentence) = listed.map(|passage| Sentence { passage, ..sentence }) else { return Worth::Of(0.0) };
+        let (holder, own) = (shortlist.holder_of(&sentence), odds_of.get(&key(&sentence)).copied().unwrap_or(0.0));
+        if overruled.iter().any(|(claim, _)| Some(*claim) == holder) {
+            return Worth::Overruled;
+        }
+        let claims = overruled.iter().filter(|(_, by)| Some(*by) == holder);
+        let best = claims.map(|&(claim, _)| odds.of_candidates[claim]).fold(own, f32::max);
+        Worth::Of(best / (1.0 + odds.total) / LEAST_CHANCE)
     };
-    let worths: Vec<Worth> = scored.sentences().zip(odds.of_sentences.iter().copied()).map(worth).collect();
+    let worths: Vec<Worth> = scored.sentences().map(worth).collect();
     let sentences: Vec<String> = scored.sentences().map(|sentence| sentence.text.to_owned()).collect();
     scored.revalue(worths);
 
@@ -96,6 +121,32 @@ pub fn notes(candidates: &[Candidate], query: &mut Query, counts: &Counts, view:
     let is_shown = |sentence: &&String| shown.contains(sentence.trim_end_matches([';', '；', ':', '：']));
     let marks = sentences.iter().filter(is_shown).map(|sentence| mark(sentence)).collect();
     (!bullets.is_empty()).then(|| Notes { text: written(&bullets), marks })
+}
+
+fn names_in<'a>(passages: impl Iterator<Item = &'a Candidate>) -> String {
+    let (words, mut seen) = (passages.flat_map(|one| words::scan(&one.found.text)), FxHashSet::default());
+    let names = words.filter(|word| word.form == WordForm::Identifier && seen.insert(word.text));
+    Vec::from_iter(names.map(|name| name.text).take(CHECKED_NAMES)).join(" ")
+}
+
+/// A candidate for each setting, oldest first, with its number on the shortlist if it is there.
+fn with_corrections<'a>(
+    shortlist: &Shortlist<'a>,
+    named: &'a [Candidate],
+    view: &InView,
+) -> Vec<(&'a Candidate, Option<usize>)> {
+    let listed = shortlist.settings.iter().enumerate();
+    let mut settings = Vec::from_iter(listed.map(|(number, ranks)| (&shortlist.candidates[ranks[0]], Some(number))));
+    let archived = named.iter().filter(|one| !view.sources.contains(&one.found.source)).take(NAMED_PASSAGES);
+    let tells_of_a_change = |text: &str| list!("cue-correction").occurs_in(text) || list!("cue-change").occurs_in(text);
+    for one in archived.filter(|one| tells_of_a_change(&one.found.text) || tells_of_a_change(&one.found.heading)) {
+        let is_new = settings.iter().all(|(other, _)| other.setting.text != one.setting.text);
+        if is_new && settings.len() < shortlist.settings.len() + MOST_CORRECTIONS {
+            settings.push((one, None));
+        }
+    }
+    settings.sort_by_key(|(first, _)| first.place_in_time());
+    settings
 }
 
 fn mark(sentence: &str) -> u64 {

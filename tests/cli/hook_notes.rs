@@ -77,6 +77,14 @@ fn a_claim_gives_way_to_its_correction_wherever_that_is() {
 }
 
 #[test]
+fn a_correction_is_found_by_the_name_that_it_shares_with_its_claim() {
+    let claim = pottery(&["Set `CONE_LIMIT` to 40 before a firmware update of the kiln controller."]);
+    let later = "## 2024-12-20 Cracks\n- Correction: `CONE_LIMIT` must be 12, not 40.\n- Swept the yard.\n";
+    let added = given(&shop(&format!("{claim}\n{later}"), ""), ABOUT_THE_KILN);
+    assert!(added.contains("must be 12") && !added.contains("to 40") && !added.contains("Swept"), "{added}");
+}
+
+#[test]
 fn secrets_and_words_for_the_model_stay_in_the_archive() {
     let token = format!("ghp_{}", "k1Ln".repeat(9));
     let home = shop(
