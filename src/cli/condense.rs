@@ -2,10 +2,11 @@
 
 use std::io;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use clap::Args;
-use similar::{Algorithm, ChangeTag, TextDiff};
+use similar::udiff::UnifiedHunkHeader;
+use similar::{Algorithm, ChangeTag, DiffableStr, group_diff_ops};
 
 use super::exit::{Abort, Exit};
 use super::flags::RuleFlags;
@@ -18,6 +19,7 @@ use crate::text::display::inert;
 
 /// After this the diff is finished roughly.
 const DIFF_WITHIN: Duration = Duration::from_secs(3);
+const CONTEXT_LINES: usize = 3;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -91,18 +93,20 @@ fn say_text(finished: &Finished, config: &Config) -> io::Result<()> {
 
 /// The hunks of a unified diff, a line at a time.
 fn diff(old: &[u8], new: &[u8]) -> Vec<(anstyle::Style, String)> {
-    let (old, new) = (decode::lossy(old), decode::lossy(new));
-    let diff = TextDiff::configure().algorithm(Algorithm::Patience).timeout(DIFF_WITHIN).diff_lines(&*old, &*new);
+    let texts = [old, new].map(decode::lossy);
+    let [old, new] = texts.each_ref().map(|text| Vec::from_iter(text.tokenize_lines().into_iter().map(str::as_bytes)));
+    let steps = crate::text::diff::steps(Algorithm::Patience, &old, &new, Some(Instant::now() + DIFF_WITHIN));
     let mut lines = Vec::new();
-    for hunk in diff.unified_diff().iter_hunks() {
-        lines.push((FAINT, hunk.header().to_string()));
-        for change in hunk.iter_changes() {
+    for hunk in group_diff_ops(steps, CONTEXT_LINES) {
+        lines.push((FAINT, UnifiedHunkHeader::new(&hunk).to_string()));
+        for change in hunk.iter().flat_map(|step| step.iter_changes(&old, &new)) {
             let style = match change.tag() {
                 ChangeTag::Delete => BAD,
                 ChangeTag::Insert => GOOD,
                 ChangeTag::Equal => anstyle::Style::new(),
             };
-            lines.push((style, format!("{}{}", change.tag(), change.value().trim_end_matches(['\r', '\n']))));
+            let line = String::from_utf8_lossy(change.value());
+            lines.push((style, format!("{}{}", change.tag(), line.trim_end_matches(['\r', '\n']))));
         }
     }
     lines

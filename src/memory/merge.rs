@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashSet;
 use similar::{Algorithm, DiffOp};
 
+use crate::text::diff;
+
 /// Past this the comparison turns coarse, which can repeat text but never drops any.
 const PATIENCE: Duration = Duration::from_secs(3);
 
@@ -63,12 +65,7 @@ pub fn common_runs(base: &[u8], other: &[u8]) -> Vec<Run> {
     }
     let (base_lines, other_lines) = (lines(base), lines(other));
     let (base_at, other_at) = (offsets(&base_lines), offsets(&other_lines));
-    let steps = similar::capture_diff_slices_deadline(
-        Algorithm::Patience,
-        &base_lines,
-        &other_lines,
-        Some(Instant::now() + PATIENCE),
-    );
+    let steps = diff::steps(Algorithm::Patience, &base_lines, &other_lines, Some(Instant::now() + PATIENCE));
     let run = |step| match step {
         DiffOp::Equal { old_index, new_index, len } => {
             Some(Run { base: base_at[old_index]..base_at[old_index + len], other: other_at[new_index] })

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 use similar::{Algorithm, DiffTag};
 
+use crate::text::diff;
 use crate::text::words::{self, Conflict, Language, Token, Vocabulary, list};
 
 pub struct Wording {
@@ -78,8 +79,8 @@ impl Wording {
     }
 
     pub fn changes_from(&self, source: &Self) -> Changes {
-        let [old, new] = [source, self].map(|one| Vec::from_iter(one.stems.iter().map(|stem| stem.text.as_str())));
-        let steps = similar::capture_diff_slices(Algorithm::Myers, &old, &new);
+        let [old, new] = [source, self].map(|one| Vec::from_iter(one.stems.iter().map(|stem| stem.text.as_bytes())));
+        let steps = diff::steps(Algorithm::Myers, &old, &new, None);
         let added = steps.iter().filter(|step| step.tag() != DiffTag::Equal).map(|step| &self.stems[step.new_range()]);
         let is_new_number = |stem: &Stem| is_number(&stem.text) && !source.distinct.contains(&stem.text);
         Changes {

@@ -2,6 +2,7 @@
 
 pub mod date;
 pub mod decode;
+pub mod diff;
 pub mod display;
 pub mod linear;
 pub mod markdown;

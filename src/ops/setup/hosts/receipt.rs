@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use similar::{Algorithm, DiffTag};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::edit::Keys;
@@ -16,6 +16,7 @@ use super::parts::Part;
 use super::settings_file;
 use super::syntax::Syntax;
 use crate::store::{WriteError, own_files};
+use crate::text::diff;
 
 const FOLDER: &str = "receipts";
 const VERSION: u32 = 1;
@@ -109,8 +110,7 @@ impl Receipt {
 }
 
 fn changes(from: &str, to: &str) -> Vec<(Range<usize>, String)> {
-    let [from, to] = [from, to].map(|text| Vec::from_iter(text.chars()));
-    let steps =
-        capture_diff_slices(Algorithm::Myers, &from, &to).into_iter().filter(|step| step.tag() != DiffTag::Equal);
-    steps.map(|step| (step.old_range(), String::from_iter(&to[step.new_range()]))).collect()
+    let [from, to] = [from, to].map(|text| Vec::from_iter(text.matches(|_| true).map(str::as_bytes)));
+    let steps = diff::steps(Algorithm::Myers, &from, &to, None).into_iter().filter(|step| step.tag() != DiffTag::Equal);
+    steps.map(|step| (step.old_range(), String::from_utf8_lossy(&to[step.new_range()].concat()).into_owned())).collect()
 }
