@@ -22,7 +22,7 @@ const OPENING: &str =
 /// With lower odds that the memory has what a request needs, the request is unrelated.
 const LEAST_ODDS: f32 = 1.8;
 /// Less likely sentences are left out, however much room there is.
-const LEAST_CHANCE: f32 = 0.002;
+const LEAST_CHANCE: f32 = 0.01;
 /// Corrections are sought for so many of the likeliest passages, which is more than the notes hold.
 const CHECKED_PASSAGES: usize = 24;
 /// So many of their identifiers are searched for in turn. Of so many passages that have one, so many are read.
