@@ -16,7 +16,6 @@ mod history;
 pub mod hook;
 pub mod library;
 mod lock;
-#[allow(dead_code)]
 mod meaning;
 mod notes;
 mod plan;

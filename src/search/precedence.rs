@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::candidate::{Candidate, Found};
 use super::query::Query;
-use super::wording::Wording;
+use super::wording::{Reader, Wording};
 use crate::memory::{keep, summary};
 use crate::text::words::sentences;
 
@@ -39,6 +39,7 @@ enum Descent {
 struct Ranking<'a> {
     candidates: &'a [Candidate],
     query: &'a mut Query,
+    reader: Reader,
     wordings: Vec<OnceCell<Wording>>,
     descents: Vec<OnceCell<Descent>>,
     seen: FxHashSet<u64>,
@@ -70,6 +71,7 @@ impl<'a> Ranking<'a> {
         Self {
             candidates,
             query,
+            reader: Reader::default(),
             wordings: candidates.iter().map(|_| OnceCell::new()).collect(),
             descents: vec![OnceCell::new(); candidates.len()],
             seen: FxHashSet::default(),
@@ -98,9 +100,9 @@ impl<'a> Ranking<'a> {
     fn wording(&self, at: usize) -> &Wording {
         self.wordings[at].get_or_init(|| match &self.candidates[at] {
             Candidate { is_summary: true, found, .. } => {
-                Wording::of("", summary::parse(&found.text).into_iter().map(|bullet| bullet.text).collect())
+                self.reader.wording("", summary::parse(&found.text).into_iter().map(|bullet| bullet.text).collect())
             }
-            Candidate { found, .. } => Wording::of(&found.heading, keep::unmarked(&found.text).to_owned()),
+            Candidate { found, .. } => self.reader.wording(&found.heading, keep::unmarked(&found.text).to_owned()),
         })
     }
 
@@ -165,7 +167,7 @@ impl<'a> Ranking<'a> {
         let text = self.wording(at).text.clone();
         self.query.expect_language_of(&text);
         let best = sentences(&text).max_by_key(|sentence| self.query.find_in(sentence).terms.count_ones());
-        Wording::of("", best.unwrap_or_default().to_owned())
+        self.reader.wording("", best.unwrap_or_default().to_owned())
     }
 
     /// The latest passage that says that it corrects a result's answer, or else that gives another value in its words.
@@ -187,7 +189,8 @@ impl<'a> Ranking<'a> {
             if other == at || !may_be_later || !is_near || !repeats(self.wording(other), CORRECTED) {
                 continue;
             }
-            let later = sentences(&self.wording(other).text).map(|sentence| Wording::of("", sentence.to_owned()));
+            let later =
+                sentences(&self.wording(other).text).map(|sentence| self.reader.wording("", sentence.to_owned()));
             let mut later = later.filter(|later| repeats(later, CORRECTED)).peekable();
             let gives_another_value = |later: Wording| {
                 (later.tells_of_a_change() || is_later && repeats(&later, CONTRADICTED))

@@ -114,7 +114,7 @@ pub fn notes(
     scored.revalue(worths);
 
     let texts = passages.iter().map(|passage| passage.text).chain(view.texts.iter().copied());
-    let mut bullets = scored.best(room_for(&passages), &Redactor::new(texts, None));
+    let mut bullets = scored.best_on_request(room_for(&passages), &Redactor::new(texts, None));
     bullets.iter_mut().for_each(|bullet| bullet.lasting = false);
     summary::fit(&mut bullets, |some| written(some).chars().count() <= MOST_CHARACTERS);
     let shown = summary::render(&bullets, "\n");

@@ -1,7 +1,10 @@
 //! The words of a result, for comparing it with another's.
 
-use rustc_hash::FxHashSet;
+use std::cell::RefCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use similar::{Algorithm, DiffTag};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::text::diff;
 use crate::text::words::{self, Conflict, Language, Token, Vocabulary, list};
@@ -9,16 +12,25 @@ use crate::text::words::{self, Conflict, Language, Token, Vocabulary, list};
 pub struct Wording {
     pub text: String,
     heading: String,
-    /// In order, the heading's first.
-    stems: Vec<Stem>,
-    distinct: FxHashSet<String>,
+    /// In order, the heading's first. Each with whether it says what the text is about.
+    stems: Vec<(Stem, bool)>,
+    /// Sorted, each once.
+    distinct: Vec<Stem>,
+    /// Those of `distinct` that are such terms, and stand outside its heading.
+    terms: Vec<Stem>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Stem {
-    text: String,
-    /// It says what the text is about.
-    is_term: bool,
-    is_in_heading: bool,
+    hash: u64,
+    is_number: bool,
+}
+
+/// Makes wordings. It stems each spelling once, since results share most of their words.
+#[derive(Default)]
+pub struct Reader {
+    /// Each with whether it is a term.
+    known: RefCell<FxHashMap<u64, (Stem, bool)>>,
 }
 
 /// What a text says in place of another's words.
@@ -27,41 +39,51 @@ pub struct Changes {
     pub has_number: bool,
 }
 
-fn is_number(stem: &str) -> bool {
-    stem.starts_with(|c: char| c.is_ascii_digit())
+impl Reader {
+    pub fn wording(&self, heading: &str, text: String) -> Wording {
+        // A bullet has its source's own words, so any one stemmer will do.
+        let (language, mut known) = (Language::default(), self.known.borrow_mut());
+        let (mut stems, mut terms) = (Vec::new(), Vec::new());
+        for (part, is_in_heading) in [(heading, true), (text.as_str(), false)] {
+            words::scan_with_parts(part, |word| {
+                let (stem, is_term) = *known.entry(word.spelling()).or_insert_with(|| {
+                    let text = language.stem(word.text);
+                    let is_number = text.starts_with(|c: char| c.is_ascii_digit());
+                    let hash = xxh3_64(text.as_bytes());
+                    (Stem { hash, is_number }, is_number || !language.is_stop(word.text))
+                });
+                stems.push((stem, is_term));
+                terms.extend((is_term && !is_in_heading).then_some(stem));
+            });
+        }
+        let distinct = as_set(stems.iter().map(|&(stem, _)| stem).collect());
+        Wording { text, heading: heading.to_owned(), stems, distinct, terms: as_set(terms) }
+    }
+}
+
+fn as_set(mut stems: Vec<Stem>) -> Vec<Stem> {
+    stems.sort_unstable();
+    stems.dedup();
+    stems
+}
+
+fn without<'a>(stems: &'a [Stem], set: &'a [Stem]) -> impl Iterator<Item = &'a Stem> {
+    stems.iter().filter(|stem| set.binary_search(stem).is_err())
 }
 
 impl Wording {
-    pub fn of(heading: &str, text: String) -> Self {
-        // A bullet has its source's own words, so any one stemmer will do.
-        let (language, mut stems) = (Language::default(), Vec::new());
-        for (part, is_in_heading) in [(heading, true), (text.as_str(), false)] {
-            words::scan_with_parts(part, |word| {
-                let text = language.stem(word.text);
-                stems.push(Stem { is_term: is_number(&text) || !language.is_stop(word.text), text, is_in_heading });
-            });
-        }
-        let distinct = stems.iter().map(|stem| stem.text.clone()).collect();
-        Self { text, heading: heading.to_owned(), stems, distinct }
-    }
-
     /// In distinct words.
     pub fn len(&self) -> usize {
         self.distinct.len()
     }
 
     pub fn shared_with(&self, other: &Self) -> usize {
-        self.distinct.intersection(&other.distinct).count()
-    }
-
-    fn terms(&self) -> FxHashSet<&str> {
-        self.stems.iter().filter(|stem| stem.is_term && !stem.is_in_heading).map(|stem| stem.text.as_str()).collect()
+        self.len() - without(&self.distinct, &other.distinct).count()
     }
 
     /// How many of its terms the other has, and how many it has.
     pub fn terms_in(&self, other: &Self) -> (usize, usize) {
-        let terms = self.terms();
-        (terms.iter().filter(|&&term| other.distinct.contains(term)).count(), terms.len())
+        (self.terms.len() - without(&self.terms, &other.distinct).count(), self.terms.len())
     }
 
     pub fn says_it_corrects(&self) -> bool {
@@ -75,28 +97,27 @@ impl Wording {
     /// Whether it only leaves words of the source out, and none that turns the sense.
     pub fn is_quoted_from(&self, source: &Self) -> bool {
         let mut theirs = source.stems.iter();
-        self.stems.iter().all(|own| theirs.any(|stem| stem.text == own.text)) && !self.conflicts_with(source)
+        self.stems.iter().all(|own| theirs.any(|stem| stem.0 == own.0)) && !self.conflicts_with(source)
     }
 
     pub fn changes_from(&self, source: &Self) -> Changes {
-        let [old, new] = [source, self].map(|one| Vec::from_iter(one.stems.iter().map(|stem| stem.text.as_bytes())));
+        let hashes =
+            [source, self].map(|one| Vec::from_iter(one.stems.iter().map(|(stem, _)| stem.hash.to_le_bytes())));
+        let [old, new] = hashes.each_ref().map(|hashes| Vec::from_iter(hashes.iter().map(|hash| hash.as_slice())));
         let steps = diff::steps(Algorithm::Myers, &old, &new, None);
         let added = steps.iter().filter(|step| step.tag() != DiffTag::Equal).map(|step| &self.stems[step.new_range()]);
-        let is_new_number = |stem: &Stem| is_number(&stem.text) && !source.distinct.contains(&stem.text);
         Changes {
-            places: added.filter(|stems| stems.iter().any(|stem| stem.is_term)).count(),
-            has_number: self.stems.iter().any(is_new_number),
+            places: added.filter(|stems| stems.iter().any(|&(_, is_term)| is_term)).count(),
+            has_number: without(&self.distinct, &source.distinct).any(|stem| stem.is_number),
         }
     }
 
     /// Whether the other gives a number in place of one of its own, or tells of a change to a new one.
     pub fn has_another_number_in(&self, other: &Self) -> bool {
-        let (own, theirs) = (self.terms(), other.terms());
-        let (lost_numbers, lost_words): (Vec<&str>, Vec<&str>) =
-            own.difference(&theirs).partition(|term| is_number(term));
-        let has_new = theirs.difference(&own).any(|term| is_number(term));
-        has_new
-            && own.iter().any(|term| is_number(term))
+        let (lost_numbers, lost_words): (Vec<Stem>, Vec<Stem>) =
+            without(&self.terms, &other.terms).partition(|term| term.is_number);
+        without(&other.terms, &self.terms).any(|term| term.is_number)
+            && self.terms.iter().any(|term| term.is_number)
             && (other.tells_of_a_change() || lost_numbers.len() == 1 && lost_words.is_empty())
     }
 

@@ -6,6 +6,7 @@ pub mod diff;
 pub mod display;
 pub mod linear;
 pub mod markdown;
+pub mod parallel;
 pub mod redact;
 pub mod secrets;
 pub mod size;

@@ -1,18 +1,14 @@
 //! A transcript as a row of records.
 
-use std::num::NonZeroUsize;
-
 use super::error::Error;
 use super::formats::Format;
 use super::framing::Framing;
 use super::reading::PartKind;
 use super::record::Record;
 use crate::text::size::Unit;
-use crate::text::{decode, tokens};
+use crate::text::{decode, parallel, tokens};
 
-/// Less than this is read faster than a thread starts.
-const BYTES_PER_THREAD: usize = 256 * 1024;
-const MOST_THREADS: usize = 8;
+const BYTES_PER_RUN: usize = 256 * 1024;
 
 #[derive(Debug)]
 pub struct Document<'a> {
@@ -76,23 +72,9 @@ pub fn in_parallel<'a>(records: &mut [Record<'a>], work: impl Fn(&mut Record<'a>
     let total: usize = records.iter().map(|record| record.bytes.len()).sum();
     let runs = records.chunk_by_mut(move |record, _| {
         filled += record.bytes.len();
-        let goes_on = filled < BYTES_PER_THREAD;
+        let goes_on = filled < BYTES_PER_RUN;
         filled *= usize::from(goes_on);
         goes_on
     });
-    let runs = std::sync::Mutex::new(runs);
-    let drain = || {
-        while let Some(run) = runs.lock().ok().and_then(|mut runs| runs.next()) {
-            run.iter_mut().for_each(&work);
-        }
-    };
-    let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get).min(MOST_THREADS);
-    let threads = if total < 2 * BYTES_PER_THREAD { 1 } else { cores() };
-    std::thread::scope(|scope| {
-        for _ in 1..threads {
-            // If no thread can be had, this one does the work.
-            drop(std::thread::Builder::new().spawn_scoped(scope, drain));
-        }
-        drain();
-    });
+    parallel::for_each(total, runs, |run| run.iter_mut().for_each(&work));
 }

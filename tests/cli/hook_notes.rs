@@ -5,7 +5,7 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
 
 use crate::support::Home;
-use crate::support::diaries::{entries, lesson};
+use crate::support::diaries::{entries, lesson, stamp};
 use crate::support::hook::notes;
 
 const FILE: &str = "shop/MEMORY.md";
@@ -82,6 +82,18 @@ fn a_correction_is_found_by_the_name_that_it_shares_with_its_claim() {
     let later = "## 2024-12-20 Cracks\n- Correction: `CONE_LIMIT` must be 12, not 40.\n- Swept the yard.\n";
     let added = given(&shop(&format!("{claim}\n{later}"), ""), ABOUT_THE_KILN);
     assert!(added.contains("must be 12") && !added.contains("to 40") && !added.contains("Swept"), "{added}");
+}
+
+#[test]
+fn one_rule_of_many_from_a_template_comes_when_it_is_named() {
+    let rule = |number: usize| {
+        let (stamp, kilns) = (stamp(number), 500 + number * 7);
+        format!(
+            "## {stamp} Firing {number}\n- Always set `kiln_flag_{number}` before starting {kilns} kilns, or a shelf cracks.\n\n"
+        )
+    };
+    let home = shop(&String::from_iter((0..40).map(rule)), "");
+    assert!(given(&home, "A shelf cracks when starting the kilns. Is it `kiln_flag_3`?").contains("`kiln_flag_3`"));
 }
 
 #[test]

@@ -11,6 +11,7 @@ use super::verdict::{Purpose, Setting, Sums, Verdict};
 use crate::memory::condensed;
 use crate::memory::form::Form;
 use crate::text::markdown::{RECENT_TITLE, Shape};
+use crate::text::parallel;
 use crate::text::words::list;
 
 /// Past this, even a heading that the profile names is only how the agent opens its entries.
@@ -41,13 +42,20 @@ pub struct Unit {
     pub is_released: bool,
 }
 
+fn for_each_section(source: &Source, count: usize, sums_of: impl Fn(usize) -> Sums + Sync) -> Vec<Sums> {
+    let mut all = vec![None; count];
+    parallel::for_each(source.text.len(), all.iter_mut().enumerate(), |(at, sums)| *sums = Some(sums_of(at)));
+    all.into_iter().flatten().collect()
+}
+
 pub fn find(source: &Source, sections: &[Section], survey: &Survey, form: Form) -> Vec<Unit> {
-    let headings: Vec<Sums> = sections.iter().map(features::of_heading).collect();
+    let headings = for_each_section(source, sections.len(), |at| features::of_heading(&sections[at]));
+    let all =
+        for_each_section(source, sections.len(), |at| features::of_section(source, sections, survey, &headings, at));
     let mut units: Vec<Unit> = Vec::with_capacity(sections.len());
     // The unit that the last section belongs to.
     let mut owner = 0;
-    for (at, section) in sections.iter().enumerate() {
-        let sums = features::of_section(source, sections, survey, &headings, at);
+    for (at, (section, sums)) in sections.iter().zip(all).enumerate() {
         let heading = source.span(section.body.saturating_sub(1)..section.body).start;
         let verdict = Verdict::of(&sums, heading, if section.level > 0 { "section" } else { "top" });
         let is_named_for_rules = section.is_first_of_its_name && section.lists.intersects(Lists::LASTING);

@@ -5,8 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::cues::Cues;
 use super::label::Label;
 use crate::memory::summary::Passage;
-use crate::text::secrets;
 use crate::text::words::{self, Language, Term, Vocabulary, Word, WordForm, list};
+use crate::text::{parallel, secrets};
 
 const MOST_TOPICS: usize = 8;
 /// An even sample of this many entries, and the start of each, tells as much as all of them.
@@ -23,10 +23,8 @@ struct Mentions<'a> {
     weight: f32,
 }
 
-/// A few words for what the passages are about, best first, for the line that points to the archive.
-///
-/// `earlier` are the topics that the line named before.
-pub fn topics(passages: &[Passage], earlier: &[&str]) -> Vec<String> {
+/// The words of a sample of the passages, best first, and its language.
+fn ranked<'a>(passages: &[Passage<'a>]) -> (Language, Vec<(f32, &'a str)>) {
     let sample: Vec<&Passage> = passages.iter().step_by(passages.len().div_ceil(SAMPLED_PASSAGES).max(1)).collect();
     let language = Language::prevailing(sample.iter().map(|passage| passage.text));
     let mut vocabulary = Vocabulary::new(language, None);
@@ -50,10 +48,18 @@ pub fn topics(passages: &[Passage], earlier: &[&str]) -> Vec<String> {
     let score = |word: &Mentions| word.weight * (1.05 - word.passages as f32 / sample.len() as f32).powi(2);
     let mut ranked: Vec<(f32, &str)> = words.values().map(|word| (score(word), word.spelling)).collect();
     ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
-    let common: Vec<_> = list!("common-topic").items().iter().map(|word| language.stem(word)).collect();
+    (language, ranked)
+}
+
+/// A few words for what the passages are about, best first, for the line that points to the archive.
+///
+/// `earlier` are the topics that the line named before.
+pub fn topics(passages: &[Passage], earlier: &[&str]) -> Vec<String> {
     // Unlike a sentence, a topic is cheap to lose: any part of any secret goes, however short or common.
-    let texts = passages.iter().flat_map(|passage| [passage.title, passage.text]);
-    let hidden: FxHashSet<String> = texts.flat_map(secrets::all).map(str::to_lowercase).collect();
+    let texts = || passages.iter().flat_map(|passage| [passage.title, passage.text]);
+    let find_secrets = || FxHashSet::from_iter(texts().flat_map(secrets::all).map(str::to_lowercase));
+    let ((language, ranked), hidden) = parallel::both(texts().map(str::len).sum(), || ranked(passages), find_secrets);
+    let common: Vec<_> = list!("common-topic").items().iter().map(|word| language.stem(word)).collect();
     let is_secret = |word: &str| {
         let word = word.to_lowercase();
         hidden.iter().any(|secret| secret.contains(&word) || word.contains(secret))
