@@ -10,7 +10,8 @@ use rustc_hash::FxHashSet;
 use super::candidate::{Candidate, Found};
 use super::query::Query;
 use super::wording::{Reader, Wording};
-use crate::memory::{keep, summary};
+use crate::memory::keep;
+use crate::memory::summary::{self, SUBJECT_JOINT};
 use crate::text::words::sentences;
 
 /// A passage with this share of a summary bullet's words is its source. With the second, it is of a bullet of its day.
@@ -154,12 +155,26 @@ impl<'a> Ranking<'a> {
     fn edit_of(&self, source: usize) -> Option<usize> {
         let is_near = |&at: &usize| {
             let (bullet, passage) = (self.wording(at), self.wording(source));
-            let has_more_than_its_heading = passage.terms_in(bullet).0 > 1;
             bullet.shared_with(passage) as f32 >= REWRITTEN * bullet.len().min(passage.len()) as f32
-                && has_more_than_its_heading
+                && passage.terms_in(bullet).0 > 1
         };
         let bullets = (0..self.candidates.len()).filter(|&at| self.candidates[at].is_summary);
-        bullets.filter(is_near).find(|&at| self.descent(at) == Descent::Edits(source))
+        let mut likely = bullets.filter(|&at| self.may_come_from(at, source)).filter(is_near);
+        likely.find(|&at| self.descent(at) == Descent::Edits(source))
+    }
+
+    /// A search of a large archive may not read a bullet's own source, and then a line of the same pattern is nearest.
+    fn may_come_from(&self, bullet: usize, source: usize) -> bool {
+        let [own, theirs] = [bullet, source].map(|at| &self.candidates[at].found);
+        let is_of_another_day = own.date.zip(theirs.date).is_some_and(|(own, theirs)| own != theirs);
+        let is_only_dated_anew =
+            || self.wording(bullet).shared_with(self.wording(source)) + 1 >= self.wording(bullet).len();
+        let has_its_title = || {
+            let subject = summary::parse(&own.text).into_iter().next().unwrap_or_default().subject;
+            let title = subject.split(SUBJECT_JOINT).next().unwrap_or_default();
+            self.wording(source).has_the_numbers_of(&self.reader.wording(title, String::new()))
+        };
+        (!is_of_another_day || is_only_dated_anew()) && has_its_title()
     }
 
     /// The sentence of a result that has most of the query.

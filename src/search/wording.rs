@@ -86,6 +86,10 @@ impl Wording {
         (self.terms.len() - without(&self.terms, &other.distinct).count(), self.terms.len())
     }
 
+    pub fn has_the_numbers_of(&self, other: &Self) -> bool {
+        !without(&other.distinct, &self.distinct).any(|stem| stem.is_number)
+    }
+
     pub fn says_it_corrects(&self) -> bool {
         [&self.heading, &self.text].iter().any(|text| list!("cue-correction").occurs_in(text))
     }

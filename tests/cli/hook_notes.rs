@@ -5,7 +5,7 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
 
 use crate::support::Home;
-use crate::support::diaries::{entries, lesson, stamp};
+use crate::support::diaries::{entries, lesson};
 use crate::support::hook::notes;
 
 const FILE: &str = "shop/MEMORY.md";
@@ -85,15 +85,18 @@ fn a_correction_is_found_by_the_name_that_it_shares_with_its_claim() {
 }
 
 #[test]
-fn one_rule_of_many_from_a_template_comes_when_it_is_named() {
-    let rule = |number: usize| {
-        let (stamp, kilns) = (stamp(number), 500 + number * 7);
-        format!(
-            "## {stamp} Firing {number}\n- Always set `kiln_flag_{number}` before starting {kilns} kilns, or a shelf cracks.\n\n"
-        )
-    };
-    let home = shop(&String::from_iter((0..40).map(rule)), "");
-    assert!(given(&home, "A shelf cracks when starting the kilns. Is it `kiln_flag_3`?").contains("`kiln_flag_3`"));
+fn a_bullet_is_no_edit_of_another_line_of_its_pattern() {
+    let home = shop(&format!("## 2024-11-03 Firing 3\n- {KILN}\n"), "");
+    let other = KILN.replace("unplugged", "unplugged for 20 minutes");
+    for (bullet, is_an_edit) in
+        [("2024-11-03: [Firing 3]", true), ("2024-11-03: [Firing 4]", false), ("2024-12-01:", false)]
+    {
+        let text = home.read(FILE);
+        home.write(FILE, text.replace("Condensed history\n", &format!("Condensed history\n\n- {bullet} {other}\n")));
+        let hits = home.rows(&["recall", FILE, "kiln firmware"]);
+        assert_eq!(hits[0]["text"].as_str().unwrap().contains("20 minutes"), is_an_edit, "{bullet} {hits:?}");
+        home.write(FILE, text);
+    }
 }
 
 #[test]

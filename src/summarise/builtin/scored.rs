@@ -7,9 +7,6 @@ use crate::memory::summary::{Bullet, Passage, Room};
 use crate::text::redact::Redactor;
 use crate::text::words::Language;
 
-/// A matter is seldom decided again more often than this.
-const MOST_SEQUELS: usize = 2;
-
 pub struct Scored {
     facts: Facts,
     rarities: Vec<f32>,
@@ -86,20 +83,6 @@ impl Scored {
     /// Best first.
     pub fn best(mut self, room: Room, redactor: &Redactor) -> Vec<Bullet> {
         supersede::resolve(&mut self.facts, &self.rarities);
-        select::best(&self.facts, room, redactor)
-    }
-
-    /// As `best`, for a reader who may have asked for any one of many lines from a template. Each of those seems to be
-    /// overruled by the next, which a summary gains by, since it keeps only the latest.
-    pub fn best_on_request(mut self, room: Room, redactor: &Redactor) -> Vec<Bullet> {
-        supersede::resolve(&mut self.facts, &self.rarities);
-        let all = &mut self.facts.all;
-        for index in 0..all.len() {
-            let mut sequels = std::iter::successors(all[index].sequel, |&sequel| all[sequel as usize].sequel);
-            if sequels.nth(MOST_SEQUELS).is_some() {
-                all[index].sequel = None;
-            }
-        }
         select::best(&self.facts, room, redactor)
     }
 }
