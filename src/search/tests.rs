@@ -71,9 +71,9 @@ fn a_heading_answers_for_what_is_under_it_or_for_itself() {
 
 #[test]
 fn an_identifier_matches_whole_first_and_then_in_parts() {
-    let text = "- The retry limit is high.\n- Set `maxRetryLimit` to nine here.\n- Nothing else.\n";
-    assert_eq!(texts(text, "max_retry_limit"), ["- Set `maxRetryLimit` to nine here.", "- The retry limit is high."]);
-    assert_eq!(texts(text, "max"), ["- Set `maxRetryLimit` to nine here."]);
+    let text = "- The retry limit is high.\n- Set `topRetryLimit` to nine here.\n- Nothing else.\n";
+    assert_eq!(texts(text, "top_retry_limit"), ["- Set `topRetryLimit` to nine here.", "- The retry limit is high."]);
+    assert_eq!(texts(text, "top"), ["- Set `topRetryLimit` to nine here."]);
 }
 
 #[test]

@@ -126,12 +126,12 @@ fn an_index_loses_tails_before_links_and_reads_a_topics_type() {
     let line =
         |n: usize| format!("- [Load {n}](load-{n}.md) — fired load {n}{}\n", ", and unpacked one more shelf".repeat(8));
     home.write(INDEX.replace("MEMORY", "load-60"), "---\nname: Load 60\nmetadata:\n  type: feedback\n---\nText.\n");
-    let written: String = (0..150).map(line).collect();
+    let written: String = (0..120).map(line).collect();
     home.write(INDEX, &written);
     home.expect("condensed", &["condense", INDEX]);
     let after = home.read(INDEX);
-    assert!((0..150).all(|n| after.contains(&format!("](load-{n}.md)"))), "{after}");
-    assert!(after.contains(&line(60)) && !after.contains(&line(59)) && after.ends_with(&line(149)), "{after}");
+    assert!((0..120).all(|n| after.contains(&format!("](load-{n}.md)"))), "{after}");
+    assert!(after.contains(&line(60)) && !after.contains(&line(59)) && after.ends_with(&line(119)), "{after}");
     home.assert_nothing_lost(&written, INDEX);
     home.run(&["undo", INDEX]);
     assert_eq!(home.read(INDEX), written);

@@ -72,7 +72,7 @@ fn a_hosts_measures_go_and_its_scope_stays_with_each_fact() {
     ];
     let entry = format!("- {first} {second} [score=0.8 recalls=3] <!-- trigger: refund --> <!-- project: shop -->\n");
     let texts: Vec<_> = parse(&body(&brief(&[&entry], 900))).into_iter().map(|bullet| bullet.text).collect();
-    assert_eq!(texts, [first, second].map(|fact| format!("{fact} <!-- project: shop -->")));
+    assert_eq!(texts, [first, second].map(|fact| format!("{fact} <!-- trigger: refund --> <!-- project: shop -->")));
 }
 
 #[test]
