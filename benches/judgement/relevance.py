@@ -11,7 +11,7 @@ from statistics import mean
 
 import facts
 import fitting
-import numpy as np
+import numpy as np  # type: ignore[import-not-found, unused-ignore]
 import product
 from corpus import Fact, Labelled
 from product import Home
