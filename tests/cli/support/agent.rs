@@ -61,7 +61,8 @@ pub fn live_with(name: &str, template: &str, writes: Writes, entry: impl Fn(usiz
         let after = home.read(name);
         let context = format!("pass {pass}: {report}\n{after}");
         assert!(report["outcome"] == "condensed" && after.len() <= BUDGET, "{context}");
-        assert_eq!(after.matches("<!-- memcondense:").count(), 1, "{context}");
+        let pointers = ["<!-- memcondense:1 -->", "<!-- memcondense:2 -->"].map(|mark| after.matches(mark).count());
+        assert_eq!(pointers.iter().sum::<usize>(), 1, "{context}");
         assert!(after.contains(entry(count - 1).trim_end()), "the newest entry is not whole, {context}");
         for paragraph in template.split(ENTRIES).flat_map(|part| part.split("\n\n")) {
             assert!(after.contains(paragraph.trim()), "{paragraph:?} is gone, {context}");
