@@ -180,6 +180,11 @@ impl Config {
         })
     }
 
+    /// For work that nobody is watching, which passes over a file that has no valid rules.
+    pub fn rules_for_each<'a>(&self, files: impl IntoIterator<Item = &'a PathBuf>) -> Vec<Rules> {
+        files.into_iter().filter_map(|file| self.rules_for(file, &Overrides::default()).ok()).collect()
+    }
+
     /// What a file of these names would be called, had some host's variables or settings not moved it.
     fn usual_names(&self, names: &[&Path]) -> Vec<PathBuf> {
         let of_each = |host: &Host| Vec::from_iter(names.iter().flat_map(|name| host.usual_names(name)));

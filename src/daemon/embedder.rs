@@ -7,7 +7,6 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 use crate::config::Config;
-use crate::config::rules::Overrides;
 use crate::ops::Context;
 use crate::text::display::{counted, inert};
 
@@ -58,7 +57,7 @@ fn run((mut config, file): Change, changes: &Receiver<Change>) {
 }
 
 fn embed(config: &Arc<Config>, files: &BTreeSet<PathBuf>) -> Result<(), String> {
-    let files = Vec::from_iter(files.iter().filter_map(|file| config.rules_for(file, &Overrides::default()).ok()));
+    let files = config.rules_for_each(files);
     let embedded = Context::new(config.clone()).embed(&files);
     if embedded.coverage.added > 0 {
         tracing::info!("embedded {}", counted(embedded.coverage.added, "passage", "passages"));

@@ -6,15 +6,13 @@ use rustc_hash::FxHashSet;
 
 use super::context::Context;
 use super::sources::SourceKind;
-use crate::config::rules::Overrides;
 use crate::search::{InView, Notes, Search, only_steers};
 
 impl Context {
     /// `already` has the marks of the notes that this conversation has been given.
     pub fn notes_for(&self, files: &[PathBuf], request: &str, already: &FxHashSet<u64>) -> Option<Notes> {
         let mut search = Search::new(request, 0).filter(|_| !only_steers(request))?;
-        let rules_for = |file: &PathBuf| self.config.rules_for(file, &Overrides::default()).ok();
-        let files: Vec<_> = files.iter().filter_map(rules_for).collect();
+        let files = self.config.rules_for_each(files);
         search.likeness = self.compare_meaning_quickly(&files, request);
         let (sources, _) = self.search_sources(&mut search, &files);
         let loaded: Vec<_> = (0..sources.len()).filter(|&at| sources[at].kind == SourceKind::File).collect();

@@ -122,9 +122,8 @@ impl Context {
     /// `until`, and what is done by then is kept, also if the process is ended.
     pub fn warm_indexes(&self, files: &[PathBuf], until: Instant) {
         let Some(folder) = index::Folder::of(&self.config) else { return };
-        let rules_for = |file: &PathBuf| self.config.rules_for(file, &Overrides::default()).ok();
         folder.prune();
-        self.read_sources(&Vec::from_iter(files.iter().filter_map(rules_for)), |source, text| {
+        self.read_sources(&self.config.rules_for_each(files), |source, text| {
             if let (Text::Archive(file), true) = (text, Instant::now() < until) {
                 Indexed { folder: Some(&folder), path: &source.path, file }.warm(until);
             }

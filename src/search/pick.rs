@@ -4,14 +4,13 @@
 
 use super::keys::Rows;
 use super::query::{Query, RELATED};
-use super::score::{Counts, IN_HEADING};
+use super::score::{Counts, IN_HEADING, IN_PERIOD};
 
 /// What a term is taken to be worth to a passage from anywhere in its group, and from the passage next to it.
 const IN_GROUP: f32 = 0.2;
 const BESIDE: f32 = 0.2;
 /// How much less a passage's own words count for each mean length that it has.
 const LENGTH_PENALTY: f32 = 0.3;
-const IN_PERIOD: f32 = 0.6;
 /// So many groups are read, and more for each result that is wanted.
 const MOST_GROUPS: (usize, usize) = (240, 4);
 /// Where groups are large, only so many are read past `MOST_BYTES`.

@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::memory::archive::Group;
 use crate::memory::keep;
-use crate::text::display::clipped;
+use crate::text::display::{clipped, in_one_line};
 use crate::text::markdown::list_item;
 use crate::text::redact::{Redactor, masked_part};
 use crate::text::words::last_break;
@@ -55,8 +55,4 @@ impl Piece {
         let query = in_one_line(&redactor.mask(query));
         query[..query.floor_char_boundary(LONGEST_BYTES)].to_owned()
     }
-}
-
-fn in_one_line(text: &str) -> String {
-    Vec::from_iter(text.split_whitespace()).join(" ")
 }

@@ -41,7 +41,7 @@ pub fn reorder(candidates: &mut Vec<Candidate>, query: &mut Query, counts: &Coun
         return;
     }
     let shortlist = Shortlist::of(candidates);
-    let odds = odds(&shortlist, &Scored::new(&[], &shortlist.passages(), &[], &[]), query, counts);
+    let odds = odds(&shortlist, &shortlist.scored(), query, counts);
     let scores: Vec<f32> = candidates.iter().map(|candidate| candidate.found.score).collect();
     let mut ranked: Vec<_> = odds.of_candidates.into_iter().zip(candidates.drain(..)).collect();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -51,7 +51,7 @@ pub fn reorder(candidates: &mut Vec<Candidate>, query: &mut Query, counts: &Coun
     }
 }
 
-/// `scored` has the shortlist's passages.
+/// `scored` is the shortlist's own.
 pub fn odds(shortlist: &Shortlist, scored: &Scored, query: &mut Query, counts: &Counts) -> Odds {
     let judge = Judge::new(shortlist, query, counts);
     let (mut of_sentences, mut of_candidates) = (Vec::new(), vec![0.0; shortlist.candidates.len()]);

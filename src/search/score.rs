@@ -24,7 +24,7 @@ const OTHER_NAMED_SPEAKER: f32 = 1.35;
 /// A turn with no "I" or "we" in it is mostly a reaction to the one before.
 const REACTION: f32 = 0.87;
 const TELLS_WHEN: f32 = 1.35;
-const IN_PERIOD: f32 = 0.6;
+pub const IN_PERIOD: f32 = 0.6;
 const SUMMARY: f32 = 0.8;
 /// BM25's `b`. Turns differ in length because short ones say nothing, not because long ones ramble.
 const LENGTH_PENALTY: f32 = 0.55;
@@ -91,9 +91,7 @@ impl Counts {
             mean_words: (self.words / self.passages.max(1.0)).max(1.0) as f32,
         }
     }
-}
 
-impl Counts {
     pub fn has(&self, term: usize) -> bool {
         self.with_term[term] > 0.0
     }

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use super::candidate::Candidate;
-use crate::memory::summary::Passage;
-use crate::summarise::builtin::Sentence;
+use crate::summarise::builtin::{Scored, Sentence};
 
 /// Enough for nearly every answer that the words find, and little enough to read in a few milliseconds.
 const MOST_SETTINGS: usize = 40;
@@ -39,8 +38,10 @@ impl<'a> Shortlist<'a> {
         Self { candidates, settings, ranks }
     }
 
-    pub fn passages(&self) -> Vec<Passage<'a>> {
-        self.settings.iter().map(|own| self.candidates[own[0]].setting.as_passage()).collect()
+    /// Its passages are the settings, in their order.
+    pub fn scored(&self) -> Scored {
+        let passages = Vec::from_iter(self.settings.iter().map(|own| self.candidates[own[0]].setting.as_passage()));
+        Scored::new(&[], &passages, &[], &[])
     }
 
     /// The rank of the candidate that a sentence stands in. Not all of a setting has some of the query.

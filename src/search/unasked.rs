@@ -78,7 +78,7 @@ pub fn notes(
     search: impl FnOnce(&str) -> Vec<Candidate>,
 ) -> Option<Notes> {
     let shortlist = Shortlist::of(candidates);
-    let weighed = Scored::new(&[], &shortlist.passages(), &[], &[]);
+    let weighed = shortlist.scored();
     let odds = relevance::odds(&shortlist, &weighed, query, counts);
     if odds.total < LEAST_ODDS {
         return None;

@@ -42,6 +42,10 @@ pub fn as_sentence(text: &str) -> String {
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
 }
 
+pub fn in_one_line(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
+}
+
 /// At most `limit` characters, ending in `…` when some were left out.
 pub fn clipped(text: &str, limit: usize) -> String {
     if text.chars().nth(limit).is_none() {

@@ -63,7 +63,5 @@ fn cut<'a>(arguments: Json<'a>, trim: Trim, marker: &str, edits: &mut Edits<'a>)
 }
 
 fn cut_values<'a>(value: Json<'a>, trim: Trim, marker: &str, edits: &mut Edits<'a>) -> bool {
-    let is_key =
-        |string: &Json| value.bytes()[string.span_in(value.bytes()).end..].trim_ascii_start().starts_with(b":");
-    value.strings().filter(|string| !is_key(string) && trim.cut(*string, marker, edits)).count() > 0
+    value.named_strings().filter(|(_, string)| trim.cut(*string, marker, edits)).count() > 0
 }

@@ -12,7 +12,7 @@ use super::reading::{Id, Part, PartKind, image_stand_in, texts};
 use super::record::Record;
 use super::shrunk::Shrunk;
 use super::trim::Trim;
-use crate::text::display::clipped;
+use crate::text::display::{clipped, in_one_line};
 use crate::text::secrets;
 
 const TITLE_CHARS: usize = 160;
@@ -145,7 +145,7 @@ fn name_of(record: &Record, call: &Part) -> String {
     let subject = if subject.starts_with('{') { text_of(record, call) } else { subject };
     // A secret that is cut short could be neither recognised nor forgotten.
     let start = secrets::mask(&subject[..subject.floor_char_boundary(8 * TITLE_CHARS)]);
-    clipped(&format!("{name} ({})", Vec::from_iter(start.split_whitespace()).join(" ")), TITLE_CHARS)
+    clipped(&format!("{name} ({})", in_one_line(&start)), TITLE_CHARS)
 }
 
 /// Whether a list is of text and media, not a tool's own data.

@@ -4,7 +4,7 @@ use super::arguments::{self, field};
 use super::exchange::Exchange;
 use super::json::Json;
 use super::tools::Tools;
-use crate::text::display::clipped;
+use crate::text::display::{clipped, in_one_line};
 use crate::text::secrets;
 
 const LONGEST_CHARS: usize = 400;
@@ -84,5 +84,5 @@ fn new_id(result: &str) -> String {
 }
 
 fn one_line(text: &str) -> String {
-    clipped(&Vec::from_iter(secrets::mask(text).split_whitespace()).join(" "), LONGEST_CHARS)
+    clipped(&in_one_line(&secrets::mask(text)), LONGEST_CHARS)
 }

@@ -12,10 +12,14 @@ pub enum Edit {
 }
 
 impl Edit {
+    pub fn keys(&self) -> &[String] {
+        let (Self::Set(keys, _) | Self::Remove(keys)) = self;
+        keys
+    }
+
     /// What it does to the file's meaning.
     pub fn apply(&self, root: &mut Value) -> Option<()> {
-        let (Self::Set(keys, _) | Self::Remove(keys)) = self;
-        let (last, above) = keys.split_last()?;
+        let (last, above) = self.keys().split_last()?;
         match (root.pointer_mut(&pointer(above))?, self) {
             (Value::Object(table), Self::Set(_, value)) => drop(table.insert(last.clone(), value.clone())),
             (Value::Object(table), Self::Remove(_)) => drop(table.remove(last)),

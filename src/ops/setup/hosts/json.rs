@@ -22,8 +22,7 @@ pub fn read(text: &str, is_json5: bool) -> Result<Value, String> {
 
 pub fn edited(text: &str, edit: &Edit) -> Option<String> {
     let root = parse(text, true).ok()?;
-    let (Edit::Set(keys, _) | Edit::Remove(keys)) = edit;
-    let (last, above) = keys.split_last()?;
+    let (last, above) = edit.keys().split_last()?;
     let holder = above.iter().try_fold(CstNode::from(root.object_value_or_create()?), |node, key| child(&node, key))?;
     match (edit, holder.as_object()) {
         (Edit::Set(_, value), Some(table)) => match table.get(last) {

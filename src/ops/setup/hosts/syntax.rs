@@ -48,10 +48,8 @@ impl Syntax {
         });
         let meant = without_empty(meant);
         let new = new.map(|new| format!("{mark}{}", new.replace('\n', end)));
-        new.filter(|new| self.read(new).is_ok_and(|found| without_empty(found) == meant)).ok_or_else(|| {
-            let (Edit::Set(keys, _) | Edit::Remove(keys)) = edit;
-            format!("`{}` is written twice, or in a way that an edit would disturb", keys[0])
-        })
+        new.filter(|new| self.read(new).is_ok_and(|found| without_empty(found) == meant))
+            .ok_or_else(|| format!("`{}` is written twice, or in a way that an edit would disturb", edit.keys()[0]))
     }
 
     /// For a person to copy.

@@ -22,7 +22,7 @@ pub fn written(value: &Value) -> Option<String> {
 
 pub fn edited(text: &str, edit: &Edit) -> Option<String> {
     let root = DeTable::parse(text).ok()?.into_inner();
-    let (Edit::Set(keys, _) | Edit::Remove(keys)) = edit;
+    let keys = edit.keys();
     let (first, rest) = keys.split_first()?;
     let found =
         root.get(first.as_str()).and_then(|top| rest.iter().try_fold(top, |it, key| it.get_ref().get(key.as_str())));

@@ -15,7 +15,7 @@ pub fn written(value: &Value) -> Option<String> {
 
 pub fn edited(text: &str, edit: &Edit) -> Option<String> {
     let file: YamlFile = text.parse().ok()?;
-    let (Edit::Set(keys, _) | Edit::Remove(keys)) = edit;
+    let keys = edit.keys();
     let (last, above) = keys.split_last()?;
     let Some(root) = file.document().and_then(|document| document.as_mapping()) else {
         let Edit::Set(_, value) = edit else { return None };
