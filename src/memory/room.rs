@@ -131,7 +131,7 @@ pub fn ceiling(sizes: Sizes, ratios: &Ratios) -> Ceiling {
     let Sizes { old, fixed, budget, guarded_summary, wanted } = sizes;
     let least = usize::from(ratios.min_ceiling_bytes);
     let room = |basis, size: usize| size.checked_sub(fixed).filter(|&room| room >= least).map(|room| (basis, room));
-    let target = room(Basis::Target, ratios.target.of(old));
+    let target = room(Basis::Target, ratios.target.of(old).min(ratios.largest_accepted(old)));
     let acceptance = room(Basis::Acceptance, ratios.largest_accepted(old).saturating_sub(ratios.pin_bytes.into()));
 
     // Past the second goal the summary takes half of what is free, so that the agent's next entry is not cut off.

@@ -26,6 +26,16 @@ fn an_index_is_condensed_before_claude_code_asks_and_rests_under_what_it_would_a
 }
 
 #[test]
+fn an_index_with_too_many_lines_and_room_for_their_text_keeps_its_descriptions() {
+    let home = Home::new();
+    home.write(CLAUDE, links("project", 155));
+    home.expect("condensed", &["condense", CLAUDE, "--if-needed"]);
+    let index = home.read(CLAUDE);
+    let whole = links("project", 155).lines().filter(|&line| index.lines().any(|kept| kept == line)).count();
+    assert!(whole > 125 && whole == index.matches("[Flag ").count(), "{index}");
+}
+
+#[test]
 fn claude_codes_file_is_counted_as_it_counts() {
     let home = Home::new();
     let top = format!("---\nname: index\n---\n\n<!--\n{}-->\n\n", "A template.\n".repeat(100));

@@ -13,7 +13,7 @@ use super::condensed::{self, Contents, Frame, archive_links};
 use super::counting::Counting;
 use super::keep;
 use super::layout::{Form, Layout, RegionKind, Series, note_content};
-use super::room::{self, Basis, Ceiling, Sizes};
+use super::room::{self, Basis, Ceiling, Ratios, Sizes};
 use super::splice::{self, Splice};
 use crate::memory::summary::{self, Brief, Bullet, Passage, Room};
 use crate::text::decode;
@@ -256,6 +256,11 @@ impl<'a> Plan<'a> {
         let is_rewritten = self.fates.iter().any(|&fate| fate != Fate::Kept);
         let fixed = if is_rewritten { self.spliced(&self.splices("")) } else { self.layout.text.to_owned() };
         self.fixed_bytes = fixed.len();
+        let all_lines = || Unit::Lines.measure(&counting.of(self.layout.text)) + FEWEST_LINES;
+        let has_too_many_lines = budget.max_lines.is_some_and(|most| all_lines() > ratios.second_goal.of(most));
+        // The links that such an index loses are gain enough, so no description is cut for the target's sake.
+        let loses_links = !self.needs_engine() && has_too_many_lines;
+        let ratios = Ratios { target: if loses_links { ratios.acceptance } else { ratios.target }, ..ratios };
 
         // The budget, as the byte size at which this file would reach it: exact for the part that is known.
         let counted = counting.of(&fixed);
@@ -291,9 +296,8 @@ impl<'a> Plan<'a> {
         if let Some(max_lines) = budget.max_lines {
             let fixed_lines = Unit::Lines.measure(&counted);
             // An index that is too long only in its text loses no link for the sake of the goal in lines.
-            let all_lines = Unit::Lines.measure(&counting.of(self.layout.text)) + FEWEST_LINES;
-            let keeps_all = !self.needs_engine() && all_lines <= ratios.second_goal.of(max_lines);
-            let least = if keeps_all { all_lines.saturating_sub(fixed_lines) } else { 0 };
+            let keeps_all = !self.needs_engine() && !has_too_many_lines;
+            let least = if keeps_all { all_lines().saturating_sub(fixed_lines) } else { 0 };
             let fit = ratios.first_that_fits(max_lines, fixed_lines, least.max(FEWEST_LINES));
             let lines = fit.map_or(max_lines / room::OVERFLOW_SHARE, |(_, allowed)| allowed - fixed_lines);
             self.ceiling.can_fit &= fit.is_some();
