@@ -58,7 +58,7 @@ enum Command {
     Uninstall(uninstall::Arguments),
     /// Watch the configured files and condense them, in the foreground
     Daemon,
-    /// Bring files within their budgets, moving what leaves to an archive
+    /// Shrink files now, even those that fit, moving what leaves to an archive
     Condense(condense::Arguments),
     /// Show what a pass would keep and move, and the room it has; write nothing
     Plan(plan::Arguments),
