@@ -116,8 +116,8 @@ pub fn notes(
     let sentences: Vec<String> = scored.sentences().map(|sentence| sentence.text.to_owned()).collect();
     scored.revalue(worths);
 
-    let texts = passages.iter().map(|passage| passage.text).chain(view.texts.iter().copied());
-    let mut bullets = scored.best(room_for(&passages), &Redactor::new(texts, None));
+    let texts = || passages.iter().map(|passage| passage.text).chain(view.texts.iter().copied());
+    let mut bullets = scored.best(room_for(&passages), || Redactor::new(texts(), None));
     bullets.iter_mut().for_each(|bullet| bullet.lasting = false);
     summary::fit(&mut bullets, |some| written(some).chars().count() <= MOST_CHARACTERS);
     let shown = summary::render(&bullets, "\n");

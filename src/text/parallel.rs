@@ -6,12 +6,17 @@ use std::thread;
 
 const MOST_THREADS: usize = 8;
 /// Less text than this is worked through faster than a thread starts.
-const FEWEST_BYTES: usize = 64 << 10;
+pub const FEWEST_BYTES: usize = 64 << 10;
+
+/// A build for fitting records features as they are scored, and must do so in the same order each time.
+fn is_shared(bytes: usize) -> bool {
+    bytes >= FEWEST_BYTES && !cfg!(feature = "fitting")
+}
 
 /// `bytes` is the size of the text that all the parts are about.
 pub fn for_each<T>(bytes: usize, parts: impl Iterator<Item = T> + Send, work: impl Fn(T) + Sync) {
     let cores = || thread::available_parallelism().map_or(1, NonZeroUsize::get).min(MOST_THREADS);
-    let threads = if bytes < FEWEST_BYTES { 1 } else { cores().min(parts.size_hint().1.unwrap_or(usize::MAX)) };
+    let threads = if is_shared(bytes) { cores().min(parts.size_hint().1.unwrap_or(usize::MAX)) } else { 1 };
     let parts = Mutex::new(parts);
     let drain = || {
         while let Some(part) = parts.lock().ok().and_then(|mut parts| parts.next()) {
@@ -24,10 +29,17 @@ pub fn for_each<T>(bytes: usize, parts: impl Iterator<Item = T> + Send, work: im
     });
 }
 
+/// A result for each part, in order.
+pub fn map<T: Sync, R: Send>(bytes: usize, parts: &[T], work: impl Fn(usize, &T) -> R + Sync) -> Vec<R> {
+    let mut results = Vec::from_iter(parts.iter().map(|_| None));
+    for_each(bytes, results.iter_mut().enumerate(), |(at, result)| *result = Some(work(at, &parts[at])));
+    results.into_iter().flatten().collect()
+}
+
 /// The results of both, made side by side.
 pub fn both<A, B: Send>(bytes: usize, first: impl FnOnce() -> A, second: impl Fn() -> B + Sync) -> (A, B) {
     thread::scope(|scope| {
-        let other = (bytes >= FEWEST_BYTES).then(|| thread::Builder::new().spawn_scoped(scope, &second).ok()).flatten();
+        let other = is_shared(bytes).then(|| thread::Builder::new().spawn_scoped(scope, &second).ok()).flatten();
         (first(), other.and_then(|other| other.join().ok()).unwrap_or_else(&second))
     })
 }

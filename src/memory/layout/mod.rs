@@ -31,6 +31,7 @@ pub use region::{Ground, Order, Region, RegionKind, Series};
 pub use verdict::Purpose;
 
 use crate::text::markdown::{self, Outline};
+use crate::text::parallel;
 use source::Source;
 use survey::Survey;
 
@@ -46,7 +47,9 @@ pub struct Layout<'a> {
 impl<'a> Layout<'a> {
     pub fn of(text: &'a str, hints: &Hints) -> Self {
         let is_notes = !hints.only_marked && (hints.is_notes || markdown::is_notes(text));
-        let outline = Outline::new(text, is_notes);
+        // Each is read from text on its first use.
+        let load_weights_and_lists = || (verdict::sums(), names::INDEX.get(""));
+        let (outline, _) = parallel::both(text.len(), || Outline::new(text, is_notes), load_weights_and_lists);
         let of_note = |note: &'a str| by_section(note, &Outline::new(note, false), hints).1;
         let (form, regions) = match is_notes {
             true => (Form::Notes, notes::regions(text, &outline, hints.longest_note, of_note)),

@@ -10,7 +10,8 @@ use super::source::Source;
 use super::{markers, serial};
 use crate::memory::condensed;
 use crate::text::date::{self, Stamp};
-use crate::text::markdown::{Shape, lead};
+use crate::text::markdown::{Block, Shape, lead};
+use crate::text::parallel;
 
 /// The fewest dated lines that make a section a log.
 pub const FEWEST_LOG_LINES: usize = 3;
@@ -82,10 +83,12 @@ pub fn split<'a>(source: &Source<'a>, hints: &Hints) -> Vec<Section<'a>> {
     let mut sections = vec![headless(0)];
     let mut open: Vec<usize> = Vec::new();
     let mut has_ours = false;
+    let headings = Vec::from_iter((0..).zip(&source.blocks).filter_map(|(at, block)| Some((at, level_of(block)?))));
+    let headed = parallel::map(source.text.len(), &headings, |_, &(at, level)| headed(source, at, level, hints));
+    let mut headed = headed.into_iter().peekable();
     for (index, block) in source.blocks.iter().enumerate() {
         let floor = sections.last().map_or(0, |last| last.body);
-        // A `#` with no words is a slip, and heads nothing.
-        let (Shape::Heading(level), false) = (block.shape, block.title().is_empty()) else {
+        let Some(mut section) = headed.next_if(|next| next.blocks.start == index) else {
             if has_ours && index >= floor && condensed::closes_a_section(block.text) {
                 open.retain(|&above| sections[above].level < 2);
                 let (start, parent) = (start_of_second_summary(source, floor..index), open.last().copied());
@@ -94,8 +97,7 @@ pub fn split<'a>(source: &Source<'a>, hints: &Hints) -> Vec<Section<'a>> {
             }
             continue;
         };
-        let mut section = headed(source, index, level, hints);
-        open.retain(|&above| sections[above].level < level);
+        open.retain(|&above| sections[above].level < section.level);
         section.parent = open.last().copied();
         if let Some(pointer) = condensed::is_title(section.title).then(|| our_pointer(source, index)).flatten() {
             let after = Section { parent: section.parent, ..headless(pointer + 1) };
@@ -130,6 +132,14 @@ fn start_of_second_summary(source: &Source, above: Range<usize>) -> usize {
         list.start.checked_sub(1).is_some_and(|at| condensed::closes_a_section(source.blocks[at].text));
     let is_ours = |&at: &usize| is_under_a_pointer || condensed::is_marked_bullet(source.blocks[at].text);
     list.clone().find(is_ours).unwrap_or(list.end)
+}
+
+/// A `#` with no words is a slip, and heads nothing.
+fn level_of(block: &Block) -> Option<u8> {
+    match block.shape {
+        Shape::Heading(level) if !block.title().is_empty() => Some(level),
+        _ => None,
+    }
 }
 
 fn headless<'a>(block: usize) -> Section<'a> {

@@ -42,16 +42,10 @@ pub struct Unit {
     pub is_released: bool,
 }
 
-fn for_each_section(source: &Source, count: usize, sums_of: impl Fn(usize) -> Sums + Sync) -> Vec<Sums> {
-    let mut all = vec![None; count];
-    parallel::for_each(source.text.len(), all.iter_mut().enumerate(), |(at, sums)| *sums = Some(sums_of(at)));
-    all.into_iter().flatten().collect()
-}
-
 pub fn find(source: &Source, sections: &[Section], survey: &Survey, form: Form) -> Vec<Unit> {
-    let headings = for_each_section(source, sections.len(), |at| features::of_heading(&sections[at]));
-    let all =
-        for_each_section(source, sections.len(), |at| features::of_section(source, sections, survey, &headings, at));
+    let bytes = source.text.len();
+    let headings = parallel::map(bytes, sections, |_, section| features::of_heading(section));
+    let all = parallel::map(bytes, sections, |at, _| features::of_section(source, sections, survey, &headings, at));
     let mut units: Vec<Unit> = Vec::with_capacity(sections.len());
     // The unit that the last section belongs to.
     let mut owner = 0;

@@ -134,6 +134,45 @@ impl Facts {
         }
     }
 
+    /// Adds the facts of later entries, which were read apart.
+    pub fn append(&mut self, later: Self) {
+        let (text_start, terms_start, first_fact) = (self.text.len(), self.terms.len(), self.all.len() as u32);
+        let moved = |range: Range<usize>, by: usize| range.start + by..range.end + by;
+        let own_terms = self.census.absorb(&later.census);
+        self.text.push_str(&later.text);
+        self.terms.extend(later.terms.into_iter().map(|term| own_terms[term as usize]));
+        self.evidence.extend(later.evidence);
+        let mut own_subjects = Vec::with_capacity(later.subjects.len());
+        for subject in later.subjects {
+            if subject.showing == Showing::Date {
+                own_subjects.push(self.date(subject.date));
+                continue;
+            }
+            own_subjects.push(self.subjects.len() as u32);
+            self.subjects.push(Subject {
+                text: moved(subject.text, text_start),
+                terms: moved(subject.terms, terms_start),
+                parent: own_subjects[subject.parent as usize],
+                filed_under: own_subjects[subject.filed_under as usize],
+                stated_by: subject.stated_by.map(|fact| first_fact + fact),
+                ..subject
+            });
+        }
+        self.all.extend(later.all.into_iter().map(|fact| Fact {
+            text: moved(fact.text, text_start),
+            scope: moved(fact.scope, text_start),
+            terms: moved(fact.terms, terms_start),
+            subject: own_subjects[fact.subject as usize],
+            filed_under: own_subjects[fact.filed_under as usize],
+            leans_on: fact.leans_on.map(|fact| first_fact + fact),
+            ..fact
+        }));
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.text.len()
+    }
+
     pub fn text(&self, range: &Range<usize>) -> &str {
         &self.text[range.clone()]
     }

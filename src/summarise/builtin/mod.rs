@@ -26,15 +26,11 @@ pub use title::subject_for;
 pub use topics::topics;
 
 use crate::memory::summary::{Brief, Bullet};
-use crate::text::parallel;
 
 /// The best summary that fits the room, best first, from the earlier bullets and the passages' own sentences.
 ///
 /// `given` are new bullets that a model wrote. They compete with the earlier bullets, and what they leave unsaid
 /// fills the rest of the room. The `position` of each is that of its passage, counted on from the earlier bullets.
 pub fn summarise(brief: &Brief, given: Vec<Bullet>) -> Vec<Bullet> {
-    let bytes = brief.passages.iter().map(|passage| passage.text.len()).sum();
-    let score = || Scored::new(&brief.earlier, &brief.passages, &given, &brief.kept);
-    let (scored, redactor) = parallel::both(bytes, score, || brief.redactor(None));
-    scored.best(brief.room, &redactor)
+    Scored::new(&brief.earlier, &brief.passages, &given, &brief.kept).best(brief.room, || brief.redactor(None))
 }

@@ -1,9 +1,12 @@
 //! The chance that a later agent needs a fact: a logistic score, with the weights of `config/weights/facts.tsv`.
 
+use std::ops::Range;
+
 use super::cues::Cues;
 use super::facts::{Fact, Facts, Origin, Showing};
 use super::terms::{Evidence, SentenceShape, TermKind};
 use crate::text::markdown::Shape;
+use crate::text::parallel;
 
 /// A fact with this chance is marked as lasting, and a later pass gives it no less.
 pub const LASTING: f32 = 0.2;
@@ -34,13 +37,22 @@ const STEPS: [(usize, &str); 12] = [
 ];
 
 pub fn all(facts: &mut Facts, rarities: &[f32]) {
-    let mut chances = Vec::with_capacity(facts.all.len());
+    let leaving = &facts.all[..facts.all.partition_point(|fact| fact.origin != Origin::Kept)];
+    let is_about_people = facts.all.iter().filter(|fact| fact.shape.names > 0).count() * FEW_NAMES < facts.all.len();
+    let opens_entry = |&at: &usize| leaving[at - 1].entry != leaving[at].entry;
+    let half = (leaving.len() / 2 + 1..leaving.len()).find(opens_entry).unwrap_or(leaving.len());
+    let of = |entries| chances(facts, entries, rarities, is_about_people);
+    let (older, newer) = parallel::both(facts.bytes(), || of(0..half), || of(half..leaving.len()));
+    facts.all.iter_mut().zip(older.into_iter().chain(newer)).for_each(|(fact, chance)| fact.chance = chance);
+}
+
+/// `entries` are the facts of whole entries.
+fn chances(facts: &Facts, entries: Range<usize>, rarities: &[f32], is_about_people: bool) -> Vec<f32> {
+    let mut chances = Vec::with_capacity(entries.len());
     // For each term, the last entry that has it and in how many of its sentences, and the last subject that has it.
     let (mut in_entry, mut in_subject) = (vec![(usize::MAX, 0_u32); rarities.len()], vec![usize::MAX; rarities.len()]);
-    let leaving = facts.all.partition_point(|fact| fact.origin != Origin::Kept);
-    let is_about_people = facts.all.iter().filter(|fact| fact.shape.names > 0).count() * FEW_NAMES < facts.all.len();
-    for entry in facts.all[..leaving].chunk_by(|a, b| a.entry == b.entry) {
-        let first = chances.len();
+    for entry in facts.all[entries.clone()].chunk_by(|a, b| a.entry == b.entry) {
+        let first = entries.start + chances.len();
         for &term in entry.iter().flat_map(|fact| facts.terms(&fact.terms)) {
             let count = &mut in_entry[term as usize];
             *count = (first, if count.0 == first { count.1 + 1 } else { 1 });
@@ -84,7 +96,7 @@ pub fn all(facts: &mut Facts, rarities: &[f32]) {
             chances.push((1.0 + (-odds).exp()).recip().max(least));
         }
     }
-    facts.all.iter_mut().zip(chances).for_each(|(fact, chance)| fact.chance = chance);
+    chances
 }
 
 /// The labelled files are about work, and cannot teach what matters in prose about people: what they tell of their lives.

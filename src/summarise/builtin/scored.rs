@@ -4,6 +4,7 @@ use super::facts::{Facts, Origin};
 use super::score::WORTH_KEEPING;
 use super::{read, score, select, supersede};
 use crate::memory::summary::{Bullet, Passage, Room};
+use crate::text::parallel;
 use crate::text::redact::Redactor;
 use crate::text::words::Language;
 
@@ -33,28 +34,61 @@ pub enum Worth {
     Overruled,
 }
 
+fn bytes_of(passages: &[Passage], kept: &[&str]) -> usize {
+    passages.iter().map(|passage| passage.text).chain(kept.iter().copied()).map(str::len).sum()
+}
+
 impl Scored {
     pub fn new(earlier: &[Bullet], passages: &[Passage], given: &[Bullet], kept: &[&str]) -> Self {
-        let texts = || passages.iter().map(|passage| passage.text);
-        let bytes = texts().chain(kept.iter().copied()).map(str::len).sum();
-        let mut facts = Facts::new(Language::prevailing(texts()), bytes);
+        let bytes = bytes_of(passages, kept);
+        let ends = passages.iter().scan(0, |end, passage| Some(*end + passage.text.len()).inspect(|next| *end = *next));
+        let half = (bytes >= parallel::FEWEST_BYTES).then(|| ends.take_while(|&end| end <= bytes / 2).count());
+        Self::split_at(half, earlier, passages, given, kept)
+    }
+
+    /// The passages from `half` on are read beside those before them.
+    pub(super) fn split_at(
+        half: Option<usize>,
+        earlier: &[Bullet],
+        passages: &[Passage],
+        given: &[Bullet],
+        kept: &[&str],
+    ) -> Self {
+        let language = Language::prevailing(passages.iter().map(|passage| passage.text));
+        let bytes = bytes_of(passages, kept);
         let mut earlier: Vec<&Bullet> = earlier.iter().collect();
         earlier.sort_by_key(|bullet| bullet.position);
         let first_passage = earlier.len() as u32;
         let first_kept = first_passage + passages.len() as u32 + 1;
-        for (entry, bullet) in (0..).zip(earlier) {
-            read::bullet(&mut facts, bullet, Origin::Earlier, entry);
-        }
-        for (entry, passage) in (first_passage..).zip(passages) {
-            read::passage(&mut facts, passage, Origin::Passage, entry);
-        }
-        for bullet in given {
-            let entry = u32::try_from(bullet.position).unwrap_or(u32::MAX).clamp(first_passage, first_kept - 1);
-            read::bullet(&mut facts, bullet, Origin::Given, entry);
-        }
-        kept.iter().fold(first_kept, |entry, text| {
-            read::passage(&mut facts, &Passage { text, ..Passage::default() }, Origin::Kept, entry) + 1
-        });
+        let read_older = |older: &[Passage]| {
+            let mut facts = Facts::new(language, bytes);
+            (0..).zip(&earlier).for_each(|(entry, bullet)| read::bullet(&mut facts, bullet, Origin::Earlier, entry));
+            for (entry, passage) in (first_passage..).zip(older) {
+                read::passage(&mut facts, passage, Origin::Passage, entry);
+            }
+            facts
+        };
+        let read_rest = |mut facts: Facts, from: usize| {
+            for (entry, passage) in (first_passage..).zip(passages).skip(from) {
+                read::passage(&mut facts, passage, Origin::Passage, entry);
+            }
+            for bullet in given {
+                let entry = u32::try_from(bullet.position).unwrap_or(u32::MAX).clamp(first_passage, first_kept - 1);
+                read::bullet(&mut facts, bullet, Origin::Given, entry);
+            }
+            kept.iter().fold(first_kept, |entry, text| {
+                read::passage(&mut facts, &Passage { text, ..Passage::default() }, Origin::Kept, entry) + 1
+            });
+            facts
+        };
+        let mut facts = if let Some(half) = half {
+            let read_newer = || read_rest(Facts::new(language, bytes / 2), half);
+            let (mut facts, newer) = parallel::both(bytes, || read_older(&passages[..half]), read_newer);
+            facts.append(newer);
+            facts
+        } else {
+            read_rest(read_older(&[]), 0)
+        };
         let rarities = facts.census.rarities();
         score::all(&mut facts, &rarities);
         Self { facts, rarities, first_passage }
@@ -80,9 +114,10 @@ impl Scored {
         }
     }
 
-    /// Best first.
-    pub fn best(mut self, room: Room, redactor: &Redactor) -> Vec<Bullet> {
-        supersede::resolve(&mut self.facts, &self.rarities);
-        select::best(&self.facts, room, redactor)
+    /// Best first. The redactor is made while repeats and reversals are settled.
+    pub fn best(mut self, room: Room, redactor: impl Fn() -> Redactor + Sync) -> Vec<Bullet> {
+        let bytes = self.facts.bytes();
+        let ((), redactor) = parallel::both(bytes, || supersede::resolve(&mut self.facts, &self.rarities), redactor);
+        select::best(&self.facts, room, &redactor)
     }
 }

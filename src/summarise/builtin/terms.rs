@@ -264,7 +264,7 @@ impl Census {
     #[inline(always)]
     fn count(&mut self, term: Term, kind: TermKind, scan: &mut Scan) {
         if std::mem::take(&mut scan.after_sign) {
-            scan.note_sign(term);
+            scan.note_sign(self.vocabulary.stem_key(term));
         }
         let sentence = self.sentences;
         let usage = self.usage(term);
@@ -281,6 +281,21 @@ impl Census {
         scan.shape.names += u16::from(usage.kind == TermKind::Name);
         scan.shape.numbers += u16::from(usage.kind == TermKind::Number);
         scan.terms.push(term);
+    }
+
+    /// Counts in a census of later entries, and returns the number that each of its terms has here.
+    pub fn absorb(&mut self, later: &Self) -> Vec<Term> {
+        let terms = self.vocabulary.absorb(&later.vocabulary);
+        for (&term, more) in terms.iter().zip(&later.usage) {
+            let usage = self.usage(term);
+            if usage.sentences == 0 || more.kind == TermKind::Proper {
+                usage.kind = more.kind;
+            }
+            usage.sentences += more.sentences;
+            usage.entries += more.entries;
+        }
+        self.sentences += later.sentences;
+        terms
     }
 
     /// How rare each term is here, from near 0 (in every sentence) to 1 (in one).

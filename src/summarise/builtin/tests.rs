@@ -296,6 +296,21 @@ proptest! {
     }
 
     #[test]
+    fn reading_in_two_parts_gives_what_reading_whole_does(
+        entries in prop::collection::vec(markdown(), 2..6),
+        half in 0..3usize,
+    ) {
+        let entries: Vec<&str> = entries.iter().map(String::as_str).collect();
+        let brief = brief(&entries, 900);
+        let read = |half| {
+            let scored = Scored::split_at(half, &[], &brief.passages, &[], &["- The queue drains at 40."]);
+            let sentences = Vec::from_iter(scored.sentences().map(|it| (it.passage, it.text.to_owned(), it.chance)));
+            (sentences, render(&scored.best(brief.room, || brief.redactor(None)), "\n"))
+        };
+        prop_assert_eq!(read(Some(half)), read(None));
+    }
+
+    #[test]
     fn any_text_gives_a_summary_that_fits_and_survives_a_later_pass(
         entries in prop::collection::vec(markdown(), 0..5),
         bytes in 0..900usize,

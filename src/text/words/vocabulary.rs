@@ -53,12 +53,13 @@ pub struct Vocabulary {
     index: Option<&'static ListIndex>,
     by_spelling: FxHashMap<u64, Lexeme>,
     by_stem: FxHashMap<u64, Term>,
+    stems: Vec<u64>,
 }
 
 impl Vocabulary {
     /// Each word is also looked up in `index`, once.
     pub fn new(language: Language, index: Option<&'static ListIndex>) -> Self {
-        Self { language, index, by_spelling: FxHashMap::default(), by_stem: FxHashMap::default() }
+        Self { language, index, by_spelling: FxHashMap::default(), by_stem: FxHashMap::default(), stems: Vec::new() }
     }
 
     #[inline(always)]
@@ -97,8 +98,20 @@ impl Vocabulary {
         self.by_stem.get(&key(&self.language.stem(word))).copied()
     }
 
+    /// Unlike a term's number, this is the same in every vocabulary of the language.
+    pub fn stem_key(&self, term: Term) -> u64 {
+        self.stems[term as usize]
+    }
+
+    /// Takes in the terms of another vocabulary, and returns the number that each has here.
+    pub fn absorb(&mut self, other: &Self) -> Vec<Term> {
+        other.stems.iter().map(|&stem| self.intern(stem)).collect()
+    }
+
     fn intern(&mut self, key: u64) -> Term {
-        let next = self.by_stem.len() as Term;
-        *self.by_stem.entry(key).or_insert(next)
+        *self.by_stem.entry(key).or_insert_with(|| {
+            self.stems.push(key);
+            self.stems.len() as Term - 1
+        })
     }
 }
