@@ -49,8 +49,9 @@ pub fn shrink_with<'a>(
 }
 
 /// A trial run. It asks no engine, since findings only fill the room that is left.
+/// A result may have lost the one record that showed its format. No budget mends that, so it is no miss.
 fn meets_budget(input: &[u8], options: &Options, ratios: Ratios) -> bool {
-    Document::read(input, options.format).is_ok_and(|document| {
+    Document::read(input, options.format).ok().is_none_or(|document| {
         let before = Soundness::of(&document);
         let report = first_report(&document, &before, options);
         let mut stages = Stages { document, options, ratios, report, cause: None };

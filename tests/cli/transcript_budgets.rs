@@ -179,3 +179,20 @@ fn an_advised_budget_is_near_the_least_that_can_be_met() {
     options.budget.iter_mut().for_each(|budget| budget.amount = budget.amount * 2 / 3);
     assert!(shrink(&before, &options).1.over_budget, "{detail}");
 }
+
+#[test]
+fn a_budget_is_advised_though_the_result_no_longer_shows_its_format() {
+    let home = Home::new();
+    let result = json!({"functionResponse": {"id": "c", "name": "glob", "response": {"output": "a file ".repeat(40)}}});
+    let records = [
+        json!({"sessionId": "s"}),
+        json!({"id": "g", "type": "gemini", "content": "Looking."}),
+        json!({"id": "r", "type": "user", "content": [result]}),
+        json!({"id": "g", "type": "unknown", "toolCalls": [{"id": "c", "name": "glob", "args": {}}]}),
+    ];
+    home.write("chat.jsonl", records.map(|record| format!("{record}\n")).concat());
+    let flags = "--protect-tokens 0 --min-recovered 0 --budget 50 --out out.jsonl".split(' ');
+    let report = home.one(&Vec::from_iter(["transcript", "chat.jsonl"].into_iter().chain(flags)));
+    assert_eq!(advised(detail(&report))[0], "--budget");
+    assert!(!home.read("out.jsonl").contains("gemini"));
+}
