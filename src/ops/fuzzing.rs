@@ -112,7 +112,13 @@ pub fn transcripts(data: &[u8]) {
     let output = shrunk.to_vec();
     assert!(shrunk.changed() || output == bytes);
     let again = transcript::Options { format: Some(shrunk.report().format), ..transcript::Options::default() };
-    assert!(transcript::shrink(&output, &again).is_ok());
+    // The first telling record decides the format, so a file that mixes two may come out as the other.
+    let format_of = |line| transcript::format_of(line, &transcript::Options::default()).ok();
+    let holds = |format| bytes.split(|&byte| byte == b'\n').any(|line| format_of(line) == Some(format));
+    match transcript::shrink(&output, &again) {
+        Err(transcript::Error::OtherFormat { found, .. }) => assert!(holds(found)),
+        result => assert!(result.is_ok()),
+    }
 }
 
 /// The input is a journal, and also three contents between NULs: before, after and found.
