@@ -256,8 +256,9 @@ impl<'a> Plan<'a> {
         let is_rewritten = self.fates.iter().any(|&fate| fate != Fate::Kept);
         let fixed = if is_rewritten { self.spliced(&self.splices("")) } else { self.layout.text.to_owned() };
         self.fixed_bytes = fixed.len();
-        let all_lines = || Unit::Lines.measure(&counting.of(self.layout.text)) + FEWEST_LINES;
-        let has_too_many_lines = budget.max_lines.is_some_and(|most| all_lines() > ratios.second_goal.of(most));
+        let all_lines =
+            budget.max_lines.map_or(0, |_| Unit::Lines.measure(&counting.of(self.layout.text)) + FEWEST_LINES);
+        let has_too_many_lines = budget.max_lines.is_some_and(|most| all_lines > ratios.second_goal.of(most));
         // The links that such an index loses are gain enough, so no description is cut for the target's sake.
         let loses_links = !self.needs_engine() && has_too_many_lines;
         let ratios = Ratios { target: if loses_links { ratios.acceptance } else { ratios.target }, ..ratios };
@@ -297,7 +298,7 @@ impl<'a> Plan<'a> {
             let fixed_lines = Unit::Lines.measure(&counted);
             // An index that is too long only in its text loses no link for the sake of the goal in lines.
             let keeps_all = !self.needs_engine() && !has_too_many_lines;
-            let least = if keeps_all { all_lines().saturating_sub(fixed_lines) } else { 0 };
+            let least = if keeps_all { all_lines.saturating_sub(fixed_lines) } else { 0 };
             let fit = ratios.first_that_fits(max_lines, fixed_lines, least.max(FEWEST_LINES));
             let lines = fit.map_or(max_lines / room::OVERFLOW_SHARE, |(_, allowed)| allowed - fixed_lines);
             self.ceiling.can_fit &= fit.is_some();

@@ -41,8 +41,12 @@ fn bytes_of(passages: &[Passage], kept: &[&str]) -> usize {
 impl Scored {
     pub fn new(earlier: &[Bullet], passages: &[Passage], given: &[Bullet], kept: &[&str]) -> Self {
         let bytes = bytes_of(passages, kept);
-        let ends = passages.iter().scan(0, |end, passage| Some(*end + passage.text.len()).inspect(|next| *end = *next));
-        let half = (bytes >= parallel::FEWEST_BYTES).then(|| ends.take_while(|&end| end <= bytes / 2).count());
+        let mut end = 0;
+        let is_in_first_half = |passage: &&Passage| {
+            end += passage.text.len();
+            end <= bytes / 2
+        };
+        let half = (bytes >= parallel::FEWEST_BYTES).then(|| passages.iter().take_while(is_in_first_half).count());
         Self::split_at(half, earlier, passages, given, kept)
     }
 
